@@ -36,7 +36,7 @@ def prepare_tools():
     if not (TOOLS / "node_modules").exists():
         run(sys.executable, "-m", "venv", TOOLS / "venv")
         run(TOOLS / "venv/bin/pip", "install", "-q", *TEST_NEEDS.split())
-        run("npm", "install", "--silent", "--prefix", TOOLS, "typescript@7", "@types/node@20")
+        run("npm", "install", "--silent", "--prefix", TOOLS, "typescript@7", "@types/node@20", "orderedmap@2.1.1")
 
 
 def python(requirement, package, options=""):
@@ -109,6 +109,8 @@ PROJECTS = {
     "parchment": lambda: typescript("parchment@3.0.0", useDefineForClassFields=False),
     "reselect": lambda: typescript("reselect@5.1.1"),
     "table": lambda: typescript("@tanstack/table-core@8.20.5"),
-    "prosemirror": lambda: typescript("prosemirror-model@1.23.0", noImplicitAny=False),
+    "prosemirror": lambda: typescript(
+        "prosemirror-model@1.23.0", noImplicitAny=False, paths={"orderedmap": [str(TOOLS / "node_modules/orderedmap")]}
+    ),
     "workspace": workspace,
 }

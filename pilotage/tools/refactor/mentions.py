@@ -16,12 +16,14 @@ _HISTORY = re.compile(
     r"|\.(lock|po|map)$|-lock\.(json|yaml)$|(^|/)PKG-INFO$",
     re.IGNORECASE,
 )
-_DOTTED = re.compile(rb"(?<![\w./-])[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
+_DOTTED = re.compile(rb"(?<![\w./-])[A-Za-z_]\w*(?:(?:\\?\.|:)[A-Za-z_]\w*)+")
+_PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 _TEXT_NODES = ("string", "comment", "jsx_text")
 
 
 def is_history(path: str) -> bool:
-    return bool(_HISTORY.search(path))
+    """Package metadata is generated too, but its entry points are read at run time."""
+    return bool(_HISTORY.search(path)) and not path.endswith("/entry_points.txt")
 
 
 def is_text(file: File, offset: int) -> bool:
@@ -39,15 +41,19 @@ def dotted_paths(draft: Draft, word: str) -> Iterator[tuple[File, int, str]]:
     for file in draft.holders(word):
         for start in [] if is_history(file.path) else sorted({file.line_start(at) for at in file.offsets(word)}):
             for match in _DOTTED.finditer(file.data, start, file.line_end(start)):
-                if word in re.split("[.:]", text := match[0].decode()) and is_text(file, match.start()):
+                if word in re.split(r"[.:\\]", text := match[0].decode()) and is_text(file, match.start()):
                     yield file, match.start(), text
 
 
 def rewrite_dotted(draft: Draft, word: str, rewrite: Callable[[File, int, str], str | None]) -> None:
     edits: dict[str, list[tuple[int, int, str]]] = {}
     for file, offset, text in dotted_paths(draft, word):
-        if (new := rewrite(file, offset, text)) not in (None, text):
-            edits.setdefault(file.path, []).append((offset, offset + len(text), str(new)))
+        plain = text.replace("\\", "")  # a regular expression escapes its dots
+        if (new := rewrite(file, offset, plain)) and new != plain:
+            new = new if plain == text else new.replace(".", "\\.")
+            edits.setdefault(file.path, []).append((offset, offset + len(text), new))
+            if file.path.endswith(_PACKAGING) and ":" in text:
+                draft.note(f"An entry point in {file.path} has changed, so install the package again.")
     for path, each in edits.items():
         draft.edit(path, each)
 
@@ -124,7 +130,9 @@ def list_stale_homes(draft: Draft, names: list[str], module: str) -> None:
         for file in draft.holders(name):
             for offset in file.offsets(name):
                 before = file.data[file.line_start(offset) : offset]
-                if re.search(rb"\b%s(\.|:| import .*)$" % re.escape(module.encode()), before) and is_text(file, offset):
+                if re.search(
+                    rb"\b%s(\\?\.(\([?:\w|]*)?|:| import .*)$" % re.escape(module.encode()), before
+                ) and is_text(file, offset):
                     draft.mark(file, offset)
 
 

@@ -116,10 +116,13 @@ def move_symbols(
     """A path among the symbols stands for all that is in that file."""
     try:
         return _move_symbols(Draft(workspace), symbols, target, reexport, "along" if helpers else "unasked", into_class)
-    except CycleError:
-        if helpers:  # what stays may need the helpers too, and then it is they that make the cycle
+    except ToolError as error:
+        if helpers:  # it may be they that make a cycle, or whose names are taken
             draft = Draft(workspace)
-            draft.note("The helpers stay where they are, because moving them would make an import cycle.")
+            why = (
+                "make an import cycle." if isinstance(error, CycleError) else f"fail: {str(error).partition('. ')[0]}."
+            )
+            draft.note(f"The helpers stay where they are, because moving them would {why}")
             with suppress(ToolError):
                 return _move_symbols(draft, symbols, target, reexport, "staying", into_class)
         raise

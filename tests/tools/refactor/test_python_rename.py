@@ -87,8 +87,8 @@ def test_a_method_goes_with_its_overrides_and_an_untyped_call_is_listed(refactor
 
 def test_with_no_server_tree_sitter_answers_and_says_so(refactor):
     done = refactor(SHAPES, 'rename_symbol("Shape.area", "size")', server=None)
-    assert (set(done.files), "by tree-sitter" in done.summary) == ({"base.py", "kinds.py"}, True)
-    assert done.leftovers == ["use.py:4", "use.py:5", "use.py:6"]
+    assert (set(done.files), "by tree-sitter" in done.summary) == ({"base.py", "kinds.py", "use.py"}, True)
+    assert done.leftovers == ["use.py:5", "use.py:6"]
 
 
 def test_leftovers_can_be_passed_to_replace(refactor):

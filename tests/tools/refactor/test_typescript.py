@@ -178,3 +178,13 @@ def test_a_move_is_refused_if_a_local_in_the_target_would_hide_the_symbol(refact
     }
     done = refactor(files, 'move_symbols("a.ts:f", "b.ts")')
     assert "A local f would hide the moved one at b.ts:3" in done.summary, done.files
+
+
+def test_a_key_that_a_mapped_type_ties_to_a_member_is_unpacked_under_its_new_name(refactor):
+    files = {
+        "a.ts": "export interface A { OLD: 1 }\nexport const f = () => ({ OLD: 2 } satisfies { [K in keyof A]: 2 });\n",
+        "b.ts": "import { f } from './a';\nconst { OLD } = f();\n",
+    }
+    before = {path: each.replace("OLD", "old") for path, each in files.items()}
+    done = refactor(before | {"tsconfig.json": "{}"}, 'rename_symbol("A.old", "fresh")', "tsc")
+    assert "{ fresh: old } = f()" in done.files["b.ts"]

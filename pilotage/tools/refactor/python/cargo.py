@@ -31,7 +31,9 @@ def gather(file: File, names: list[str], helpers: bool) -> Cargo:
     """With `helpers`, whatever the symbols use of the file's own definitions comes along, and so on."""
     cargo, queue = Cargo(), list(names)
     for name in queue:
-        for statement in map(top_statement, scopes.bindings(file, name).get(file.root, ())):
+        variables = scopes.variables(file, name, file.root) if helpers else []
+        is_shared = any(scopes.role(node) == "declared" for node in variables)  # by `global`, so its users go with it
+        for statement in map(top_statement, variables if is_shared else scopes.bindings(file, name).get(file.root, ())):
             if statement not in cargo.statements and not is_import(statement):
                 cargo.statements.append(statement)
                 queue += [each for each in defined_by(file, statement) if each not in queue]

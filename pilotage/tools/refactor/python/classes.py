@@ -11,10 +11,9 @@ from pilotage.tools.refactor.python import flows, scopes
 from pilotage.tools.refactor.python.modules import key_of
 from pilotage.tools.refactor.python.names import Names, Ref, attribute_owner, qualified
 from pilotage.tools.refactor.targets import PYTHON
-from pilotage.tools.syntax import text
+from pilotage.tools.syntax import text, walk
 
 Site = tuple[File, Node]
-_DEEPEST = 4
 
 
 class Classes:
@@ -22,6 +21,8 @@ class Classes:
         self._names = names
         self._nodes: dict[Ref, Site] = {}
         self._lines: dict[Ref, list[Ref]] = {}
+        self._assigned: dict[tuple[File, str], set[Ref | None]] = {}
+        self._heirs: dict[Ref, list[Ref]] = {}
         self._sought: set[Ref] = set()
         self._by_file: dict[str, list[Ref]] = {}
 
@@ -53,29 +54,37 @@ class Classes:
                     if each.type != "keyword_argument"
                 ]
                 bases = [
-                    base
-                    for each in written
-                    for base in sorted(self._names.of(site[0], each)) or [Ref(f"?{text(each)}")]
+                    base for each in written for base in sorted(self._bases(site[0], each)) or [Ref(f"?{text(each)}")]
                 ]
                 self._lines[ref] = list(dict.fromkeys([ref, *(each for base in bases for each in self.line(base))]))
         return self._lines[ref]
 
+    def _bases(self, file: File, written: Node) -> set[Ref]:
+        """A base may be a variable that is set to a class."""
+        refs = set(self._names.of(file, written))
+        bound = flows.reaching(file, written) if written.type == "identifier" else []
+        values = (value for each in bound for value, depth in flows.bound_to(each) if not depth)
+        return {ref for value in values for ref in self._names.of(file, value) if self.site(ref)} or refs
+
     def heirs(self, ref: Ref) -> list[Ref]:
         """A class and all that inherit from it."""
-        found, seen = [ref], {ref}
+        if ref in self._heirs:
+            return list(self._heirs[ref])
+        found, seen = self._heirs.setdefault(ref, [ref]), {ref}
         for each in found:
             for file in self._extending.get(each.name.rpartition(".")[2].encode(), ()):
                 new = [heir for heir in self._classes_in(file) if heir not in seen and each in self.line(heir)]
                 found += new
                 seen.update(new)
-        return found
+        return list(found)
 
     @cached_property
     def _extending(self) -> dict[bytes, list[File]]:
-        """For each word, the files that have it among a class's bases or import it under another name."""
+        """For each word, the files that have it among a class's bases or give it another name."""
         index: dict[bytes, list[File]] = {}
         for file in self._names.draft.holders("class", PYTHON):
             heads = re.findall(rb"class\s+\w+([^:]*)", file.data)
+            heads += re.findall(rb"(?m)^\s*\w+ = (?:\w+\.)*(_?[A-Z]\w*)\r?$", file.data) if heads else []
             for match in re.finditer(rb"as\s(?<=\sas\s)", file.data):
                 heads += file.data[max(match.start() - 200, 0) : match.start()].split()[-1:]
             for word in set(re.findall(rb"[\w\x80-\xff]+", b" ".join(heads))):
@@ -92,10 +101,10 @@ class Classes:
     def defines(self, ref: Ref, name: str) -> bool:
         if not (site := self.site(ref)):
             return False
-        assigned = (node for node in scopes.identifiers(site[0], name) if is_assigned(node))
-        return site[1] in scopes.bindings(site[0], name) or any(
-            self.receiver(site[0], node) == ref for node in assigned
-        )
+        if (site[0], name) not in self._assigned:
+            assigned = filter(is_assigned, scopes.identifiers(site[0], name))
+            self._assigned[site[0], name] = {self.receiver(site[0], node) for node in assigned}
+        return site[1] in scopes.bindings(site[0], name) or ref in self._assigned[site[0], name]
 
     def receiver(self, file: File, attribute: Node) -> Ref | None:
         """The class of what an attribute is taken from, where the syntax alone shows it."""
@@ -106,7 +115,7 @@ class Classes:
 
     def own_class(self, file: File, at: Node, written: str) -> Ref | None:
         """The class that `self` and its kin stand for. A variable that is merely called `cls` may hold any."""
-        if not re.fullmatch(r"self|cls|super\(.*\)|type\(self\)|self\.__class__", written):
+        if not re.fullmatch(r"self|cls|super\([^()]*\)|type\(self\)|self\.__class__", written):
             return None
         scope = scopes.scope_of(file, at, "cls") if written == "cls" else None
         if scope and not _is_own_cls(file, scope):
@@ -114,55 +123,59 @@ class Classes:
         around = next((each for each in ancestors(at) if each.type == "class_definition"), None)
         return self.ref(file, around) if around else None
 
-    def given(self, file: File, attribute: Node) -> set[Ref]:
-        """The classes that are seen to reach the variable from which an attribute is taken."""
-        owner = children(attribute.parent)[0]
-        # A variable that is set to several things may hold them one after the other, each for its own uses.
-        if len({self._class_of(file, each) for each in flows.assigned(file, owner)}) > 1:
-            return set()
-        return {each for ref in self._held(file, owner, _DEEPEST) for each in self.answering(ref, text(attribute))}
-
-    def answering(self, ref: Ref, name: str) -> set[Ref]:
-        """The class if it has a member, or else those to which its `__getattr__` passes the question on."""
-        if self._has(ref, name):
-            return {ref}
-        passed = (
-            (file, children(value.children[1])[0])
-            for file, value in self._results(ref, "__getattr__")
-            if value.type == "call" and re.fullmatch(r"getattr\(.+, \w+\)", text(value))
-        )
-        return {each for file, value in passed for each in self._held(file, value, _DEEPEST) if self._has(each, name)}
-
-    def _has(self, ref: Ref, name: str) -> bool:
+    def has(self, ref: Ref, name: str) -> bool:
         return any(self.defines(each, name) for each in self.line(ref))
 
-    def _results(self, ref: Ref, method: str) -> list[Site]:
+    def origin(self, ref: Ref, name: str) -> Ref | None:
+        """The farthest base of a class that defines a member."""
+        return next((each for each in reversed(self.line(ref)) if self.defines(each, name)), None)
+
+    def found(self, ref: Ref, name: str) -> list[Site]:
+        """Where the nearest class that has a name in its body binds it."""
         for file, owner in filter(None, map(self.site, self.line(ref))):
-            if bound := scopes.bindings(file, method).get(owner):
-                functions = (node.parent for node in bound if is_field(node, "function_definition", "name"))
-                return [(file, value) for each in functions if each for value in flows.results(file, each)]
+            if bound := scopes.bindings(file, name).get(owner):
+                return [(file, node) for node in bound]
         return []
 
-    def _held(self, file: File, value: Node, depth: int) -> set[Ref]:
-        """The classes that an expression is seen to have."""
-        callee = value.children[0] if value.type == "call" else value
-        if ref := self.own_class(file, callee, text(callee)) or self._class_of(file, value):
-            return {ref}
-        if not depth:
-            return set()
-        sources = flows.values(self._names, file, value) + [(file, each) for each in flows.assigned(file, value)]
-        if callee.type == "attribute":
-            name = text(children(callee)[-1])
-            for ref in self._held(file, children(callee)[0], depth - 1):
-                if callee != value:
-                    sources += self._results(ref, name)
-                elif not self._has(ref, name):
-                    sources += self._results(ref, "__getattr__")
-        return {ref for holder, each in sources for ref in self._held(holder, each, depth - 1)}
+    def on_self(self, ref: Ref, name: str) -> list[Site]:
+        """Each `self.name` in a class and in those that it inherits from."""
+        sites = filter(None, map(self.site, self.line(ref)))
+        return [(file, node) for file, owner in sites for node in _on_self(file, name).get(owner, ())]
+
+    def protocol(self, ref: Ref) -> list[str]:
+        """The methods that a class asks for, if it is a Protocol."""
+        file, node = self.site(ref) or (None, None)
+        if not (
+            node
+            and file
+            and re.search(r"\bProtocol\b", "".join(map(text, node.children_by_field_name("superclasses"))))
+        ):
+            return []
+        functions = (each for each in walk(node) if each.type == "function_definition")
+        return [text(name) for each in functions for name in each.children_by_field_name("name")]
+
+    def forwards(self, ref: Ref) -> list[Site]:
+        """Each `x` for which a class's `__getattr__` has `getattr(x, name)`."""
+        return [
+            (file, children(call.children[1])[0])
+            for file, node in self.found(ref, "__getattr__")
+            for call in walk(node.parent or node)
+            if call.type == "call" and re.fullmatch(r"getattr\(.+, \w+\)", text(call))
+        ]
 
     def _class_of(self, file: File, value: Node) -> Ref | None:
         refs = self._names.of(file, value.children[0] if value.type == "call" else value)
         return next((ref for ref in sorted(refs) if self.site(ref)), None)
+
+
+def _on_self(file: File, name: str) -> dict[Node | None, list[Node]]:
+    if ("on self", name) not in file.memo:
+        found = file.memo["on self", name] = {}
+        for node in scopes.identifiers(file, name):
+            if scopes.role(node) == "attribute" and text(children(node.parent)[0]) in ("self", "cls"):
+                around = next((each for each in ancestors(node) if each.type == "class_definition"), None)
+                found.setdefault(around, []).append(node)
+    return dict(file.memo["on self", name])
 
 
 def _is_own_cls(file: File, function: Node) -> bool:

@@ -18,13 +18,21 @@ from pilotage.tools.refactor.targets import PYTHON, CycleError
 _MOST_ENTRIES = 12
 
 
+class Stuck(Exception):
+    """`loop` lists the files that import each other, and ends with the first."""
+
+    def __init__(self, loop: list[str], importer: str, name: str) -> None:
+        super().__init__(f"{' -> '.join(loop)}, where {importer} needs {name} before it is defined")
+        self.loop = loop
+
+
 def refuse_new(draft: Draft, moves: Mapping[str, str], remedy: str, first: tuple[str, ...] = ()) -> None:
     """Refuse if importing one of the touched modules first would fail, where it did not before."""
     if failure := new_failure(draft, moves, first):
         raise CycleError(f"That would make an import cycle: {failure}. Nothing was changed. {remedy}")
 
 
-def new_failure(draft: Draft, moves: Mapping[str, str], first: tuple[str, ...]) -> str:
+def new_failure(draft: Draft, moves: Mapping[str, str], first: tuple[str, ...]) -> Stuck | None:
     origins = {target: source for source, target in moves.items()}
     touched = sorted(
         (path for path in draft.touched if path in draft and path.endswith(".py")),
@@ -35,7 +43,7 @@ def new_failure(draft: Draft, moves: Mapping[str, str], first: tuple[str, ...]) 
         origin = origins.get(path, path)
         if (failure := after.failure(path)) and not (origin in draft.original and before.failure(origin)):
             return failure
-    return ""
+    return None
 
 
 def mutual(draft: Draft, before: Draft, source: str, target: str) -> str:
@@ -91,10 +99,6 @@ def _is_eager(statement: Node) -> bool:
     return scopes.runs_at_import(statement) and not is_guarded(statement) and not in_main
 
 
-class _Stuck(Exception):
-    pass
-
-
 class _Player:
     def __init__(self, draft: Draft) -> None:
         self._draft, self._modules = draft, Modules(draft)
@@ -102,15 +106,15 @@ class _Player:
         self._done: set[str] = set()
         self._keys: dict[tuple[str, str], str | None] = {}
 
-    def failure(self, path: str) -> str:
+    def failure(self, path: str) -> Stuck | None:
         self._reached, self._done = {}, set()
         try:
             self._load(key_of(path))
-        except _Stuck as stuck:
-            return str(stuck)
+        except Stuck as stuck:
+            return stuck
         except RecursionError:
-            return ""
-        return ""
+            return None
+        return None
 
     def loads(self, path: str, key: str) -> bool:
         self.failure(path)
@@ -161,5 +165,4 @@ class _Player:
         bound = scopes.bindings(file, name).get(file.root, ())
         if bound and all(node.start_byte >= self._reached[key] for node in bound):
             chain = [self._modules.file(each) or each for each in self._reached]
-            loop = " -> ".join([*chain[chain.index(file.path) :], file.path])
-            raise _Stuck(f"{loop}, where {importer.path} needs {name} before it is defined")
+            raise Stuck([*chain[chain.index(file.path) :], file.path], importer.path, name)

@@ -1,6 +1,7 @@
 """Untying an import cycle, by moving imports into the functions that use them."""
 
 import posixpath
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -11,15 +12,32 @@ from pilotage.tools.refactor.python import cargo, cycles, followers, scopes, sty
 from pilotage.tools.refactor.python.imports import Import, imports, restate
 from pilotage.tools.refactor.python.modules import Modules, key_of
 from pilotage.tools.refactor.python.names import Names
+from pilotage.tools.refactor.targets import CycleError, Helpers, cycle_remedy
 from pilotage.tools.syntax import text
 
+_MOST_DEFERRALS = 8
 
-def defer(draft: Draft, path: str, target: str) -> None:
-    """Defer a file's imports that lead to `target`: all of them, or none if one is needed sooner."""
+
+def untie(draft: Draft, move: followers.Move, helpers: Helpers) -> None:
+    """Imports are deferred only as a last resort, when taking the helpers along does not end the cycle."""
+    source, target = move.source, move.target
+    for _ in range(_MOST_DEFERRALS if helpers != "unasked" else 0):
+        stuck = cycles.new_failure(draft, {}, (target, source))
+        is_mutual = cycles.mutual(draft, move.names.draft, source, target)
+        loop = [source, target, source] if is_mutual else stuck.loop if stuck else []
+        links = sorted(pairwise(loop), key=lambda link: (link[0] != source, link[0] != target))
+        if not any(_defer(draft, *link) for link in links):
+            break
+    if knot := cycles.mutual(draft, move.names.draft, source, target):
+        raise CycleError(f"That would make an import cycle: {knot}. Nothing was changed. {cycle_remedy(helpers)}")
+
+
+def _defer(draft: Draft, path: str, other: str) -> bool:
+    """Defer a file's imports of another: all of them, or none if one is needed sooner."""
     names, file = Names(draft.frozen()), draft.file(path)
-    ties = [each for each in cycles.eager_imports(file) if _leads_to(names, path, each, target)]
+    ties = [each for each in cycles.eager_imports(file) if _loaded(names.modules, path, each) == other]
     if not ties or not all(_can_wait(names, file, each) for each in ties):
-        return
+        return False
     wanted: dict[Node, list[Import]] = {}
     for each in ties:
         for first in dict.fromkeys(_first_statement(use) for use in _uses(file, each)):
@@ -32,19 +50,12 @@ def defer(draft: Draft, path: str, target: str) -> None:
     style.tidy(draft, path, file)
     listed = ", ".join(each.spec.bound for each in ties)
     draft.note(f"To avoid an import cycle, {path} imports {listed} inside the functions that need it.")
+    return True
 
 
 def _imported(file: File, first: Node, entries: list[Import]) -> Edit:
     lines = "".join(f"{file.indent(first.start_byte)}{each.spec.head}{each.spec.item}\n" for each in entries)
     return layout.inserted(file, layout.with_comments(file, first)[0], lines, 0, 1)
-
-
-def _leads_to(names: Names, path: str, entry: Import, target: str) -> bool:
-    reached = [_loaded(names.modules, path, entry)]
-    for each in filter(None, reached):
-        further = {_loaded(names.modules, each, other) for other in cycles.eager_imports(names.draft.file(each))}
-        reached += sorted(further - set(reached))
-    return target in reached
 
 
 def _loaded(modules: Modules, path: str, entry: Import) -> str:

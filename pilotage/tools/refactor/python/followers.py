@@ -9,7 +9,7 @@ from tree_sitter import Node
 from pilotage.records.errors import ToolError
 from pilotage.tools.refactor import mentions
 from pilotage.tools.refactor.draft import Draft, Edit, File
-from pilotage.tools.refactor.layout import children, renamed
+from pilotage.tools.refactor.layout import children, is_field, renamed
 from pilotage.tools.refactor.python import scopes, style
 from pilotage.tools.refactor.python.cargo import Cargo
 from pilotage.tools.refactor.python.imports import Import, Spec, import_at, imports, is_guarded, restate
@@ -71,6 +71,35 @@ def _bare(file: File, at: Node, name: str) -> str:
     if scopes.scope_of(file, at, name) not in (file.root, None):
         raise ToolError(f"A local {name} would hide the moved one at {file.place(at.start_byte)}. Rename it first.")
     return name
+
+
+def is_only_qualifier(move: Move, cargo: Cargo, name: str) -> bool:
+    """Whether the moved code has a name for its new module, and uses it only to reach what is defined there."""
+    old, home = move.names.draft.file(move.source), move.names.draft.file(move.target)
+    uses = [node for node in scopes.variables(old, name, old.root) if cargo.holds(node.start_byte)]
+    taken = [children(node.parent)[-1] for node in uses if is_field(node, "attribute", "object")]
+    return (
+        move.names.variable(old, old.root, name) == {Ref(key_of(move.target))}
+        and len(taken) == len(uses)
+        and not any(cargo.holds(at) for at, _, _ in move.names.quoted(old, name))
+        and all(home.root in scopes.bindings(home, text(node)) for node in taken)
+        and all(
+            scopes.scope_of(old, use, text(node)) in (old.root, None) for use, node in zip(uses, taken, strict=True)
+        )
+        and not any(is_field(node.parent or node, ("assignment", "augmented_assignment"), "left") for node in taken)
+    )
+
+
+def unqualified(move: Move, cargo: Cargo) -> list[Edit]:
+    """In its new module, `module.name` is `name`."""
+    old = move.names.draft.file(move.source)
+    return [
+        (node.start_byte, children(node.parent)[-1].start_byte, "")
+        for need in cargo.needs
+        if is_only_qualifier(move, cargo, need)
+        for node in scopes.variables(old, need, old.root)
+        if cargo.holds(node.start_byte)
+    ]
 
 
 def _comes_by_star(move: Move, file: File, name: str) -> bool:

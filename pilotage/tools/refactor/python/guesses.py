@@ -30,10 +30,22 @@ def is_everyday(name: str) -> bool:
     return any(hasattr(each, name) for each in _EVERYDAY_TYPES)
 
 
+def may_be_standard(use: Node) -> bool:
+    """Whether an attribute is one of a built-in type, or is taken from something called like a standard type."""
+    word = object_name(use).lower()
+    is_alike = bool(re.search(r"(file|path|stream|buf(fer)?|match|pattern|date|time|logger|socket|thread|lock)$", word))
+    return is_alike or any(hasattr(each, text(use)) for each in _EVERYDAY_TYPES if each.__module__ == "builtins")
+
+
 def is_named_after(use: Node, class_name: str) -> bool:
     """Whether an attribute is taken from something called like the class, as `md.renderer` is like `HtmlRenderer`."""
     words = [re.findall(r"[A-Z]?[a-z]{2,}(?=_*$)", each) for each in (text(children(use.parent)[0]), class_name)]
     return all(words) and words[0][0].lower() == words[1][0].lower()
+
+
+def object_name(use: Node) -> str:
+    """`block` in `md.block.parse`."""
+    return "".join(re.findall(r"\w*$", text(children(use.parent)[0])))
 
 
 def fits(use: Node, definitions: list[Node]) -> bool:

@@ -1,112 +1,112 @@
-"""A class's member with all its overrides, and the places that use it."""
+"""A class's member, with its overrides and the other members that must agree with it."""
 
 import builtins
 import importlib
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.draft import File
 from pilotage.tools.refactor.layout import ancestors, children, is_field
-from pilotage.tools.refactor.python import guesses, lookups, scopes
+from pilotage.tools.refactor.python import flows, guesses, lookups, scopes
 from pilotage.tools.refactor.python.classes import Classes, Site, is_assigned
 from pilotage.tools.refactor.python.names import Names, Ref, attribute_owner
+from pilotage.tools.refactor.python.values import Values
 from pilotage.tools.refactor.targets import PYTHON
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.syntax import text
 
+Place = tuple[str, int]
 _PLAIN_BASES = ("object", "ABC", "Generic", "Protocol", "NamedTuple", "TypedDict")
-# A plain word is telling once a server has traced this many uses to the member, or this many classes define it.
-_ATTESTED = 3
-# Rivals hardly count once this many uses were traced to the member for each one that was traced to them.
-_PREVAILING = 9
 _ACT_ON_IMPORT = ("antigravity", "this", "idlelib", "turtledemo", "__main__")
 
 
-@dataclass
-class Uses:
-    """`assumed` are untyped uses that can hardly mean anything else. `unproven` ones can.
+class Member:
+    """`classes` are those in which the name means this member: its owners, their heirs and the heirs' mixins.
 
-    `disputed` are those among the assumed that another class would accept too.
+    For each use that the syntax does not settle, `traced` has the definitions that the server `by` named, and `given`
+    the classes that are seen to reach it.
     """
 
-    proven: list[Site] = field(default_factory=list)
-    assumed: list[Site] = field(default_factory=list)
-    unproven: list[Site] = field(default_factory=list)
-    disputed: list[Site] = field(default_factory=list)
-    by: str = ""
-
-
-class Member:
-    """`classes` are those in which the name means this member: its owners, their heirs and the heirs' mixins."""
-
     def __init__(self, names: Names, servers: Servers, file: File, owner: Node, name: str) -> None:
-        self._names, self.name, self.tree = names, name, Classes(names)
+        self.names, self.name, self.tree = names, name, Classes(names)
         self.owners, self.classes = [self.tree.ref(file, owner)], set[Ref]()
+        self._values = Values(names, self.tree)
         self._grow()
-        self._given = {
-            (holder, node): given
-            for holder in names.draft.holders(name, PYTHON)
-            for node in scopes.identifiers(holder, name)
-            if scopes.role(node) == "attribute" and not self.tree.receiver(holder, node)
-            if (given := self.tree.given(holder, node))
+        self._sites = [(each, n) for each in names.draft.holders(name, PYTHON) for n in scopes.identifiers(each, name)]
+        open_sites = [site for site in self._sites if self.is_mine(*site) is None]
+        self.traced, self.by = trace(servers, open_sites)
+        # Untyped uses go first, since only so many values are followed.
+        self.given = {
+            site: self._values.given(*site)
+            for site in sorted(open_sites, key=lambda site: bool(self.traced[site]))
+            if not (self.traced[site] and flows.is_typed_in_place(*site))
         }
-        shared = [*self._given.items(), *self._unions(servers), *self._duck_tests()]
+        shared = [*self.given.items(), *self._unions(), *self._duck_tests(), *self._by_design()]
         while peer := next(self._peers(shared), None):
             self.owners.append(peer)
             self._grow()
 
-    def _unions(self, servers: Servers) -> list[tuple[Site, set[Ref]]]:
+    def _unions(self) -> list[tuple[Site, set[Ref]]]:
         """The uses that a server traces to several classes."""
-        holders = self._names.draft.holders(self.name, PYTHON)
-        sites = [(file, node) for file in holders for node in scopes.identifiers(file, self.name)]
-        owners = {(file.path, node.start_byte): ref for file, node in sites if (ref := self._definer(file, node))}
-        sites = [site for site in sites if scopes.role(site[1]) == "attribute" and not self.tree.receiver(*site)]
-        if not sites or self.classes.issuperset(owners.values()):
-            return []
-        with servers.session(sites[0][0].path) as server:
-            answers = server.definitions([(file.path, node.start_byte) for file, node in sites]) if server else []
+        owners = {(file.path, node.start_byte): ref for file, node in self._sites if (ref := self.definer(file, node))}
         return [
             (site, {owners[place] for place in found})
-            for site, found in zip(sites, answers, strict=False)
-            if len(found) > 1 and all(place in owners for place in found)
+            for site, found in self.traced.items()
+            if len(found) > 1 and found <= owners.keys()
         ]
+
+    def _by_design(self) -> Iterator[tuple[Site, set[Ref]]]:
+        """A base class uses what its heirs define, a proxy mirrors its object, and a protocol is met by shape."""
+        definers = {ref: site for site in self._sites if (ref := self.definer(*site))}
+        for file, node in (site for site in self._sites if scopes.role(site[1]) == "attribute"):
+            if own := self.tree.own_class(file, node, text(children(node.parent)[0])):
+                yield (file, node), self._values.answering(own, self.name)
+        for ref, site in definers.items():
+            yield site, {ref, *(each.ref for each in self._values.stood_for(ref))}
+            if (wanted := self.tree.protocol(ref)) and (wanted[1:] or not guesses.is_everyday(self.name)):
+                yield site, {each for each in definers if all(self.tree.has(each, name) for name in wanted)}
 
     def _duck_tests(self) -> Iterator[tuple[Site, set[Ref]]]:
         """Code that asks `hasattr(x, "name")` and then takes `x.name` is written for every class that has one."""
-        holders = [] if guesses.is_everyday(self.name) else self._names.draft.holders(self.name, PYTHON)
-        sites = [(file, node) for file in holders for node in scopes.identifiers(file, self.name)]
+        holders = [] if guesses.is_everyday(self.name) else self.names.draft.holders(self.name, PYTHON)
         for file, node in [(each, token) for each in holders for token in each.named(self.name)]:
             is_test = node.type == "string_content" and re.search(
                 rb"hasattr\([^,]+,\s*.$", file.data[file.line_start(node.start_byte) : node.start_byte]
             )
             if (
                 is_test
-                and self._is_mine(file, node) is None
-                and _taken_from(node) in (_taken_from(n) for _, n in sites)
+                and self.is_mine(file, node) is None
+                and taken_from(node) in (taken_from(n) for _, n in self._sites)
             ):
-                yield (file, node), {ref for site in sites if (ref := self._definer(*site))}
+                yield (file, node), self._candidates(taken_from(node))
 
-    def _definer(self, file: File, node: Node) -> Ref | None:
-        if _in_class_body(node):
+    def _candidates(self, taken: tuple[Node, str] | None) -> set[Ref]:
+        """Every class that defines the member, or only the kin of those that are seen to reach an object."""
+        seen = (ref for (_, node), given in self.given.items() if taken_from(node) == taken for ref in given)
+        bases = {base for ref in seen for base in self.tree.line(ref) if self.tree.site(base)}
+        definers = {ref for site in self._sites if (ref := self.definer(*site))}
+        return {ref for ref in definers if not bases or bases.intersection(self.tree.line(ref))}
+
+    def definer(self, file: File, node: Node) -> Ref | None:
+        if in_class_body(node):
             return self.tree.ref(file, next(scopes.scopes(node)))
         return self.tree.receiver(file, node) if is_assigned(node) else None
 
     def _peers(self, shared: list[tuple[Site, set[Ref]]]) -> Iterator[Ref]:
         """Unrelated classes whose member is read by the same code as ours, so that the two must agree."""
         for (file, node), given in shared:
-            for ref in sorted(given - self.classes) if self._has_it(given) else ():
+            for ref in sorted(given - self.classes) if self.has_it(given) else ():
                 owner = next((each for each in self.tree.line(ref) if self.tree.defines(each, self.name)), None)
                 if owner and owner not in self.owners:
                     place = file.place(node.start_byte)
-                    self._names.draft.note(f"Other classes change too, because {place} uses their {self.name} alike.")
+                    self.names.draft.note(f"Other classes change too, because {place} uses their {self.name} alike.")
                     yield owner
 
-    def _has_it(self, refs: set[Ref]) -> bool:
+    def has_it(self, refs: set[Ref]) -> bool:
         return any(each in self.owners for ref in refs for each in self.tree.line(ref))
 
     def _grow(self) -> None:
@@ -125,8 +125,9 @@ class Member:
         return any(is_field(node, "function_definition", "name") for _, node in self.definitions())
 
     def is_of_stand_in(self) -> bool:
-        """Whether it has a standard name, in a class that passes other names on to some object."""
-        return guesses.is_everyday(self.name) and any(self.tree.defines(each, "__getattr__") for each in self.owners)
+        """Whether it has a standard name, in a class that passes other names on to some unknown object."""
+        proxies = (each for each in self.owners if self.tree.defines(each, "__getattr__"))
+        return guesses.is_everyday(self.name) and not all(map(self._values.shows_its_object, proxies))
 
     def check_foreign_bases(self, keeps_alias: bool = False) -> None:
         """Refuse a member that the standard library calls, and warn of one that another library may."""
@@ -135,23 +136,39 @@ class Member:
                 f"The class of {self.name} has a __getattr__, so it stands in for another object, and standard types "
                 f"have a {self.name} too. Its callers cannot be known, so set a coding goal."
             )
-        for base in sorted({base for owner in self.owners for base in self.tree.line(owner) if base.is_foreign}):
-            module, _, name = base.module[1:].rpartition(".")
+        bases = sorted({base for owner in self.owners for base in self.tree.line(owner) if not self.tree.site(base)})
+        for base in bases:
+            written = base.module[1:] if base.is_foreign else base.name
+            module, _, name = written.rpartition(".")
             parts = module.split(".")
-            if not module or (parts[0] in sys.stdlib_module_names and not set(parts) & set(_ACT_ON_IMPORT)):
+            is_standard = parts[0] in sys.stdlib_module_names and not set(parts) & set(_ACT_ON_IMPORT)
+            if base.is_foreign and (is_standard or not module):
                 try:
                     found = getattr(importlib.import_module(module) if module else builtins, name)
                 except (ImportError, AttributeError):
                     found = None
                 if found and self.name in dir(found):
-                    raise ToolError(
-                        f"{self.name} overrides a member of {base.module[1:]}, which cannot change with it."
-                    )
+                    raise ToolError(f"{self.name} overrides a member of {written}, which cannot change with it.")
                 if found or name in _PLAIN_BASES:
                     continue
-            self._names.draft.note(
-                f"The base class {base.module[1:]} is outside the repository, and may itself use {self.name}."
+            if place := self._call_upwards(base):
+                raise ToolError(
+                    f"{self.name} overrides a member of {written}, as {place} shows, which cannot change with it."
+                )
+            self.names.draft.note(
+                f"The base class {written} is outside the repository, and may itself use {self.name}."
             )
+
+    def _call_upwards(self, base: Ref) -> str:
+        """The place of a `super().name` that nothing in the repository answers."""
+        for file, node in self._sites:
+            is_super = scopes.role(node) == "attribute" and text(node.parent or node).startswith("super(")
+            line = self.tree.line(own) if is_super and (own := self.tree.receiver(file, node)) else []
+            if base in line and line[0] in self.owners:
+                beside = {each for heir in self.tree.heirs(line[0]) for each in self.tree.line(heir)}
+                if not (beside - set(self.tree.heirs(line[0]))) & set(self.owners):
+                    return file.place(node.start_byte)
+        return ""
 
     def definitions(self) -> Iterator[Site]:
         for file, node in filter(None, map(self.tree.site, self.owners)):
@@ -167,91 +184,14 @@ class Member:
             for file in files
             for each in lookups.computed(file)
             if self.tree.own_class(file, each.key, each.owner) in self.classes
-            and lookups.may_find(self._names.draft, file, each, self.name)
+            and lookups.may_find(self.names.draft, file, each, self.name)
         ]
 
-    def uses(self, servers: Servers) -> Uses:
-        uses, open_sites, strings, rivals = Uses(), list[Site](), list[Site](), []
-        for file in self._names.draft.holders(self.name, PYTHON):
-            for node in file.named(self.name):
-                site = (file, node)
-                match self._is_mine(file, node):
-                    case True:
-                        uses.proven.append(site)
-                    case None:
-                        (open_sites if node.type == "identifier" else strings).append(site)
-                    case _ if node.type == "identifier" and (is_assigned(node) or _in_class_body(node)):
-                        rivals.append(site)
-        if rivals:
-            places = ", ".join(file.place(node.start_byte) for file, node in rivals[:3])
-            self._names.draft.note(f"Unrelated classes also have a {self.name}, and keep it: {places}.")
-        certain = len(uses.proven)
-        mine = {(file.path, node.start_byte) for file, node in uses.proven}
-        elsewhere = settle(servers, open_sites, mine, uses, self._held())
-        definitions = [node for _, node in self.definitions()]
-        # A server goes by declared types. A call that the method would reject shows them to be wrong.
-        misfits = [site for site in uses.proven[certain:] if not guesses.fits(site[1], definitions)]
-        uses.proven, uses.unproven = [each for each in uses.proven if each not in misfits], uses.unproven + misfits
-        traced = len(uses.proven) - certain
-        is_attested = max(traced, len(self.owners)) >= _ATTESTED and not guesses.is_everyday(self.name)
-        is_telling = guesses.is_compound(self.name) or is_attested
-        is_telling = is_telling and elsewhere <= {(file.path, node.start_byte) for file, node in rivals}
-        traced_away = len(open_sites) - len(uses.unproven) - traced
-        prevails = is_telling and traced >= _PREVAILING * (traced_away + 1)
-        untyped, uses.unproven = uses.unproven, []
-        for file, node in untyped:
-            fits = guesses.fits(node, definitions)
-            possible = [rival for rival in rivals if guesses.may_call(node, rival[1])]
-            if given := self._given.get((file, node)):
-                is_likely = self._has_it(given)
-            else:
-                is_likely = fits and ((is_telling and not possible) or self._is_pointed_at(file, node, possible, False))
-                if fits and prevails and not is_likely and self._is_pointed_at(file, node, possible, True):
-                    uses.disputed.append((file, node))
-                    is_likely = True
-            (uses.assumed if is_likely else uses.unproven).append((file, node))
-        taken = {_taken_from(node) for _, node in uses.proven + uses.assumed} - {None}
-        for file, node in strings:
-            is_likely = _taken_from(node) in taken or (is_telling and not rivals)
-            (uses.assumed if is_likely else uses.unproven).append((file, node))
-        return uses
-
-    def _held(self) -> set[tuple[str, int]]:
-        """For `name = Class`, the constructors, which a server gives as further definitions where it is called."""
-        assigned = ((file, node.parent) for file, node in self.definitions() if is_field(node, "assignment", "left"))
-        refs = (ref for file, each in assigned if each for ref in self._names.of(file, each.children[-1]))
-        sites = filter(None, (self.tree.site(each) for ref in refs for each in self.tree.line(ref)))
-        return {
-            (file.path, node.start_byte)
-            for file, owner in sites
-            for name in ("__init__", "__new__")
-            for node in scopes.bindings(file, name).get(owner, ())
-        }
-
-    def _is_pointed_at(self, file: File, node: Node, rivals: list[Site], prevails: bool) -> bool:
-        """Whether the object is named after our classes alone, or is also asked for a member that only they have.
-
-        Where the member `prevails`, it is enough that the object is not named after a rival.
-        """
-        owners = [self._definer(*each) for each in rivals]
-        if None in owners:
-            return False
-        theirs = {ref for owner in owners if owner for ref in self.tree.line(owner)}
-        named = {ref for ref in (*self.owners, *theirs) if guesses.is_named_after(node, ref.name)}
-        if (named or prevails) and not named & theirs and not guesses.is_everyday(self.name):
-            return True
-        return any(
-            any(self.tree.defines(ref, name) for ref in self.classes)
-            and not any(self.tree.defines(ref, name) for ref in theirs)
-            for name in guesses.companions(file, node)
-            if guesses.is_compound(name) and not name.endswith("__") and not guesses.is_everyday(name)
-        )
-
     def _is_module(self, file: File, node: Node) -> bool:
-        refs = self._names.of(file, node)
+        refs = self.names.of(file, node)
         return bool(refs) and all(not ref.name and not ref.is_foreign for ref in refs)
 
-    def _is_mine(self, file: File, node: Node) -> bool | None:
+    def is_mine(self, file: File, node: Node) -> bool | None:
         """None if it takes types to tell."""
         if node.type == "string_content" and node.parent:
             slots = next((each for each in ancestors(node) if text(each).startswith("__slots__")), None)
@@ -265,37 +205,28 @@ class Member:
         role = scopes.role(node) if node.type == "identifier" else "imported"
         if role == "attribute":
             if receiver := self.tree.receiver(file, node):
-                return receiver in self.classes or bool(self.tree.answering(receiver, self.name) & self.classes)
+                return receiver in self.classes or bool(self._values.answering(receiver, self.name) & self.classes)
             return False if self._is_module(file, children(node.parent)[0]) else None
         if role == "keyword":  # a field of a dataclass
             call = next(each for each in ancestors(node) if each.type in ("call", "class_definition", "class_pattern"))
-            called = [ref for ref in self._names.of(file, call.children[0]) if ref in self.classes]
+            called = [ref for ref in self.names.of(file, call.children[0]) if ref in self.classes]
             return any(not any(self.tree.defines(each, "__init__") for each in self.tree.line(ref)) for ref in called)
         scope = scopes.scope_of(file, node) if role != "imported" else None
         return bool(scope and scope.type == "class_definition" and self.tree.ref(file, scope) in self.classes)
 
 
-def settle(
-    servers: Servers, sites: list[Site], mine: set[tuple[str, int]], uses: Uses, held: Iterable[tuple[str, int]] = ()
-) -> set[tuple[str, int]]:
-    """Sort sites by where a server says that they are defined. Returns the other definitions that it named."""
-    if not sites:
-        return set()
-    with servers.session(sites[0][0].path) as server:
-        places = [(file.path, node.start_byte) for file, node in sites]
-        answers = [set(each) for each in server.definitions(places)] if server else [set() for _ in sites]
-        uses.by = server.name if server else ""
-    for site, place, found in zip(sites, places, answers, strict=True):
-        found.discard(place)  # an assignment is its own definition
-        found.difference_update(held if found & mine else ())
-        if found and found <= mine:
-            uses.proven.append(site)
-        elif not found or found & mine:
-            uses.unproven.append(site)
-    return {place for found in answers for place in found - mine}
+def trace(servers: Servers, sites: list[Site]) -> tuple[dict[Site, set[Place]], str]:
+    """Where a server says that each site is defined, and its name. An assignment is not its own definition."""
+    places = [(file.path, node.start_byte) for file, node in sites]
+    if places:
+        with servers.session(places[0][0]) as server:
+            if server:
+                answers = zip(sites, places, server.definitions(places), strict=True)
+                return {site: set(found) - {place} for site, place, found in answers}, server.name
+    return {site: set() for site in sites}, ""
 
 
-def _taken_from(node: Node) -> tuple[Node, str] | None:
+def taken_from(node: Node) -> tuple[Node, str] | None:
     """The function and the object of `x.name` or of `hasattr(x, "name")`."""
     if node.type == "identifier":
         owner = children(node.parent)[0] if scopes.role(node) == "attribute" else None
@@ -304,5 +235,5 @@ def _taken_from(node: Node) -> tuple[Node, str] | None:
     return (next(scopes.scopes(owner)), text(owner)) if owner else None
 
 
-def _in_class_body(node: Node) -> bool:
+def in_class_body(node: Node) -> bool:
     return scopes.role(node) == "binding" and next(scopes.scopes(node)).type == "class_definition"

@@ -3,7 +3,6 @@
 import builtins
 import posixpath
 import re
-import sys
 from dataclasses import replace
 
 from tree_sitter import Node
@@ -16,6 +15,7 @@ from pilotage.tools.refactor.python import (
     cargo as cargoes,
     cycles,
     deferrals,
+    effects,
     exports,
     followers,
     move_file,
@@ -28,10 +28,8 @@ from pilotage.tools.refactor.python.importers import Relocation
 from pilotage.tools.refactor.python.imports import Spec, imports, is_guarded, restate
 from pilotage.tools.refactor.python.modules import Modules, key_of, root_in
 from pilotage.tools.refactor.python.names import Names
-from pilotage.tools.refactor.targets import CycleError, Helpers, cycle_remedy
+from pilotage.tools.refactor.targets import Helpers, cycle_remedy
 from pilotage.tools.syntax import text
-
-_UNPORTABLE = {"curses", "fcntl", "grp", "msvcrt", "pwd", "resource", "termios", "tkinter", "tty", "winreg"}
 
 
 def move_symbols(
@@ -64,9 +62,10 @@ def move_symbols(
         draft.broken += [f"{names.modules.name(key_of(source))}.{name}" for name in public]
     _settle_source(draft, move, cargo)
     followers.mend_texts(draft, move, cargo)
-    _untie(draft, move, helpers)
+    deferrals.untie(draft, move, helpers)
     cycles.refuse_early_load(draft, names.draft, target)
-    _note_demands(draft, names, old, home)
+    effects.note_demands(draft, names, old, home)
+    effects.note_overtaken(draft, old, cargo)
     if not (cargoes.everything(draft.file(source)) or reexport or posixpath.basename(source).startswith("__init__")):
         _merge_away(draft, source, target)
     if is_new:
@@ -110,11 +109,14 @@ def _unload(draft: Draft, move: followers.Move, cargo: Cargo) -> None:
 
 def _load(draft: Draft, move: followers.Move, cargo: Cargo) -> None:
     names, target, old = move.names, move.target, move.names.draft.file(move.source)
-    parts, end = [], 0
+    parts, end, homed = [], 0, followers.unqualified(move, cargo)
     for statement in cargo.statements:
         start, stop = layout.with_comments(old, statement)
         gap = old.between(end, start) if end and not old.between(end, start).strip() else "\n\n" * bool(end)
-        parts += [gap, layout.spliced(old, start, stop, _own_edits(move, start, stop)).removesuffix("\n") + "\n"]
+        parts += [
+            gap,
+            layout.spliced(old, start, stop, _own_edits(move, start, stop) + homed).removesuffix("\n") + "\n",
+        ]
         end = stop
     home = draft.file(target)
     draft.edit(target, [layout.inserted(home, _place(home, cargo), "".join(parts), 2, 2)])
@@ -163,6 +165,8 @@ def _needed(move: followers.Move, cargo: Cargo, relative: bool) -> list[tuple[Sp
     own = names.modules.spelling(move.target, key_of(move.source), relative)
     for need, at_run_time in sorted(cargo.needs.items()):
         entries, there = cargoes.plain_imports(old, need), scopes.bindings(home, need).get(home.root, ())
+        if followers.is_only_qualifier(move, cargo, need):
+            continue
         usable = any(not is_guarded(node) for node in there) or (there and not at_run_time)
         if usable and not any("." in each.spec.module and not each.spec.name for each in entries):
             continue
@@ -263,34 +267,6 @@ def _listed_names(file: File) -> set[str]:
         if 2 * sum(file.root in scopes.bindings(file, word) for word in words) > len(items) > 1:
             found.update(words)
     return found
-
-
-def _untie(draft: Draft, move: followers.Move, helpers: Helpers) -> None:
-    """Imports are deferred only as a last resort, when taking the helpers along does not end the cycle."""
-    source, target = move.source, move.target
-    for path in (source, target) if helpers != "unasked" else ():
-        if cycles.mutual(draft, move.names.draft, source, target) or cycles.new_failure(draft, {}, (target, source)):
-            deferrals.defer(draft, path, target)
-    if knot := cycles.mutual(draft, move.names.draft, source, target):
-        raise CycleError(f"That would make an import cycle: {knot}. Nothing was changed. {cycle_remedy(helpers)}")
-
-
-def _note_demands(draft: Draft, names: Names, source: File, target: File) -> None:
-    """Whoever uses the symbols now imports the target, which may load only on some systems."""
-
-    def libraries(file: File) -> dict[str, Node]:
-        return {
-            library: each.node
-            for each in cycles.eager_imports(file)
-            if each.statement.parent == file.root and names.modules.resolve(file.path, each.spec.module) is None
-            if (library := each.spec.module.partition(".")[0]) not in sys.stdlib_module_names - _UNPORTABLE
-        }
-
-    stops = [node for word in ("assert", "raise") for node in target.named(word) if scopes.runs_at_import(node)]
-    known = libraries(source)
-    if demands := stops + [node for library, node in libraries(target).items() if library not in known]:
-        first = text(demands[0].parent or demands[0]).partition("\n")[0]
-        draft.note(f"Users of the moved code now import {target.path}, and so must get past its `{first}`.")
 
 
 def _merge_away(draft: Draft, source: str, target: str) -> None:

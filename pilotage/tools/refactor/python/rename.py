@@ -11,7 +11,8 @@ from pilotage.tools.refactor.layout import ancestors, inserted, is_field, rename
 from pilotage.tools.refactor.python import dispatch, scopes
 from pilotage.tools.refactor.python.imports import import_at
 from pilotage.tools.refactor.python.lookups import WRAPPER_SUFFIX
-from pilotage.tools.refactor.python.members import Member, Uses
+from pilotage.tools.refactor.python.member_uses import Uses, uses_of_member
+from pilotage.tools.refactor.python.members import Member
 from pilotage.tools.refactor.python.modules import key_of
 from pilotage.tools.refactor.python.names import Names, Ref, Refs
 from pilotage.tools.refactor.python.uses import uses_of
@@ -28,7 +29,7 @@ def rename(draft: Draft, servers: Servers, target: Target, new: str) -> str:
     edits: dict[str, list[Edit]] = {}
     if scope.type == "class_definition":
         member = Member(names, servers, file, scope, old)
-        uses, refs = _member(names, servers, member, new)
+        uses, refs = _member(member, new)
         _keep_for_lookups(draft, member, new, edits)
     else:
         ref = next(each for each in names.of(file, node) if each.name == target.name)
@@ -70,14 +71,14 @@ def report_uses(draft: Draft, uses: Uses) -> None:
             draft.note(f"{what}: {', '.join(places[:3])}" + (f" and {len(places) - 3} more." if places[3:] else "."))
 
 
-def _member(names: Names, servers: Servers, member: Member, new: str) -> tuple[Uses, Refs]:
+def _member(member: Member, new: str) -> tuple[Uses, Refs]:
     if member.name.startswith("__") and member.name.endswith("__"):
         raise ToolError(f"Python itself calls {member.name} by that name, so it cannot be renamed.")
     member.check_foreign_bases(keeps_alias=member.is_method())
     for ref in sorted(member.classes):
         if member.tree.defines(ref, new):
             raise ToolError(f"{new} is taken: the class {ref.name} has one. Choose another name.")
-    uses = member.uses(servers)
+    uses = uses_of_member(member)
     if member.is_of_stand_in():
         uses.unproven, uses.assumed = uses.unproven + uses.assumed, []
     return uses, Refs(Ref(ref.module, f"{ref.name}.{member.name}") for ref in member.classes)

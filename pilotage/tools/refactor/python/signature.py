@@ -12,7 +12,8 @@ from pilotage.tools.refactor.python import adapters, by_path, computed, paramete
 from pilotage.tools.refactor.python.calls import Call, arguments_of, expression, rewrite_call
 from pilotage.tools.refactor.python.classes import Classes, Site
 from pilotage.tools.refactor.python.imports import import_at
-from pilotage.tools.refactor.python.members import Member, Uses
+from pilotage.tools.refactor.python.member_uses import Uses, uses_of_member
+from pilotage.tools.refactor.python.members import Member
 from pilotage.tools.refactor.python.names import Names, Ref
 from pilotage.tools.refactor.python.parameters import Parameter
 from pilotage.tools.refactor.python.rename import report_uses
@@ -141,7 +142,7 @@ def _family(
         member.check_foreign_bases()
         if request.moves_arguments:
             computed.mend(draft, member, request, edits)
-        uses, defining = member.uses(servers), list(member.definitions())
+        uses, defining = uses_of_member(member), list(member.definitions())
     return [
         (holder, node.parent) for holder, node in defining if node.parent and node.parent.type == "function_definition"
     ], uses

@@ -7,7 +7,8 @@ from pilotage.tools.refactor.layout import children
 from pilotage.tools.refactor.python import scopes
 from pilotage.tools.refactor.python.classes import Site
 from pilotage.tools.refactor.python.imports import import_at
-from pilotage.tools.refactor.python.members import Uses, settle
+from pilotage.tools.refactor.python.member_uses import Uses
+from pilotage.tools.refactor.python.members import trace
 from pilotage.tools.refactor.python.names import Names, Ref
 from pilotage.tools.refactor.targets import PYTHON
 from pilotage.tools.servers.pool import Servers
@@ -28,7 +29,13 @@ def uses_of(names: Names, servers: Servers, target: Ref, aliases: bool = False) 
                         words.append(entry.spec.alias)
                 elif scopes.role(node) == "attribute" and _may_be_module(names, file, children(node.parent)[0]):
                     open_sites.append((file, node))
-    settle(servers, open_sites, {(file.path, node.start_byte) for file, node in uses.proven}, uses)
+    mine = {(file.path, node.start_byte) for file, node in uses.proven}
+    traced, uses.by = trace(servers, open_sites)
+    for site, found in traced.items():
+        if found and found <= mine:
+            uses.proven.append(site)
+        elif not found or found & mine:
+            uses.unproven.append(site)
     return uses
 
 

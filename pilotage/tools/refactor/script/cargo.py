@@ -39,19 +39,23 @@ def gather(file: File, wanted: list[str], helpers: bool) -> Cargo:
             if name not in (known := cargo.names if moves else cargo.needs):
                 known.append(name)
                 queue += declarations(file, name) if moves else []
+            if helpers and moves:  # an import cannot be assigned
+                queue += map(top_statement, filter(_is_assigned, scopes.variables(file, name, file.root)))
     cargo.statements.sort(key=lambda each: each.start_byte)
     cargo.needs = [name for name in cargo.needs if name not in cargo.names]
     for name in cargo.names + cargo.needs:
         for node in scopes.variables(file, name, file.root):
-            assigned = is_field(node, ("assignment_expression", "augmented_assignment_expression"), "left") or is_field(
-                node, "update_expression", "argument"
-            )
-            if assigned and cargo.holds(node) != (name in cargo.names):
+            if _is_assigned(node) and cargo.holds(node) != (name in cargo.names):
                 raise ToolError(
                     f"{name} is assigned at {file.place(node.start_byte)}, and an import cannot be. "
                     "Move those together."
                 )
     return cargo
+
+
+def _is_assigned(node: Node) -> bool:
+    is_left = is_field(node, ("assignment_expression", "augmented_assignment_expression"), "left")
+    return is_left or is_field(node, "update_expression", "argument")
 
 
 def everything(file: File) -> list[Node]:

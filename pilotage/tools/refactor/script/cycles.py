@@ -3,12 +3,14 @@
 from tree_sitter import Node
 
 from pilotage.tools.refactor.draft import Draft, File
+from pilotage.tools.refactor.layout import ancestors
 from pilotage.tools.refactor.script import scopes
 from pilotage.tools.refactor.script.links import links
 from pilotage.tools.refactor.script.names import Names, Ref, link_at
 from pilotage.tools.refactor.targets import SCRIPT, CycleError
 
 _MOST_ENTRIES = 20
+_TYPES = ("nested_type_identifier", "type_query", "object_type", "interface_body")
 
 
 def refuse_new(draft: Draft, source: str, target: str, remedy: str, last_resort: bool) -> None:
@@ -98,5 +100,5 @@ class _Loader:
 
 def _values(file: File, name: str) -> list[Node]:
     uses = (node for node in scopes.variables(file, name, file.root) if node.type != "type_identifier")
-    values = (node for node in uses if node.parent and node.parent.type not in ("nested_type_identifier", "type_query"))
+    values = (node for node in uses if not any(each.type in _TYPES for each in ancestors(node)))
     return [node for node in values if not (link := link_at(file, node)) or link.exports]

@@ -113,7 +113,7 @@ class Ties:
                 continue
             if node.type == "string_fragment":  # a key, as in Pick<T, "name">
                 yield {(file.path, *node.byte_range, self._new)}
-            elif node.type == "shorthand_property_identifier":
+            elif node.type.startswith("shorthand_property_identifier"):
                 yield {(file.path, *node.byte_range, f"{self._new}: {self._target.word}")}
             elif node.type == "property_identifier" and (group := self._renamed((file.path, node.start_byte))):
                 seen |= group

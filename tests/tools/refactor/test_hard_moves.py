@@ -1,0 +1,69 @@
+"""Moves that meet a cycle, shared state, or a name that is written outside code."""
+
+import pytest
+
+
+def test_moved_code_stops_naming_its_new_module(refactor):
+    files = {"a.py": "import b\n\nX = [b.ONE]\nY = 2\n", "b.py": "ONE = 1\n"}
+    assert refactor(files, 'move_symbols("X", "b.py")').files == {"a.py": "Y = 2\n", "b.py": "ONE = 1\n\n\nX = [ONE]\n"}
+
+
+def test_a_cycle_is_untied_in_a_third_module(refactor):
+    files = {
+        "a.py": "from tools import Base\nclass Moved(Base): pass\nY = 2\n",
+        "tools.py": "from b import Oops\nclass Base:\n    def f(self):\n        raise Oops\n",
+        "b.py": "class Oops(Exception): pass\n",
+    }
+    done = refactor(files, 'move_symbols("Moved", "b.py", helpers=True)')
+    assert done.files["tools.py"].endswith("        from b import Oops\n\n        raise Oops\n")
+    assert "tools.py imports Oops inside the functions" in done.summary
+
+
+def test_a_helper_whose_name_is_taken_stays_with_its_user(refactor):
+    files = {"a.py": "def inner(): pass\ndef mid(): inner()\ndef f(): mid()\n", "b.py": "inner = 1\n"}
+    done = refactor(files, 'move_symbols("f", "b.py", helpers=True)')
+    assert "from a import mid" in done.files["b.py"] and "inner means something else" in done.summary
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source"),
+    [
+        ("py", "n = 0\ndef f(): return n\ndef up():\n    global n\n    n += 1\nother = 1\n"),
+        ("ts", "let n = 0;\nexport const f = () => n;\nexport function up() { n++; }\nexport const other = 1;\n"),
+    ],
+)
+def test_helpers_include_what_assigns_to_them(refactor, suffix, source):
+    done = refactor({f"a.{suffix}": source}, f'move_symbols("f", "b.{suffix}", helpers=True)')
+    assert done.summary.startswith("Moved f, n, up to"), done.summary
+
+
+def test_a_key_in_a_type_is_not_needed_while_a_module_loads(refactor):
+    files = {
+        "index.ts": "export * from './env';\nexport * from './types';\nexport * from './a';\n",
+        "env.ts": "export const KEY = Symbol();\n",
+        "types.ts": "import { KEY } from './index';\nexport type T = { [KEY]: 1 };\nexport const g = () => KEY;\n",
+        "a.ts": "import { g } from './index';\nexport const f = () => g();\nexport const other = 1;\n",
+    }
+    assert "env.ts" in refactor(files, 'move_symbols("f", "env.ts", helpers=True)').files
+
+
+def test_a_patch_that_now_precedes_the_moved_code_is_pointed_out(refactor):
+    source = "class Base: pass\nclass Moved(Base): pass\nBase.__init_subclass__ = forbid\n"
+    assert "in a.py ran after the moved code" in refactor({"a.py": source}, 'move_symbols("Moved", "b.py")').summary
+
+
+def test_entry_points_and_patterns_follow_a_module(refactor):
+    texts = {
+        "pyproject.toml": '[project.scripts]\ngo = "pkg.OLD:main"\n',
+        "pkg.egg-info/entry_points.txt": "go = pkg.OLD:main\n",
+        "test.py": 'SHOWN = r"<pkg\\.OLD\\.(A|B) object"\n',
+    }
+    files = {path: each.replace("OLD", "old") for path, each in texts.items()}
+    done = refactor(files | {"pkg/__init__.py": "", "pkg/old.py": ""}, 'move_file("pkg/old.py", "pkg/new.py")')
+    assert [done.files[path] for path in texts] == [each.replace("OLD", "new") for each in texts.values()]
+    assert "install the package again" in done.summary
+
+
+def test_a_pattern_that_names_a_moved_class_among_others_is_listed(refactor):
+    files = {"a.py": "class A: pass\nclass B: pass\n", "test.py": 'SHOWN = r"a\\.(A|B)"\n'}
+    assert refactor(files, 'move_symbols("B", "b.py")').leftovers == ["test.py:1"]

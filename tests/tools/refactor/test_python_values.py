@@ -1,0 +1,78 @@
+"""Untyped uses of a method, told apart by following values back to their classes."""
+
+import pytest
+
+# Each case spells the uses that must follow OLD, and those that must stay `get`.
+CLASSES = (
+    "class A:\n    def OLD(self): pass\n    def twin(self): return type(self)()\nclass B:\n    def get(self): pass\n"
+)
+FOLLOWED = {
+    "an attribute": "class T:\n    def up(self): self.a, self.b = A(), B()\n    def go(self): self.a.OLD(), self.b.get()",
+    "a constructor": "class T:\n    def __init__(self, x): self.x = x\n    def go(self): self.x.OLD()\nT(A())",
+    "a method's caller": "class T:\n    def go(self, x, y): x.OLD(), y.get()\nT().go(A(), y=B())",
+    "a result": "def make(): return A()\ndef f(): make().twin().OLD()",
+    "a property": "class T:\n    @property\n    def p(self): return A()\nT().p.OLD()",
+    "a class as a value": "def f(kind): kind().OLD()\nf(A)",
+    "a table": "TABLE = {1: A()}\ndef f(k):\n    TABLE[k].OLD()\n    for _, v in TABLE.items(): v.OLD()\n    TABLE.get(k)",
+    "a filled list": "class T:\n    def __init__(self): self.all = []\n    def go(self): [x.OLD() for x in self.all]\n"
+    "def f(t): t.all.append(A())",
+    "a generator": "def each(): yield A()\ndef f():\n    for n, x in enumerate(each()): x.OLD()",
+    "an index method": "class T:\n    def __getitem__(self, k): return A()\nT()[0].OLD()",
+    "an annotation": "def f(xs: 'dict[str, list[A]] | None', ys: list[B]): xs['k'][0].OLD(), ys[0].get()",
+    "the last assignment": "def f():\n    x = B()\n    x.get()\n    x = A()\n    x.OLD()\n    x = {}\n    x.get()",
+    "parametrize": "@pytest.mark.parametrize('x, y', [(A(), B())])\ndef test(x, y): x.OLD(), y.get()",
+    "custom": "".join(f"def f{n}(it: A): pass\n" for n in range(3))
+    + "def g(it): it.OLD()\ndef h(it): it.get(), it.keys()",
+    "no dictionary as well": "def f(x): x.get()\nf(A())\nf({})",
+    "no circle": "def f(x): return g(x).get()\ndef g(x): return f(g(x))",
+}
+
+
+@pytest.mark.parametrize("case", FOLLOWED)
+def test_a_value_is_followed_through(refactor, case):
+    source = f"{CLASSES}{FOLLOWED[case]}\n"
+    done = refactor({"a.py": source.replace("OLD", "get")}, 'rename_symbol("A.get", "fetch")', server=None)
+    assert done.files == {"a.py": source.replace("OLD", "fetch")}
+
+
+def test_a_very_long_chain_is_left_open(refactor):
+    chain = "".join(f"x{n + 1} = x{n}\n" for n in range(2000))
+    source = f"{CLASSES}x0 = A()\n{chain}x2000.get()\n".replace("OLD", "get")
+    assert refactor({"a.py": source}, 'rename_symbol("A.get", "fetch")', server=None).leftovers == ["a.py:2007"]
+
+
+TOGETHER = {
+    "a base class uses both": "class Base:\n    def f(self): self.OLD()\nclass A(Base):\n    def OLD(self): pass\n"
+    "class B(Base):\n    def OLD(self): pass",
+    "one is a protocol": "class P(Protocol):\n    def OLD(self): ...\nclass A:\n    def OLD(self): pass",
+    "one is a proxy": "class A:\n    def OLD(self): pass\nclass P:\n    def __init__(self): self.a = A()\n"
+    "    def __getattr__(self, name): return getattr(self.__dict__['a'], name)\n    def OLD(self): pass",
+    "a base is a variable": "class A:\n    def OLD(self): pass\ndef f(base=None):\n    base = A\n"
+    "    class B(base):\n        def OLD(self): pass",
+    "hasattr tests their kin": "class Base: pass\nclass A(Base):\n    def OLD(self): pass\nclass B(Base):\n"
+    "    def OLD(self): pass\ndef f(x):\n    if hasattr(x, 'OLD'): x.OLD()\nf(A())",
+}
+
+
+@pytest.mark.parametrize("case", TOGETHER)
+def test_two_classes_change_together_if(refactor, case):
+    source = f"{TOGETHER[case]}\n" + "class Other:\n    def tally(self): pass\n" * ("Protocol" not in TOGETHER[case])
+    done = refactor({"a.py": source.replace("OLD", "tally")}, 'rename_symbol("A.tally", "count_up")', server=None)
+    assert done.files == {"a.py": source.replace("OLD", "count_up")}
+
+
+def test_an_object_follows_others_of_its_name_and_is_listed(refactor):
+    source = "class A:\n    def OLD(self): pass\ndef f(shop: A): shop.OLD()\ndef g(x): x.shop.OLD(), x.till.tally()\n"
+    done = refactor({"a.py": source.replace("OLD", "tally")}, 'rename_symbol("A.tally", "count_up")')
+    assert (done.files, done.leftovers) == ({"a.py": source.replace("OLD", "count_up")}, ["a.py:4"])
+
+
+def test_a_standard_name_of_several_words_is_not_taken_for_ours(refactor):
+    source = "class A:\n    def OLD(self): pass\ndef f(x): x.write_text()\n"
+    done = refactor({"a.py": source.replace("OLD", "write_text")}, 'rename_symbol("A.write_text", "say")')
+    assert done.files == {"a.py": source.replace("OLD", "say")}
+
+
+def test_a_method_that_calls_up_to_an_unknown_base_is_refused(refactor):
+    source = "lib = load()\nclass A(lib.Parser):\n    def feed(self): super().feed()\n"
+    assert "overrides a member of lib.Parser" in refactor({"a.py": source}, 'rename_symbol("A.feed", "x")').summary
