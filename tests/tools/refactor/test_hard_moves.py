@@ -28,13 +28,13 @@ def test_a_helper_whose_name_is_taken_stays_with_its_user(refactor):
 @pytest.mark.parametrize(
     ("suffix", "source"),
     [
-        ("py", "n = 0\ndef f(): return n\ndef up():\n    global n\n    n += 1\nother = 1\n"),
+        ("py", "n = 0\ndef f(): return n\ndef up():\n    global n\n    n += 1\ndef g(): return n\nother = 1\n"),
         ("ts", "let n = 0;\nexport const f = () => n;\nexport function up() { n++; }\nexport const other = 1;\n"),
     ],
 )
 def test_helpers_include_what_assigns_to_them(refactor, suffix, source):
     done = refactor({f"a.{suffix}": source}, f'move_symbols("f", "b.{suffix}", helpers=True)')
-    assert done.summary.startswith("Moved f, n, up to"), done.summary
+    assert done.summary.startswith("Moved f, n, up") and "helpers stay" not in done.summary, done.summary
 
 
 def test_a_key_in_a_type_is_not_needed_while_a_module_loads(refactor):

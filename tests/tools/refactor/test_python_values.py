@@ -11,6 +11,7 @@ FOLLOWED = {
     "a constructor": "class T:\n    def __init__(self, x): self.x = x\n    def go(self): self.x.OLD()\nT(A())",
     "a method's caller": "class T:\n    def go(self, x, y): x.OLD(), y.get()\nT().go(A(), y=B())",
     "a result": "def make(): return A()\ndef f(): make().twin().OLD()",
+    "super": "class S:\n    def f(self): return A()\nclass T(S):\n    def f(self):\n        super().f().OLD()\n        return B()",
     "a property": "class T:\n    @property\n    def p(self): return A()\nT().p.OLD()",
     "a class as a value": "def f(kind): kind().OLD()\nf(A)",
     "a table": "TABLE = {1: A()}\ndef f(k):\n    TABLE[k].OLD()\n    for _, v in TABLE.items(): v.OLD()\n    TABLE.get(k)",

@@ -167,3 +167,9 @@ def test_a_docstring_follows_renamed_parameters(refactor):
     source = 'def f({0}, {1}=None):\n    """Is it i?\n    :param {0}: one\n    :param list {1}: two\n    :type {0}: int\n    """\n'
     done = refactor({"a.py": source.format("i", "m")}, 'change_signature("f", rename={"i": "kind", "m": "match"})')
     assert done.files == {"a.py": source.format("kind", "match")}
+
+
+def test_an_override_with_other_names_is_reordered_by_place(refactor):
+    source = "class A:\n    def f(self, a, b, c): pass\nclass B(A):\n    def f(self, a, y, z): pass\n"
+    done = refactor({"a.py": source}, 'change_signature("A.f", rename={"b": "n"}, order=["n", "a"], remove=["c"])')
+    assert done.files["a.py"] == source.replace("a, b, c", "n, a").replace("a, y, z", "y, a")

@@ -59,6 +59,10 @@ class Classes:
                 self._lines[ref] = list(dict.fromkeys([ref, *(each for base in bases for each in self.line(base))]))
         return self._lines[ref]
 
+    def parents(self, ref: Ref) -> list[Ref]:
+        above = self.line(ref)[1:]
+        return [each for each in above if not any(each in self.line(other)[1:] for other in above)]
+
     def _bases(self, file: File, written: Node) -> set[Ref]:
         """A base may be a variable that is set to a class."""
         refs = set(self._names.of(file, written))

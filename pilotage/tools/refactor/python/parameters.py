@@ -61,6 +61,19 @@ def are_shuffled(one: list[Parameter], other: list[Parameter]) -> bool:
     return any(name in second and second.index(name) != index for index, name in enumerate(first))
 
 
+def in_own_names(request: Request, own: list[Parameter], model: list[Parameter]) -> Request:
+    """An override may have another name for the parameter in the same place, and then keeps that name."""
+    first, second = ([each.name for each in side if each.kind in ("positional", "either")] for side in (model, own))
+    names = {each.name for each in model} & {each.name for each in own}
+    alias = {theirs: ours for theirs, ours in zip(first, second, strict=False) if not names & {theirs, ours}}
+    ordered = {request.rename.get(theirs, theirs): ours for theirs, ours in alias.items()}
+    return replace(
+        request,
+        remove=[alias.get(name, name) for name in request.remove],
+        order=[ordered.get(name, name) for name in request.order],
+    )
+
+
 def additions(request: Request) -> list[Parameter]:
     """A parameter written after `*, ` can only be passed by keyword."""
     added = []

@@ -8,7 +8,7 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor import mentions
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import ancestors, inserted, is_field, renamed
-from pilotage.tools.refactor.python import dispatch, scopes
+from pilotage.tools.refactor.python import dispatch, scopes, texts
 from pilotage.tools.refactor.python.imports import import_at
 from pilotage.tools.refactor.python.lookups import WRAPPER_SUFFIX
 from pilotage.tools.refactor.python.member_uses import Uses, uses_of_member
@@ -45,6 +45,9 @@ def rename(draft: Draft, servers: Servers, target: Target, new: str) -> str:
         edits.setdefault(each.path, []).extend((offset, offset + len(old.encode()), new) for offset in quoted)
     if is_field(node, "class_definition", "name"):
         _rename_visitors(draft, old, new, edits)
+        for each, offset in texts.printed(names, (file, node.parent or node), old):
+            edits.setdefault(each.path, []).append((offset, offset + len(old.encode()), new))
+            draft.note(f"The class prints its own name, so what it prints is rewritten in {each.path}.")
     report_uses(draft, uses)
     for path, each_edits in edits.items():
         draft.edit(path, each_edits)
@@ -94,6 +97,11 @@ def _keep_for_lookups(draft: Draft, member: Member, new: str, edits: dict[str, l
         if not any(member.definitions()):
             raise ToolError(f"{place} finds {member.name} by the name of a class, and would break. Rename that class.")
         draft.note(f"{place} may find {member.name} by a computed name, so that name stays as an alias.")
+    elif places := texts.callers(member):
+        place = places[0][0].place(places[0][1])
+        draft.note(
+            f"A template or generated code may use {member.name}, as at {place}, so that name stays as an alias."
+        )
     else:
         return
     for file, node in {next(scopes.scopes(node)): (file, node) for file, node in member.definitions()}.values():

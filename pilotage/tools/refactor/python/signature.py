@@ -8,7 +8,7 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.by_server import unsure
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import Item, ancestors, children, is_field, relist, renamed, spliced
-from pilotage.tools.refactor.python import adapters, by_path, computed, parameters, scopes
+from pilotage.tools.refactor.python import adapters, by_path, computed, parameters, scopes, texts
 from pilotage.tools.refactor.python.calls import Call, arguments_of, expression, rewrite_call
 from pilotage.tools.refactor.python.classes import Classes, Site
 from pilotage.tools.refactor.python.imports import import_at
@@ -142,6 +142,7 @@ def _family(
         member.check_foreign_bases()
         if request.moves_arguments:
             computed.mend(draft, member, request, edits)
+            texts.note_callers(draft, member)
         uses, defining = uses_of_member(member), list(member.definitions())
     return [
         (holder, node.parent) for holder, node in defining if node.parent and node.parent.type == "function_definition"
@@ -295,6 +296,7 @@ def _rewrite_definition(
         unsure(draft, file, function, "An override or overload has other parameters, so look at it")
     if _passes_all_on(function, model):
         return
+    request = parameters.in_own_names(request, old, model)
     new = parameters.changed(old, request, _receiver(function))
     for name in request.remove:
         for node in scopes.variables(file, name, function):

@@ -82,8 +82,9 @@ class Values:
         if kind == "type":
             return annotated(self._names, self._tree, file, node, text(node), depth)
         if kind in ("identifier", "attribute", "call") and (own := self._tree.own_class(file, node, text(node))):
+            refs = self._tree.parents(own) if text(node).startswith("super") else [own]
             is_instance = re.match(r"self$|super", text(node))
-            return self._items(Things({Thing(own, "instance" if is_instance else "class", is_self=True)}), depth)
+            return self._items(Things(Thing(it, "instance" if is_instance else "class", True) for it in refs), depth)
         if kind in ("identifier", "attribute"):
             return self._named(file, node, depth)
         if kind == "call":

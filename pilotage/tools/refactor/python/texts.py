@@ -1,0 +1,73 @@
+"""Strings and templates that depend on a Python name, though no import or type leads to them."""
+
+import re
+
+from pilotage.tools.refactor.draft import Draft, File
+from pilotage.tools.refactor.python import dispatch, guesses, scopes
+from pilotage.tools.refactor.python.classes import Classes, Site
+from pilotage.tools.refactor.python.members import Member
+from pilotage.tools.refactor.python.names import Names
+from pilotage.tools.refactor.targets import PYTHON
+from pilotage.tools.syntax import text
+
+_TEMPLATES = (".html", ".htm", ".xml", ".txt", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl")
+_OWN_NAME = r"(type\(self\)|self\.__class__)\.__(qual)?name__"
+
+
+def callers(member: Member) -> list[tuple[File, int]]:
+    """The places in templates and in generated code that may use a method."""
+    return _in_templates(member) + _built_calls(member.names.draft, member.name) if member.is_method() else []
+
+
+def note_callers(draft: Draft, member: Member) -> None:
+    for index, (file, offset) in enumerate(callers(member)):
+        draft.mark(file, offset)
+        if not index:
+            draft.note(f"A template or generated code may call it with the old arguments: see {file.place(offset)}.")
+
+
+def _in_templates(member: Member) -> list[tuple[File, int]]:
+    """Where `{{ x.name }}` or `{% … x.name %}` may mean a method. A standard name needs an `x` named after its class."""
+    words = {word.lower() for ref in member.classes for word in re.findall(r"[A-Z]?[a-z]+", ref.name)}
+    pattern = re.compile(rb"\{[{%%](?:(?![}%%]\}).){0,400}?(\w*)\.(%s)\b" % re.escape(member.name.encode()), re.DOTALL)
+    return [
+        (file, match.start(2))
+        for file in member.names.draft.holders(f".{member.name}", PYTHON + _TEMPLATES)
+        if not re.search(r"(^|/)docs?/", file.path)
+        for match in pattern.finditer(file.data)
+        if not file.path.endswith(PYTHON) or _in_data(file, match.start(), match.start(2))
+        if not guesses.is_everyday(member.name) or match[1].decode().lower() in words
+    ]
+
+
+def _in_data(file: File, start: int, end: int) -> bool:
+    """Whether a stretch lies in one string, which is no docstring."""
+    string = scopes.string_at(file, end)
+    return bool(string and string.start_byte < start and (string.parent or string).type != "expression_statement")
+
+
+def _built_calls(draft: Draft, name: str) -> list[tuple[File, int]]:
+    """Strings that end inside a call, as the pieces of generated code do."""
+    pattern = re.compile(rb"""\.(%s)\([^()\n"']*["']""" % re.escape(name.encode()))
+    return [
+        (file, match.start(1))
+        for file in draft.holders(f".{name}(", PYTHON)
+        for match in pattern.finditer(file.data)
+        if file.node_at(match.end() - 1).type == "string_end" and _in_data(file, match.start(), match.start(1))
+    ]
+
+
+def printed(names: Names, site: Site, name: str) -> list[tuple[File, int]]:
+    """Strings such as `"<Name …>"` or `"Name(…)"`, for a class whose `__repr__` is built from its own name."""
+    tree = Classes(names)
+    ref = tree.ref(*site)
+    sources = [text(each[1]) for base in tree.line(ref) if (each := tree.site(base))]
+    if not tree.found(ref, "__repr__") or not re.search(_OWN_NAME, "".join(sources)):
+        return []
+    pattern = re.compile(rb"""(?:<|["'](?=\w+\())(%s)[ (>]""" % re.escape(name.encode()))
+    return [
+        (file, match.start(1))
+        for file in (names.draft.holders(name, PYTHON) if dispatch.classes_named(names.draft, name) == 1 else ())
+        for match in pattern.finditer(file.data)
+        if _in_data(file, match.start(1), match.start(1))
+    ]

@@ -1,0 +1,37 @@
+"""Templates, generated code and printed names."""
+
+import pytest
+
+CART = "class Cart:\n    @property\n    def {}(self): pass\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "text", "stays"),
+    [
+        ("total", "page.html", "{% if order.total %}", True),
+        ("total", "view.py", 'PAGE = "{{ order.total }}"', True),
+        ("total", "view.py", 'write("cart.total(")', True),
+        ("total", "view.py", '"""Write {{ order.total }} or cart.total(1)."""', False),
+        ("total", "page.html", "{{ order }} order.total", False),
+        ("total", "docs/page.txt", "{{ order.total }}", False),
+        ("index", "page.html", "{{ cart.index }}", True),
+        ("index", "page.html", "{{ names.index }}", False),
+    ],
+)
+def test_a_method_that_a_template_may_use_keeps_an_alias(refactor, name, path, text, stays):
+    done = refactor({"a.py": CART.format(name), path: f"{text}\n"}, f'rename_symbol("Cart.{name}", "fresh")', None)
+    assert (f"{name} = fresh" in done.files["a.py"], list(done.files)) == (stays, ["a.py"])
+
+
+def test_generated_code_that_keeps_its_arguments_is_named(refactor):
+    files = {"a.py": "class A:\n    def pick(self, a): pass\n", "b.py": 'write("env.pick(")\n'}
+    done = refactor(files, 'change_signature("A.pick", remove=["a"])', None)
+    assert "may call it with the old arguments: see b.py:1" in done.summary
+
+
+@pytest.mark.parametrize(("shown", "follows"), [("type(self).__name__", True), ("'thing'", False)])
+def test_a_printed_name_follows_its_class(refactor, shown, follows):
+    expected = 'SEEN = ["<OLD 1>", "OLD(1)", "a Cart is full"]\n'
+    files = {"a.py": f"class Base:\n    def __repr__(self): return {shown}\nclass Cart(Base): pass\n"}
+    done = refactor(files | {"t.py": expected.replace("OLD", "Cart")}, 'rename_symbol("Cart", "Bag")', None)
+    assert done.files.get("t.py") == (expected.replace("OLD", "Bag") if follows else None)
