@@ -82,3 +82,30 @@ def test_a_wrapper_copies_the_properties_that_are_set_before_it(refactor, order,
 def test_a_member_that_holds_a_class_is_followed_by_type(refactor):
     source = "class S:\n    def __init__(self): pass\nclass A:\n    old = S\ndef f(x: A): x.old()\n"
     assert "x.fresh()" in refactor({"a.py": source}, 'rename_symbol("A.old", "fresh")').files["a.py"]
+
+
+@pytest.mark.parametrize(
+    ("source", "before", "after"),
+    [
+        (
+            "class A { f(a: 1) { this; } }\nconst x = new A();\nexport const g = @;",
+            "x.f.bind(x)",
+            "(a: 1) => x.f(9, a)",
+        ),
+        (
+            "class A {\n  constructor() { this.f = this.f.bind(this); }\n  f(a: 1) { return { g: @ }; }\n}",
+            "this.f",
+            "(a: 1) => this.f(9, a)",
+        ),
+        (
+            "function f(this: Date, a: 1) {}\nexport const g = [@];",
+            "f",
+            "function (this: Date, a: 1) { return f.call(this, 9, a); }",
+        ),
+        ("class A { f(a: 1) {} }\nconst other = new A().f;\n@;", "other(1)", "other(9, 1)"),
+    ],
+)
+def test_bound_and_aliased_typescript_functions_get_their_arguments(refactor, source, before, after):
+    files = {"tsconfig.json": "{}", "a.ts": f"export {source.replace('@', before)}\n"}
+    done = refactor(files, 'change_signature("f", add=["n: 9"], order=["n", "a"], values={"n": "9"})', "tsc")
+    assert done.files["a.ts"] == f"export {source.replace('a: 1)', 'n: 9, a: 1)').replace('@', after)}\n"

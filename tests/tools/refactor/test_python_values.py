@@ -45,7 +45,8 @@ def test_a_very_long_chain_is_left_open(refactor):
 TOGETHER = {
     "a base class uses both": "class Base:\n    def f(self): self.OLD()\nclass A(Base):\n    def OLD(self): pass\n"
     "class B(Base):\n    def OLD(self): pass",
-    "one is a protocol": "class P(Protocol):\n    def OLD(self): ...\nclass A:\n    def OLD(self): pass",
+    "one is a protocol": "class P(Protocol):\n    def OLD(self): ...\nclass A:\n    def OLD(self): pass\n"
+    "class Unlike:\n    def tally(self, more): pass",
     "one is a proxy": "class A:\n    def OLD(self): pass\nclass P:\n    def __init__(self): self.a = A()\n"
     "    def __getattr__(self, name): return getattr(self.__dict__['a'], name)\n    def OLD(self): pass",
     "a base is a variable": "class A:\n    def OLD(self): pass\ndef f(base=None):\n    base = A\n"

@@ -11,7 +11,7 @@ from tree_sitter import Node
 from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.draft import File
 from pilotage.tools.refactor.layout import ancestors, children, is_field
-from pilotage.tools.refactor.python import flows, guesses, lookups, scopes
+from pilotage.tools.refactor.python import flows, guesses, lookups, parameters, scopes
 from pilotage.tools.refactor.python.classes import Classes, Site, is_assigned
 from pilotage.tools.refactor.python.names import Names, Ref, attribute_owner
 from pilotage.tools.refactor.python.values import Values
@@ -68,7 +68,8 @@ class Member:
         for ref, site in definers.items():
             yield site, {ref, *(each.ref for each in self._values.stood_for(ref))}
             if (wanted := self.tree.protocol(ref)) and (wanted[1:] or not guesses.is_everyday(self.name)):
-                yield site, {each for each in definers if all(self.tree.has(each, name) for name in wanted)}
+                alike = (each for each, other in definers.items() if _required(other[1]) == _required(site[1]))
+                yield site, {each for each in alike if all(self.tree.has(each, name) for name in wanted)}
 
     def _duck_tests(self) -> Iterator[tuple[Site, set[Ref]]]:
         """Code that asks `hasattr(x, "name")` and then takes `x.name` is written for every class that has one."""
@@ -224,6 +225,13 @@ def trace(servers: Servers, sites: list[Site]) -> tuple[dict[Site, set[Place]], 
                 answers = zip(sites, places, server.definitions(places), strict=True)
                 return {site: set(found) - {place} for site, place, found in answers}, server.name
     return {site: set() for site in sites}, ""
+
+
+def _required(name: Node) -> int | None:
+    """How many arguments a method must be given."""
+    if not name.parent or not is_field(name, "function_definition", "name"):
+        return None
+    return sum(each.kind in ("positional", "either") and not each.has_default for each in parameters.read(name.parent))
 
 
 def taken_from(node: Node) -> tuple[Node, str] | None:

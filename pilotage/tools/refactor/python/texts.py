@@ -27,7 +27,7 @@ def note_callers(draft: Draft, member: Member) -> None:
 
 
 def _in_templates(member: Member) -> list[tuple[File, int]]:
-    """Where `{{ x.name }}` or `{% … x.name %}` may mean a method. A standard name needs an `x` named after its class."""
+    """Where `{{ x.name }}` or `{% … x.name %}` may mean a method. For a standard name, `x` must be like its class."""
     words = {word.lower() for ref in member.classes for word in re.findall(r"[A-Z]?[a-z]+", ref.name)}
     pattern = re.compile(rb"\{[{%%](?:(?![}%%]\}).){0,400}?(\w*)\.(%s)\b" % re.escape(member.name.encode()), re.DOTALL)
     return [

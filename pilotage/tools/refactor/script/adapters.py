@@ -17,9 +17,10 @@ _VALUES = ("pair", "variable_declarator", "public_field_definition", "required_p
 
 def is_only_handed_on(name: Node) -> bool:
     """Not where the function itself matters: compared, unregistered, or asked for a property."""
-    node = _whole(name)
+    whole = _whole(name)
+    node = binding(name) or whole
     parent = node.parent
-    is_steady = scopes.is_variable(name) or (node != name and node.children[0].type == "identifier")
+    is_steady = scopes.is_variable(name) or (whole != name and whole.children[0].type in ("identifier", "this"))
     if not parent or not is_steady or is_common_export(name):
         return False
     if parent.type == "arguments" and parent.parent:
@@ -32,6 +33,26 @@ def is_only_handed_on(name: Node) -> bool:
         or is_field(node, ("assignment_expression", "assignment_pattern", "object_assignment_pattern"), "right")
         or (parent.type == "ternary_expression" and node != parent.children[0])
     )
+
+
+def binding(name: Node) -> Node | None:
+    """The whole of `x.name.bind(x)`."""
+    whole = _whole(name)
+    call = whole.parent.parent if whole.parent and whole != name else None
+    is_bound = call and "".join(text(call).split()) == f"{text(whole)}.bind({text(whole.children[0])})"
+    return call if is_bound else None
+
+
+def rebinds(name: Node) -> bool:
+    """Either side of `this.name = this.name.bind(this)`."""
+    assignment = next((each for each in list(ancestors(name))[:4] if each.type == "assignment_expression"), name)
+    return "".join(text(assignment).split()) == f"this.{text(name)}=this.{text(name)}.bind(this)"
+
+
+def receiver(function: Node) -> Node | None:
+    """The `this` parameter of a function that is no method."""
+    first = children(function.child_by_field_name("parameters"))[:1] if function.type == "function_declaration" else []
+    return next((each for each in first if re.match(r"this\b", text(each))), None)
 
 
 def sets_property(name: Node) -> bool:
@@ -88,10 +109,14 @@ def adapter(
         ]
     guard = returned if " is " in (returned := copied(function, "return_type")) else ""
     arrow = f"{copied(function, 'type_parameters')}({', '.join(listed)}){guard} => {text(node)}({', '.join(arguments)})"
+    if this := receiver(function):
+        head = f"{copied(function, 'type_parameters')}({', '.join([file.text(this)] * at_home + listed)}){guard}"
+        arrow = f"function {head} {{ return {text(node)}.call({', '.join(['this', *arguments])}); }}"
     if has_properties:
         arrow = f"Object.assign({arrow}, {{ ...{text(node)} }})"
     if node.type == "shorthand_property_identifier":
         return renamed(node, f"{text(node)}: {arrow}")
+    node = binding(site) or node
     return renamed(node, f"({arrow})" if node.parent and node.parent.type == "binary_expression" else arrow)
 
 

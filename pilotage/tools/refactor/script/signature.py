@@ -8,15 +8,15 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor import by_server
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import Item, ancestors, children, is_field, relist, renamed, spliced
-from pilotage.tools.refactor.script import adapters, annotations, function_types, parameters, scopes
+from pilotage.tools.refactor.script import annotations, function_types, parameters, scopes, uses
 from pilotage.tools.refactor.script.callables import declared_by, sites_of
-from pilotage.tools.refactor.script.names import Names, Site, link_at
+from pilotage.tools.refactor.script.names import Names
 from pilotage.tools.refactor.script.parameters import Parameter
 from pilotage.tools.refactor.script.rename import respelt
 from pilotage.tools.refactor.signatures import Request
 from pilotage.tools.refactor.targets import Target
 from pilotage.tools.servers.pool import Servers
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.syntax import text
 
 
 def change_signature(draft: Draft, servers: Servers, target: Target, request: Request) -> str:
@@ -41,11 +41,10 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
             outcome = "no longer fits, so its parameters take their types from that" if own_types else "is unchanged"
             by_server.unsure(draft, file, named, f"Its declared type {text(named)} {outcome}")
     functions = list(dict.fromkeys(functions + typed.functions))
-    uses = [(file, node) for file, node in sites if not declared_by(node)]
-    calls = [(file, found) for file, node in uses if (found := _arguments(node))] + typed.calls
-    values = [(file, node) for file, node in uses if not _arguments(node) and not _is_harmless(file, node)]
+    calls, values = uses.sorted_out([(file, node) for file, node in sites if not declared_by(node)])
+    calls += typed.calls
     if request.add or request.remove or request.order:
-        _mend_values(draft, values, functions, new, request, edits)
+        uses.mend_values(draft, values, functions, new, request, edits)
     # Inner calls go first, so that an outer one takes their new text with it.
     for file, arguments in sorted(calls, key=lambda call: call[1].end_byte - call[1].start_byte):
         inside = any(function in ancestors(arguments) for holder, function in functions if holder is file)
@@ -95,79 +94,6 @@ def _rename_variables(file: File, function: Node, renames: dict[str, str], edits
             file.data, *comment
         )
         edits += [respelt(node, now) for node in variables] + [(*match.span(1), now) for match in tags]
-
-
-def _callee(node: Node) -> Node:
-    callee = node.parent if scopes.is_member(node) and node.parent else node
-    while callee.parent and callee.parent.type in ("non_null_expression", "parenthesized_expression"):
-        callee = callee.parent
-    return callee
-
-
-def _arguments(node: Node) -> Node | None:
-    callee = _callee(node)
-    is_call = is_field(callee, "call_expression", "function") or is_field(callee, "new_expression", "constructor")
-    arguments = callee.parent.child_by_field_name("arguments") if is_call and callee.parent else None
-    return arguments if arguments and arguments.type == "arguments" else None
-
-
-def _is_harmless(file: File, node: Node) -> bool:
-    """Whether a use is not one through which the function may be called."""
-    holder = (_callee(node).parent or node).type
-    as_class = holder in ("member_expression", "binary_expression", "extends_clause", "class_heritage")
-    is_link = link_at(file, node) or holder == "export_statement"
-    return bool(node.type == "type_identifier" or is_link or (text(node)[0].isupper() and as_class))
-
-
-def _mend_values(
-    draft: Draft,
-    values: list[Site],
-    functions: list[Site],
-    new: list[Parameter],
-    request: Request,
-    edits: dict[str, list[Edit]],
-) -> None:
-    function = functions[0][1]
-    given = {site: edit for site in values if (edit := adapters.assigned(*site, new, request))}
-    for (file, node), wrapper in given.items():
-        edits[file.path].append(wrapper)
-        by_server.unsure(draft, file, node, "Where another function is assigned to it, that gets the old arguments")
-    values = [site for site in values if site not in given]
-    # A method that never looks at `this` can be wrapped like a function, however many types declare it.
-    shapes = {len(parameters.written(each)) for _, each in functions}
-    is_method = len(shapes) == 1 and len({each.parent for _, each in functions}) == len(functions)
-    is_plain = all(scopes.is_member(node) for _, node in values) and is_method
-    is_plain = is_plain or (len(functions) == 1 and not function.type.startswith("method"))
-    reached = [each for _, node in values for each in _reached(node, [each for _, each in functions])]
-    is_plain = is_plain and not any(node.type == "this" for each in reached for node in walk(each))
-    handed = [(file, node) for file, node in values if (node.parent or node).type != "type_query"]
-    # A wrapper can copy the function's properties if all are set by then.
-    setters = [site for site in handed if adapters.sets_property(site[1])]
-    others = [site for site in handed if site not in setters]
-    if all(file is home and at.end_byte < node.start_byte for home, at in setters for file, node in others):
-        values, handed = [site for site in values if site not in setters], others
-    wraps = is_plain and request.moves_arguments and all(adapters.is_only_handed_on(node) for _, node in handed)
-    for file, node in values:
-        if (
-            wraps
-            and (file, node) in handed
-            and (edit := adapters.adapter(file, node, function, new, request, bool(setters)))
-        ):
-            edits[file.path].append(edit)
-            by_server.unsure(draft, file, node, "Where it is passed as a value, an arrow keeps the old parameters")
-        else:
-            by_server.unsure(draft, file, node, "It is also used without being called, so that caller is unchanged")
-
-
-def _reached(use: Node, functions: list[Node]) -> list[Node]:
-    """For `object.method`, the one that is written in that object if there is one, or else any."""
-    owner = text(use.parent.children[0]) if use.parent and scopes.is_member(use) else ""
-
-    def is_in_owner(function: Node) -> bool:
-        variable = next((each for each in ancestors(function) if each.type == "variable_declarator"), None)
-        return bool(variable and text(variable.children[0]) == owner)
-
-    return list(filter(is_in_owner, functions)) or functions
 
 
 def _rewrite_call(

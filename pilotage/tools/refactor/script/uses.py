@@ -1,0 +1,111 @@
+"""The uses of a function whose signature changes: its calls, and the places where it is handed on as a value."""
+
+from tree_sitter import Node
+
+from pilotage.tools.refactor import by_server
+from pilotage.tools.refactor.draft import Draft, Edit, File
+from pilotage.tools.refactor.layout import ancestors, is_field
+from pilotage.tools.refactor.script import adapters, parameters, scopes
+from pilotage.tools.refactor.script.names import Site, link_at
+from pilotage.tools.refactor.script.parameters import Parameter
+from pilotage.tools.refactor.signatures import Request
+from pilotage.tools.syntax import text, walk
+
+
+def sorted_out(uses: list[Site]) -> tuple[list[Site], list[Site]]:
+    """The argument lists of the calls, and the other uses that matter."""
+    uses = [(file, each) for file, node in uses for each in _calls_by_alias(file, node) or [node]]
+    calls = [(file, found) for file, node in uses if (found := _arguments(node))]
+    return calls, [(file, node) for file, node in uses if not _arguments(node) and not _is_harmless(file, node)]
+
+
+def _calls_by_alias(file: File, node: Node) -> list[Node]:
+    """After `const other = it`, the uses of `other`, if it is not exported and all of them are calls."""
+    value = _callee(node)
+    holder = value.parent if is_field(value, "variable_declarator", "value") else None
+    if not holder or not holder.parent or holder.child_by_field_name("type") or holder.children[0].type != "identifier":
+        return []
+    name, is_exported = holder.children[0], (holder.parent.parent or holder).type == "export_statement"
+    others = [each for each in scopes.variables(file, text(name), scopes.scope_of(file, name)) if each != name]
+    return others if not is_exported and all(map(_arguments, others)) else []
+
+
+def _callee(node: Node) -> Node:
+    callee = node.parent if scopes.is_member(node) and node.parent else node
+    while callee.parent and callee.parent.type in ("non_null_expression", "parenthesized_expression"):
+        callee = callee.parent
+    return callee
+
+
+def _arguments(node: Node) -> Node | None:
+    callee = _callee(node)
+    is_call = is_field(callee, "call_expression", "function") or is_field(callee, "new_expression", "constructor")
+    arguments = callee.parent.child_by_field_name("arguments") if is_call and callee.parent else None
+    return arguments if arguments and arguments.type == "arguments" else None
+
+
+def _is_harmless(file: File, node: Node) -> bool:
+    """Whether a use is not one through which the function may be called."""
+    holder = (_callee(node).parent or node).type
+    as_class = holder in ("member_expression", "binary_expression", "extends_clause", "class_heritage")
+    is_link = link_at(file, node) or holder == "export_statement"
+    return bool(node.type == "type_identifier" or is_link or (text(node)[0].isupper() and as_class))
+
+
+def mend_values(
+    draft: Draft,
+    values: list[Site],
+    functions: list[Site],
+    new: list[Parameter],
+    request: Request,
+    edits: dict[str, list[Edit]],
+) -> None:
+    function = functions[0][1]
+    given = {site: edit for site in values if (edit := adapters.assigned(*site, new, request))}
+    for (file, node), wrapper in given.items():
+        edits[file.path].append(wrapper)
+        by_server.unsure(draft, file, node, "Where another function is assigned to it, that gets the old arguments")
+    values = [site for site in values if site not in given]
+    rebinding = [(file, node) for file, node in values if adapters.rebinds(node)]
+    values = [site for site in values if site not in rebinding]
+    # A method that never looks at `this` can be wrapped like a function, however many types declare it.
+    shapes = {len(parameters.written(each)) for _, each in functions}
+    is_method = len(shapes) == 1 and len({each.parent for _, each in functions}) == len(functions)
+    is_plain = all(scopes.is_member(node) for _, node in values) and is_method
+    is_plain = is_plain or (len(functions) == 1 and not function.type.startswith("method"))
+    unbound = [node for _, node in values if not adapters.binding(node) and not (rebinding and scopes.is_member(node))]
+    reached = [each for node in unbound for each in _reached(node, [each for _, each in functions])]
+    is_plain = is_plain and not any(_takes_any_this(each) for each in reached)
+    handed = [(file, node) for file, node in values if (node.parent or node).type != "type_query"]
+    # A wrapper can copy the function's properties if all are set by then.
+    setters = [site for site in handed if adapters.sets_property(site[1])]
+    others = [site for site in handed if site not in setters]
+    if all(file is home and at.end_byte < node.start_byte for home, at in setters for file, node in others):
+        values, handed = [site for site in values if site not in setters], others
+    wraps = is_plain and request.moves_arguments and all(adapters.is_only_handed_on(node) for _, node in handed)
+    for file, node in values:
+        if (
+            wraps
+            and (file, node) in handed
+            and (edit := adapters.adapter(file, node, function, new, request, bool(setters)))
+        ):
+            edits[file.path].append(edit)
+            by_server.unsure(draft, file, node, "Where it is passed as a value, an arrow keeps the old parameters")
+        else:
+            by_server.unsure(draft, file, node, "It is also used without being called, so that caller is unchanged")
+
+
+def _reached(use: Node, functions: list[Node]) -> list[Node]:
+    """For `object.method`, the one that is written in that object if there is one, or else any."""
+    owner = text(use.parent.children[0]) if use.parent and scopes.is_member(use) else ""
+
+    def is_in_owner(function: Node) -> bool:
+        variable = next((each for each in ancestors(function) if each.type == "variable_declarator"), None)
+        return bool(variable and text(variable.children[0]) == owner)
+
+    return list(filter(is_in_owner, functions)) or functions
+
+
+def _takes_any_this(function: Node) -> bool:
+    """A function that declares its `this` can be wrapped in another that does."""
+    return not adapters.receiver(function) and any(node.type == "this" for node in walk(function))
