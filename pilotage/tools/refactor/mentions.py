@@ -50,6 +50,9 @@ def rewrite_dotted(draft: Draft, word: str, rewrite: Callable[[File, int, str], 
     for file, offset, text in dotted_paths(draft, word):
         plain = text.replace("\\", "")  # a regular expression escapes its dots
         if (new := rewrite(file, offset, plain)) and new != plain:
+            if plain != text and text.endswith(word) and re.match(rb"[(\[.*+?{]|\\w", file.data[offset + len(text) :]):
+                draft.mark(file, offset)  # the pattern may match longer names too
+                continue
             new = new if plain == text else new.replace(".", "\\.")
             edits.setdefault(file.path, []).append((offset, offset + len(text), new))
             if file.path.endswith(_PACKAGING) and ":" in text:

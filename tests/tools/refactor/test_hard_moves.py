@@ -67,3 +67,9 @@ def test_entry_points_and_patterns_follow_a_module(refactor):
 def test_a_pattern_that_names_a_moved_class_among_others_is_listed(refactor):
     files = {"a.py": "class A: pass\nclass B: pass\n", "test.py": 'SHOWN = r"a\\.(A|B)"\n'}
     assert refactor(files, 'move_symbols("B", "b.py")').leftovers == ["test.py:1"]
+
+
+def test_a_pattern_that_matches_longer_names_too_is_only_listed(refactor):
+    files = {"a.py": "def main(): pass\ndef main_loop(): pass\n", "test.py": 'SHOWN = r"a\\.main.*"\n'}
+    done = refactor(files, 'move_symbols("main", "b.py")')
+    assert ("test.py" in done.files, done.leftovers) == (False, ["test.py:1"])

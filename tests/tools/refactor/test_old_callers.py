@@ -109,3 +109,12 @@ def test_bound_and_aliased_typescript_functions_get_their_arguments(refactor, so
     files = {"tsconfig.json": "{}", "a.ts": f"export {source.replace('@', before)}\n"}
     done = refactor(files, 'change_signature("f", add=["n: 9"], order=["n", "a"], values={"n": "9"})', "tsc")
     assert done.files["a.ts"] == f"export {source.replace('a: 1)', 'n: 9, a: 1)').replace('@', after)}\n"
+
+
+@pytest.mark.parametrize("rest", ["use(old);\nx.f = (a) => {};", "removeListener(old);"])
+def test_a_saved_member_is_not_wrapped_if_it_is_replaced_or_unregistered(refactor, rest):
+    source = f"export class A {{ f = (a: 1) => {{}}; }}\nconst x = new A();\nconst old = x.f;\n{rest}\n"
+    done = refactor(
+        {"tsconfig.json": "{}", "a.ts": source}, 'change_signature("A.f", add=["n: 9"], values={"n": "9"})', "tsc"
+    )
+    assert "const old = x.f;" in done.files["a.ts"] and "a.ts:3" in done.leftovers

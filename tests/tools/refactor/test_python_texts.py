@@ -31,7 +31,14 @@ def test_generated_code_that_keeps_its_arguments_is_named(refactor):
 
 @pytest.mark.parametrize(("shown", "follows"), [("type(self).__name__", True), ("'thing'", False)])
 def test_a_printed_name_follows_its_class(refactor, shown, follows):
-    expected = 'SEEN = ["<OLD 1>", "OLD(1)", "a Cart is full"]\n'
+    expected = 'assert repr(x) in ["<OLD 1>", "OLD(1)", "a Cart is full"]\nXML = "<Cart id=1>"\n'
     files = {"a.py": f"class Base:\n    def __repr__(self): return {shown}\nclass Cart(Base): pass\n"}
     done = refactor(files | {"t.py": expected.replace("OLD", "Cart")}, 'rename_symbol("Cart", "Bag")', None)
     assert done.files.get("t.py") == (expected.replace("OLD", "Bag") if follows else None)
+
+
+def test_the_alias_of_a_cached_property_works(refactor):
+    source = "from functools import cached_property\nclass Cart:\n    @cached_property\n    def total(self): return 7\n"
+    done, space = refactor({"a.py": source, "a.html": "{{ x.total }}"}, 'rename_symbol("Cart.total", "due")', None), {}
+    exec(done.files["a.py"], space)
+    assert (space["Cart"]().total, space["Cart"]().due) == (7, 7)

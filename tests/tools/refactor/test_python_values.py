@@ -25,6 +25,9 @@ FOLLOWED = {
     "custom": "".join(f"def f{n}(it: A): pass\n" for n in range(3))
     + "def g(it): it.OLD()\ndef h(it): it.get(), it.keys()",
     "no dictionary as well": "def f(x): x.get()\nf(A())\nf({})",
+    "no library's object as well": "import os\nfor x in [A(), os.environ]: x.get()",
+    "no library's result": "import json\ndef f(x): x.get()\nf(A()), f(json.loads(s))\na = json.loads(s)\na.get()",
+    "no object that is tested": "def f(x):\n    if not isinstance(x, A): x.get()\nf(A())",
     "no circle": "def f(x): return g(x).get()\ndef g(x): return f(g(x))",
 }
 
@@ -78,3 +81,18 @@ def test_a_standard_name_of_several_words_is_not_taken_for_ours(refactor):
 def test_a_method_that_calls_up_to_an_unknown_base_is_refused(refactor):
     source = "lib = load()\nclass A(lib.Parser):\n    def feed(self): super().feed()\n"
     assert "overrides a member of lib.Parser" in refactor({"a.py": source}, 'rename_symbol("A.feed", "x")').summary
+
+
+def test_a_standard_name_on_a_parameter_follows_and_is_listed(refactor):
+    source = "class A:\n    def write(self): pass\ndef f(x): x.write()\nf(A())\n"
+    done = refactor({"a.py": source}, 'rename_symbol("A.write", "emit")')
+    assert (done.files, done.leftovers) == ({"a.py": source.replace("write", "emit")}, ["a.py:3"])
+    assert "a library that is given this object may use it" in done.summary
+
+
+def test_a_protocol_with_a_standard_name_follows_what_is_passed_for_it(refactor):
+    source = (
+        "class P(Protocol):\n    def run(self): ...\nclass A:\n    def run(self): pass\ndef f(x: P): x.run()\nf(A())\n"
+    )
+    done = refactor({"a.py": source}, 'rename_symbol("A.run", "go")')
+    assert (done.files, done.broken) == ({"a.py": source.replace("run", "go")}, ["a.A.run", "a.P.run"])

@@ -173,3 +173,16 @@ def test_an_override_with_other_names_is_reordered_by_place(refactor):
     source = "class A:\n    def f(self, a, b, c): pass\nclass B(A):\n    def f(self, a, y, z): pass\n"
     done = refactor({"a.py": source}, 'change_signature("A.f", rename={"b": "n"}, order=["n", "a"], remove=["c"])')
     assert done.files["a.py"] == source.replace("a, b, c", "n, a").replace("a, y, z", "y, a")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("(self, a, _b): pass\nB().f(1, _b=2)", "(self, a): pass\nB().f(1)"),
+        ("(self, a, own=0, **more): pass\nB().f(1, 2)", "(self, a, own=0, **more): pass\nB().f(1, 2)"),
+    ],
+)
+def test_an_override_loses_only_the_parameter_that_stands_for_the_removed_one(refactor, before, after):
+    source = "class A:\n    def f(self, a{}): pass\nclass B(A):\n    def f{}\n"
+    done = refactor({"a.py": source.format(", b", before)}, 'change_signature("A.f", remove=["b"])')
+    assert done.files["a.py"] == source.format("", after)

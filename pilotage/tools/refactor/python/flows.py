@@ -141,10 +141,14 @@ def from_pytest(draft: Draft, file: File, test: Node, name: str) -> Iterator[tup
                 return
 
 
-def is_typed_in_place(file: File, use: Node) -> bool:
-    """Whether an attribute's object comes from a call or is tested, which a type checker follows better than we do."""
-    owner, function = children(use.parent)[0], next(scopes.scopes(use))
+def is_tested(use: Node) -> bool:
+    """Whether the code around an attribute tests the class of its object."""
+    return f"isinstance({text(children(use.parent)[0])}," in text(next(scopes.scopes(use)))
+
+
+def is_computed(file: File, use: Node) -> bool:
+    """Whether an attribute's object comes from a call or an index, there or where its variable is set."""
+    owner = children(use.parent)[0]
     bound = reaching(file, owner) if owner.type == "identifier" else []
     values = [owner, *(value for each in bound for value, depth in bound_to(each) if not depth)]
-    is_tested = function.type != "module" and f"isinstance({text(owner)}," in text(function)
-    return is_tested or any(each.type in ("call", "subscript") for each in values)
+    return any(each.type in ("call", "subscript") for each in values)

@@ -43,6 +43,10 @@ def is_named_after(use: Node, class_name: str) -> bool:
     return all(words) and words[0][0].lower() == words[1][0].lower()
 
 
+def is_file_like(name: str) -> bool:
+    return hasattr(io.StringIO, name)
+
+
 def object_name(use: Node) -> str:
     """`block` in `md.block.parse`."""
     return "".join(re.findall(r"\w*$", text(children(use.parent)[0])))

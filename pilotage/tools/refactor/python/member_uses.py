@@ -1,17 +1,19 @@
 """The places that use a member: those that types prove, those that evidence points to, and those left open."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from tree_sitter import Node
 
 from pilotage.tools.refactor.draft import File
 from pilotage.tools.refactor.layout import is_field
-from pilotage.tools.refactor.python import guesses, scopes
+from pilotage.tools.refactor.python import flows, guesses, scopes
 from pilotage.tools.refactor.python.classes import Site, is_assigned
 from pilotage.tools.refactor.python.members import Member, Place, in_class_body, taken_from
 from pilotage.tools.refactor.python.things import FOREIGN
 from pilotage.tools.refactor.targets import PYTHON
 
+Verdict = Literal["assumed", "disputed", "open"]
 # A plain word is telling once a server has traced this many uses to the member, or this many classes define it.
 _ATTESTED = 3
 # Rivals hardly count once this many uses were traced to the member for each one that was traced to them.
@@ -60,29 +62,42 @@ def uses_of_member(member: Member) -> Uses:
     prevails = is_telling and len(ours) >= _PREVAILING * (len(theirs) + 1)
     settled, spellings = {*ours, *theirs}, _spellings(member, ours, theirs)
     for file, node in (site for site in open_sites if site not in settled):
-        fits = guesses.fits(node, definitions)
         possible = [rival for rival in rivals if guesses.may_call(node, rival[1])]
-        if given := member.given.get((file, node)):
-            is_likely = fits and member.has_it(given) and FOREIGN.ref not in given
+        if not guesses.fits(node, definitions):
+            verdict: Verdict = "open"
+        elif member.given.get((file, node)):
+            verdict = _by_value(member, file, node)
+        elif (is_telling and not possible) or _is_pointed_at(member, file, node, possible, False):
+            verdict = "assumed"
         else:
-            is_likely = (is_telling and not possible) or _is_pointed_at(member, file, node, possible, False)
-            is_likely = fits and is_likely
             is_usual = guesses.object_name(node) in spellings and (
                 not guesses.is_everyday(name) or any(guesses.is_named_after(node, ref.name) for ref in member.owners)
             )
-            if (
-                fits
-                and not is_likely
-                and (is_usual or (prevails and _is_pointed_at(member, file, node, possible, True)))
-            ):
-                uses.disputed.append((file, node))
-                is_likely = True
-        (uses.assumed if is_likely else uses.unproven).append((file, node))
+            is_likely = is_usual or (prevails and _is_pointed_at(member, file, node, possible, True))
+            verdict = "disputed" if is_likely else "open"
+        (uses.unproven if verdict == "open" else uses.assumed).append((file, node))
+        uses.disputed += [(file, node)] * (verdict == "disputed")
     taken = {taken_from(node) for _, node in uses.proven + uses.assumed} - {None}
     for file, node in strings:
         is_likely = taken_from(node) in taken or (is_telling and not rivals)
         (uses.assumed if is_likely else uses.unproven).append((file, node))
     return uses
+
+
+def _by_value(member: Member, file: File, node: Node) -> Verdict:
+    """With a standard name, a parameter or a container may also hold a list or a file that we did not see."""
+    given = member.given[file, node]
+    if not member.has_it(given):
+        return "open"
+    if not guesses.is_everyday(member.name):
+        return "assumed"
+    if FOREIGN.ref in given or flows.is_tested(node):
+        return "open"
+    return (
+        "assumed"
+        if flows.is_computed(file, node) or flows.is_called_by_pytest(next(scopes.scopes(node)))
+        else "disputed"
+    )
 
 
 def _places(sites: list[Site]) -> set[Place]:

@@ -39,11 +39,11 @@ class Member:
         self._sites = [(each, n) for each in names.draft.holders(name, PYTHON) for n in scopes.identifiers(each, name)]
         open_sites = [site for site in self._sites if self.is_mine(*site) is None]
         self.traced, self.by = trace(servers, open_sites)
-        # Untyped uses go first, since only so many values are followed.
+        # Untyped uses go first, since only so many values are followed. A server follows tests and calls better.
         self.given = {
             site: self._values.given(*site)
             for site in sorted(open_sites, key=lambda site: bool(self.traced[site]))
-            if not (self.traced[site] and flows.is_typed_in_place(*site))
+            if not (self.traced[site] and (flows.is_tested(site[1]) or flows.is_computed(*site)))
         }
         shared = [*self.given.items(), *self._unions(), *self._duck_tests(), *self._by_design()]
         while peer := next(self._peers(shared), None):
@@ -113,13 +113,14 @@ class Member:
     def _grow(self) -> None:
         name = self.name
         for each in self.owners:
-            heirs = [] if each in self.classes and each not in self._tops() else self.tree.heirs(each)
+            heirs = [] if each in self.classes and each not in self.tops() else self.tree.heirs(each)
             self.classes |= {relative for heir in heirs for relative in self.tree.line(heir)}
             self.owners += sorted(
                 ref for ref in self.classes if ref not in self.owners and self.tree.defines(ref, name)
             )
 
-    def _tops(self) -> list[Ref]:
+    def tops(self) -> list[Ref]:
+        """The owners that override no other."""
         return [ref for ref in self.owners if not set(self.tree.line(ref)[1:]) & set(self.owners)]
 
     def is_method(self) -> bool:
@@ -137,6 +138,8 @@ class Member:
                 f"The class of {self.name} has a __getattr__, so it stands in for another object, and standard types "
                 f"have a {self.name} too. Its callers cannot be known, so set a coding goal."
             )
+        if guesses.is_file_like(self.name) and self.is_method():
+            self.names.draft.note(f"Files have a {self.name} too, so a library that is given this object may use it.")
         bases = sorted({base for owner in self.owners for base in self.tree.line(owner) if not self.tree.site(base)})
         for base in bases:
             written = base.module[1:] if base.is_foreign else base.name

@@ -61,16 +61,25 @@ def are_shuffled(one: list[Parameter], other: list[Parameter]) -> bool:
     return any(name in second and second.index(name) != index for index, name in enumerate(first))
 
 
+def are_unlike(one: list[Parameter], other: list[Parameter]) -> bool:
+    """Whether two lists have different names at some position."""
+    first, second = ([each.name for each in side if each.kind in ("positional", "either")] for side in (one, other))
+    return any(name != theirs for name, theirs in zip(first, second, strict=False))
+
+
 def in_own_names(request: Request, own: list[Parameter], model: list[Parameter]) -> Request:
     """An override may have another name for the parameter in the same place, and then keeps that name."""
     first, second = ([each.name for each in side if each.kind in ("positional", "either")] for side in (model, own))
     names = {each.name for each in model} & {each.name for each in own}
+    if len(second) < len(first) or any(each.kind in ("star", "stars") and each.name not in names for each in own):
+        return request
     alias = {theirs: ours for theirs, ours in zip(first, second, strict=False) if not names & {theirs, ours}}
     ordered = {request.rename.get(theirs, theirs): ours for theirs, ours in alias.items()}
     return replace(
         request,
         remove=[alias.get(name, name) for name in request.remove],
         order=[ordered.get(name, name) for name in request.order],
+        values={ordered.get(name, name): value for name, value in request.values.items()},
     )
 
 

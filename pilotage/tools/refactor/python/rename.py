@@ -8,7 +8,7 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor import mentions
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import ancestors, inserted, is_field, renamed
-from pilotage.tools.refactor.python import dispatch, scopes, texts
+from pilotage.tools.refactor.python import dispatch, flows, scopes, texts
 from pilotage.tools.refactor.python.imports import import_at
 from pilotage.tools.refactor.python.lookups import WRAPPER_SUFFIX
 from pilotage.tools.refactor.python.member_uses import Uses, uses_of_member
@@ -27,10 +27,13 @@ def rename(draft: Draft, servers: Servers, target: Target, new: str) -> str:
     node = file.node_at(target.offset)
     scope = scopes.scope_of(file, node) or file.root
     edits: dict[str, list[Edit]] = {}
+    broken = [(key_of(target.path), target.name)]
     if scope.type == "class_definition":
         member = Member(names, servers, file, scope, old)
         uses, refs = _member(member, new)
         _keep_for_lookups(draft, member, new, edits)
+        peers = [ref for ref in member.tops() if ref not in member.tree.line(member.owners[0])]
+        broken += [(ref.module, f"{ref.name}.{old}") for ref in peers]
     else:
         ref = next(each for each in names.of(file, node) if each.name == target.name)
         uses, refs = uses_of(names, servers, ref), Refs({ref})
@@ -57,8 +60,9 @@ def rename(draft: Draft, servers: Servers, target: Target, new: str) -> str:
         return next((dotted[: end - len(old)] + new + dotted[end:] for end in ends), None)
 
     mentions.rewrite_dotted(draft, old, in_text)
-    if not is_kept and not any(part.startswith("_") for part in target.name.split(".")):
-        draft.broken.append(f"{names.modules.name(key_of(target.path))}.{target.name}")
+    for key, name in broken:
+        if not is_kept and not any(part.startswith("_") for part in name.split(".")):
+            draft.broken.append(f"{names.modules.name(key)}.{name}")
     return uses.by
 
 
@@ -106,7 +110,10 @@ def _keep_for_lookups(draft: Draft, member: Member, new: str, edits: dict[str, l
         return
     for file, node in {next(scopes.scopes(node)): (file, node) for file, node in member.definitions()}.values():
         statement = next(each for each in ancestors(node) if each.parent and each.parent.type == "block")
-        line = f"{file.indent(statement.start_byte)}{member.name} = {new}  # looked up by this name\n"
+        # A cached property refuses to have two names.
+        is_cached = "cached_property" in flows.decorators(node.parent or node)
+        value = f"property(lambda self: self.{new})" if is_cached else new
+        line = f"{file.indent(statement.start_byte)}{member.name} = {value}  # looked up by this name\n"
         edits.setdefault(file.path, []).append(inserted(file, file.line_end(statement.end_byte - 1), line, 1))
         draft.mark(file, node.start_byte)
 

@@ -63,13 +63,10 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
     calls = [call for call in calls if not (call.spreads and any(each in relays for each in ancestors(call.arguments)))]
     # Inner calls go first, so that an outer one takes their new text with it.
     for call in sorted(calls, key=lambda call: call.arguments.end_byte - call.arguments.start_byte):
-        own = _called(names, call, functions, old)
-        was, now = (
-            (parameters.read(own), parameters.changed(parameters.read(own), request, receiver)) if own else (old, new)
-        )
-        rewrite_call(
-            draft, call, was[call.skipped :], now[call.skipped :], request, edits.setdefault(call.file.path, [])
-        )
+        was = parameters.read(_called(names, call, functions, old) or function)
+        asked = parameters.in_own_names(request, was, old)
+        now = parameters.changed(was, asked, receiver)
+        rewrite_call(draft, call, was[call.skipped :], now[call.skipped :], asked, edits.setdefault(call.file.path, []))
     for holder, each in functions:
         _rewrite_definition(draft, holder, each, request, old, edits[holder.path])
     for path, each_edits in edits.items():
@@ -78,8 +75,8 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
 
 
 def _called(names: Names, call: Call, functions: list[Site], model: list[Parameter]) -> Node | None:
-    """The definition that a call is seen to reach, if that has the model's parameters in other places."""
-    unlike = [each for _, each in functions if parameters.are_shuffled(parameters.read(each), model)]
+    """The definition that a call is seen to reach, if its parameters are not the model's."""
+    unlike = [each for _, each in functions if parameters.are_unlike(parameters.read(each), model)]
     callee, tree = children(call.arguments.parent)[0], Classes(names)
     if not unlike or callee.type != "attribute" or not (receiver := tree.receiver(call.file, children(callee)[-1])):
         return None

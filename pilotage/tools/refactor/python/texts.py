@@ -2,7 +2,10 @@
 
 import re
 
+from tree_sitter import Node
+
 from pilotage.tools.refactor.draft import Draft, File
+from pilotage.tools.refactor.layout import top_statement
 from pilotage.tools.refactor.python import dispatch, guesses, scopes
 from pilotage.tools.refactor.python.classes import Classes, Site
 from pilotage.tools.refactor.python.members import Member
@@ -58,7 +61,7 @@ def _built_calls(draft: Draft, name: str) -> list[tuple[File, int]]:
 
 
 def printed(names: Names, site: Site, name: str) -> list[tuple[File, int]]:
-    """Strings such as `"<Name …>"` or `"Name(…)"`, for a class whose `__repr__` is built from its own name."""
+    """`"<Name …>"` or `"Name(…)"` in code that calls `repr`, for a class that prints its own name."""
     tree = Classes(names)
     ref = tree.ref(*site)
     sources = [text(each[1]) for base in tree.line(ref) if (each := tree.site(base))]
@@ -70,4 +73,9 @@ def printed(names: Names, site: Site, name: str) -> list[tuple[File, int]]:
         for file in (names.draft.holders(name, PYTHON) if dispatch.classes_named(names.draft, name) == 1 else ())
         for match in pattern.finditer(file.data)
         if _in_data(file, match.start(1), match.start(1))
+        if re.search(r"\brepr\(", text(_statement_or_function(file.node_at(match.start(1)))))
     ]
+
+
+def _statement_or_function(node: Node) -> Node:
+    return next((each for each in scopes.scopes(node) if each.type == "function_definition"), top_statement(node))

@@ -116,6 +116,8 @@ class Values:
         refs = self._names.of(file, node)
         if classes := [Thing(ref, "class") for ref in refs if self._tree.site(ref)]:
             yield from classes * (not depth)
+        elif refs and all(ref.is_foreign for ref in refs):
+            yield FOREIGN
         elif node.type == "identifier" and (scope := scopes.scope_of(file, node)) and scope.parent:
             yield from self._variable(file, scope, text(node), flows.reaching(file, node), depth)
         elif places := [(holder, name) for holder, name in map(self._global, refs) if holder]:
@@ -142,11 +144,13 @@ class Values:
         def sources() -> Iterator[Thing]:
             if function.type != "function_definition" or (node.parent or node).type.endswith("splat_pattern"):
                 return
-            yield from self._all(file, ((each, 0) for each in flows.declared(node)), depth)
+            yield from (declared := [*self._all(file, ((each, 0) for each in flows.declared(node)), depth)])
             if flows.is_called_by_pytest(function):
                 for holder, each, deeper in flows.from_pytest(self._names.draft, file, function, text(node)):
                     yield from self.held(holder, each, depth + deeper)
-            elif not (node.parent or node).child_by_field_name("type"):
+            elif not (node.parent or node).child_by_field_name("type") or any(
+                self._tree.protocol(it.ref) for it in declared
+            ):
                 for holder, arguments, skipped in self._calls(file, function):
                     if given := flows.argument(function, text(node), arguments, skipped):
                         yield from self.held(holder, given, depth)
@@ -227,7 +231,7 @@ class Values:
         is_builtin = callee.type == "identifier" and not refs
         if depth:
             yield from self._items(self.held(file, call), depth)
-        for each in self.held(file, callee) if not depth else ():
+        for each in self.held(file, callee) - {FOREIGN} if not depth else ():
             if each.kind == "class":
                 yield each._replace(kind="instance")
             else:
@@ -243,8 +247,8 @@ class Values:
         elif is_builtin and word == "next":
             yield from self._all(file, ((each, 1) for each in given[:1]), depth)
         elif is_library:
-            is_type = isinstance(getattr(builtins, word, None), type) if is_builtin else word[:1].isupper()
-            yield from [FOREIGN] * ((is_type or word == "open") and not depth)
+            is_type = isinstance(getattr(builtins, word, None), type) or word == "open"
+            yield from [FOREIGN] * (not is_builtin or (is_type and not depth))
         elif callee.type == "attribute":
             owners = self.held(file, callee.children[0])
             for owner in owners:

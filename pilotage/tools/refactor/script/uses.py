@@ -20,14 +20,23 @@ def sorted_out(uses: list[Site]) -> tuple[list[Site], list[Site]]:
 
 
 def _calls_by_alias(file: File, node: Node) -> list[Node]:
-    """After `const other = it`, the uses of `other`, if it is not exported and all of them are calls."""
+    others = _by_alias(file, node)
+    return others if all(map(_arguments, others)) else []
+
+
+def _by_alias(file: File, node: Node) -> list[Node]:
+    """After `const other = it`, the uses of `other`, unless it is exported or has a type of its own."""
     value = _callee(node)
     holder = value.parent if is_field(value, "variable_declarator", "value") else None
     if not holder or not holder.parent or holder.child_by_field_name("type") or holder.children[0].type != "identifier":
         return []
     name, is_exported = holder.children[0], (holder.parent.parent or holder).type == "export_statement"
-    others = [each for each in scopes.variables(file, text(name), scopes.scope_of(file, name)) if each != name]
-    return others if not is_exported and all(map(_arguments, others)) else []
+    others = scopes.variables(file, text(name), scopes.scope_of(file, name))
+    return [each for each in others if each != name and not is_exported]
+
+
+def _is_only_handed_on(file: File, node: Node) -> bool:
+    return all(adapters.is_only_handed_on(each) or _arguments(each) for each in (node, *_by_alias(file, node)))
 
 
 def _callee(node: Node) -> Node:
@@ -82,7 +91,10 @@ def mend_values(
     others = [site for site in handed if site not in setters]
     if all(file is home and at.end_byte < node.start_byte for home, at in setters for file, node in others):
         values, handed = [site for site in values if site not in setters], others
-    wraps = is_plain and request.moves_arguments and all(adapters.is_only_handed_on(node) for _, node in handed)
+    wraps = is_plain and request.moves_arguments and all(_is_only_handed_on(*site) for site in handed)
+    # A wrapper reads a member late, and would see what was assigned to it meanwhile.
+    is_reassigned = any((each.parent or each).type == "assignment_expression" for _, each in functions)
+    wraps = wraps and not (is_reassigned and functions[1:])
     for file, node in values:
         if (
             wraps
