@@ -16,7 +16,7 @@ _HISTORY = re.compile(
     r"|\.(lock|po|map)$|-lock\.(json|yaml)$|(^|/)PKG-INFO$",
     re.IGNORECASE,
 )
-_DOTTED = re.compile(rb"(?<![\w./-])[A-Za-z_]\w*(?:(?:\\?\.|:)[A-Za-z_]\w*)+")
+_DOTTED = re.compile(rb"(?<![\w./-])[A-Za-z_]\w*(?:(?:\\{0,2}\.|:)[A-Za-z_]\w*)+")
 _PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 _TEXT_NODES = ("string", "comment", "jsx_text")
 
@@ -50,10 +50,10 @@ def rewrite_dotted(draft: Draft, word: str, rewrite: Callable[[File, int, str], 
     for file, offset, text in dotted_paths(draft, word):
         plain = text.replace("\\", "")  # a regular expression escapes its dots
         if (new := rewrite(file, offset, plain)) and new != plain:
-            if plain != text and text.endswith(word) and re.match(rb"[(\[.*+?{]|\\w", file.data[offset + len(text) :]):
+            if plain != text and text.endswith(word) and re.match(rb"[(\[.*+?{]|\\+w", file.data[offset + len(text) :]):
                 draft.mark(file, offset)  # the pattern may match longer names too
                 continue
-            new = new if plain == text else new.replace(".", "\\.")
+            new = new.replace(".", dot[0]) if (dot := re.search(r"\\+\.", text)) else new
             edits.setdefault(file.path, []).append((offset, offset + len(text), new))
             if file.path.endswith(_PACKAGING) and ":" in text:
                 draft.note(f"An entry point in {file.path} has changed, so install the package again.")

@@ -57,6 +57,7 @@ def test_entry_points_and_patterns_follow_a_module(refactor):
         "pyproject.toml": '[project.scripts]\ngo = "pkg.OLD:main"\n',
         "pkg.egg-info/entry_points.txt": "go = pkg.OLD:main\n",
         "test.py": 'SHOWN = r"<pkg\\.OLD\\.(A|B) object"\n',
+        "plain.py": 'SHOWN = "(pkg\\\\.OLD\\\\.)?A"\n',
     }
     files = {path: each.replace("OLD", "old") for path, each in texts.items()}
     done = refactor(files | {"pkg/__init__.py": "", "pkg/old.py": ""}, 'move_file("pkg/old.py", "pkg/new.py")')
@@ -73,3 +74,8 @@ def test_a_pattern_that_matches_longer_names_too_is_only_listed(refactor):
     files = {"a.py": "def main(): pass\ndef main_loop(): pass\n", "test.py": 'SHOWN = r"a\\.main.*"\n'}
     done = refactor(files, 'move_symbols("main", "b.py")')
     assert ("test.py" in done.files, done.leftovers) == (False, ["test.py:1"])
+
+
+def test_a_patch_follows_a_name_that_its_old_module_reads_from_the_new(refactor):
+    files = {"a.py": "X = 1\ndef f(): return X\n", "t.py": "import a\na.X = 2\npatch('a.X', 3)\n"}
+    assert "patch('b.X', 3)" in refactor(files, 'move_symbols("a.py:X", "b.py")').files["t.py"]

@@ -118,3 +118,19 @@ def test_a_saved_member_is_not_wrapped_if_it_is_replaced_or_unregistered(refacto
         {"tsconfig.json": "{}", "a.ts": source}, 'change_signature("A.f", add=["n: 9"], values={"n": "9"})', "tsc"
     )
     assert "const old = x.f;" in done.files["a.ts"] and "a.ts:3" in done.leftovers
+
+
+@pytest.mark.parametrize(
+    ("use", "follows"),
+    [
+        ("a.f = fake", True),
+        ("monkeypatch.setattr(a, 'f', fake)", True),
+        ("patch('a.f', fake)", True),
+        ("a.f = fake\nfake(1)", False),
+        ("other.f = fake", False),
+    ],
+)
+def test_a_fake_changes_with_the_function_that_it_replaces(refactor, use, follows):
+    files = {"a.py": "def f(x): pass\nf(1)\n", "t.py": f"import a\ndef fake(y): pass\n{use}\n"}
+    done = refactor(files, 'change_signature("f", add=["n"], order=["n", "x"], values={"n": "9"})', None)
+    assert done.files.get("t.py") == (files["t.py"].replace("(y)", "(n, y)") if follows else None)

@@ -96,3 +96,10 @@ def test_a_protocol_with_a_standard_name_follows_what_is_passed_for_it(refactor)
     )
     done = refactor({"a.py": source}, 'rename_symbol("A.run", "go")')
     assert (done.files, done.broken) == ({"a.py": source.replace("run", "go")}, ["a.A.run", "a.P.run"])
+
+
+def test_a_whole_name_counts_for_more_than_its_last_word(refactor):
+    source = "class NamedType:\n    def OLD(self): pass\nclass OpenType:\n    def tally(self): pass\n"
+    source += "def f(x): x.named_type.OLD(), x.some_type.tally()\n"
+    done = refactor({"a.py": source.replace("OLD", "tally")}, 'rename_symbol("NamedType.tally", "count_up")', None)
+    assert done.files == {"a.py": source.replace("OLD", "count_up")}

@@ -10,7 +10,7 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor import mentions
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import children, is_field, renamed
-from pilotage.tools.refactor.python import scopes, style
+from pilotage.tools.refactor.python import patches, scopes, style
 from pilotage.tools.refactor.python.cargo import Cargo
 from pilotage.tools.refactor.python.imports import Import, Spec, import_at, imports, is_guarded, restate
 from pilotage.tools.refactor.python.modules import key_of, root_in
@@ -183,7 +183,7 @@ def _stays_bound(move: Move, name: str) -> bool:
         for n in scopes.variables(old, name, old.root)
         if not any(m and m.start_byte <= n.start_byte < m.end_byte for m in moved)
     )
-    return any(outside)
+    return any(outside) and not patches.is_assigned_elsewhere(move.names, move.source, name)
 
 
 def is_used(names: Names, file: File, name: str) -> bool:

@@ -37,8 +37,10 @@ def may_be_standard(use: Node) -> bool:
     return is_alike or any(hasattr(each, text(use)) for each in _EVERYDAY_TYPES if each.__module__ == "builtins")
 
 
-def is_named_after(use: Node, class_name: str) -> bool:
+def is_named_after(use: Node, class_name: str, wholly: bool = False) -> bool:
     """Whether an attribute is taken from something called like the class, as `md.renderer` is like `HtmlRenderer`."""
+    if wholly:
+        return object_name(use).replace("_", "").lower() == class_name.replace("_", "").lower()
     words = [re.findall(r"[A-Z]?[a-z]{2,}(?=_*$)", each) for each in (text(children(use.parent)[0]), class_name)]
     return all(words) and words[0][0].lower() == words[1][0].lower()
 

@@ -135,6 +135,7 @@ def _is_pointed_at(member: Member, file: File, node: Node, rivals: list[Site], p
         return False
     theirs = {ref for owner in owners if owner for ref in member.tree.line(owner)}
     named = {ref for ref in (*member.owners, *theirs) if guesses.is_named_after(node, ref.name)}
+    named = {ref for ref in named if guesses.is_named_after(node, ref.name, wholly=True)} or named
     is_open = not guesses.is_everyday(member.name) or (named and not guesses.may_be_standard(node))
     if (named or prevails) and not named & theirs and is_open:
         return True

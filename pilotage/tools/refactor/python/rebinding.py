@@ -2,16 +2,13 @@
 
 import posixpath
 
-from tree_sitter import Node
-
 from pilotage.tools.refactor.draft import Draft
-from pilotage.tools.refactor.layout import children, is_field, renamed
+from pilotage.tools.refactor.layout import renamed
 from pilotage.tools.refactor.python import scopes, style
 from pilotage.tools.refactor.python.followers import Move
 from pilotage.tools.refactor.python.imports import Spec, imports
 from pilotage.tools.refactor.python.modules import key_of
-from pilotage.tools.refactor.python.names import Ref
-from pilotage.tools.refactor.targets import PYTHON
+from pilotage.tools.refactor.python.patches import is_assigned_elsewhere
 
 
 def qualify(draft: Draft, move: Move, name: str, relative: bool) -> None:
@@ -22,7 +19,7 @@ def qualify(draft: Draft, move: Move, name: str, relative: bool) -> None:
         for node in scopes.identifiers(file, name)
         if scopes.role(node) == "use" and scopes.scope_of(file, node) in (file.root, None)
     ]
-    if not uses or not _is_assigned(move, name):
+    if not uses or not is_assigned_elsewhere(move.names, move.source, name):
         return
     word, spec = posixpath.basename(key), Spec(modules.name(key))
     if "." in spec.module:
@@ -31,17 +28,3 @@ def qualify(draft: Draft, move: Move, name: str, relative: bool) -> None:
         spec = Spec(spec.module, spec.name, f"{word}_module")
     draft.edit(move.source, [renamed(node, f"{spec.bound}.{name}") for node in uses])
     style.add_import(draft, modules, move.source, spec)
-
-
-def _is_assigned(move: Move, name: str) -> bool:
-    return any(
-        Ref(key_of(move.source)) in move.names.of(file, children(node.parent)[0])
-        for file in move.names.draft.holders(name, PYTHON)
-        for node in scopes.identifiers(file, name)
-        if scopes.role(node) == "attribute" and node.parent and _is_target(node.parent)
-    )
-
-
-def _is_target(node: Node) -> bool:
-    unpacked = node.parent and node.parent.type in ("pattern_list", "tuple_pattern", "list_pattern")
-    return bool(unpacked) or is_field(node, ("assignment", "augmented_assignment"), "left")

@@ -8,7 +8,7 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.by_server import unsure
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import Item, ancestors, children, is_field, relist, renamed, spliced
-from pilotage.tools.refactor.python import adapters, by_path, computed, parameters, scopes, texts
+from pilotage.tools.refactor.python import adapters, by_path, computed, parameters, patches, scopes, texts
 from pilotage.tools.refactor.python.calls import Call, arguments_of, expression, rewrite_call
 from pilotage.tools.refactor.python.classes import Classes, Site
 from pilotage.tools.refactor.python.imports import import_at
@@ -127,6 +127,8 @@ def _family(
             aliases=True,
         )
         defining = [site for site in uses.proven if is_field(site[1], "function_definition", "name")]
+        if request.moves_arguments:
+            defining += patches.fakes(names, name, names.of(file, name_node))
     elif name == "__init__":
         uses, defining = (
             _constructions(names, servers, file, scope),
