@@ -75,7 +75,7 @@ def draws(project, kind, rng):
         for path in paths
         for each in syntax.outline(grammar_for(path), texts[path]).definitions
         for word in [each.name.rpartition(".")[2]]
-        if each.name.count(".") <= (kind != "move_symbols") and not re.fullmatch(r"__\w+__|constructor|\W.*", word)
+        if each.name.count(".") <= (kind != "move_symbols") and not re.fullmatch(r"__\w+__|constructor|[\W\d].*", word)
         if not is_local(path, texts[path], each)
         if any(word.encode() in words[other] for other in texts if other != path)
     ]

@@ -102,6 +102,10 @@ PROJECTS = {
     "tinydb": lambda: python("tinydb==4.8.2", "tinydb", "-o addopts="),
     "jmespath": lambda: python("jmespath==1.0.1", "jmespath"),
     "markdown": lambda: python("markdown==3.7", "markdown", "--ignore tests/test_syntax/extensions/test_md_in_html.py"),
+    "semver": lambda: python("semver==3.0.2", "src/semver", "-o addopts="),
+    "tenacity": lambda: python(
+        "tenacity==9.0.0", "tenacity", "--ignore tests/test_tornado.py -k 'not type_annotations'"
+    ),
     "rxjs": lambda: typescript("rxjs@7.8.2"),
     "immer": lambda: typescript("immer@10.1.1", strict=False, strictNullChecks=True),
     "redux": lambda: typescript("redux@5.0.1"),
@@ -112,5 +116,6 @@ PROJECTS = {
     "prosemirror": lambda: typescript(
         "prosemirror-model@1.23.0", noImplicitAny=False, paths={"orderedmap": [str(TOOLS / "node_modules/orderedmap")]}
     ),
+    "virtual": lambda: typescript("@tanstack/virtual-core@3.10.9"),
     "workspace": workspace,
 }

@@ -102,6 +102,11 @@ def test_a_member_that_holds_a_class_is_followed_by_type(refactor):
             "f",
             "function (this: Date, a: 1) { return f.call(this, 9, a); }",
         ),
+        (
+            "function f(a: 1) { this; }\nexport const g = [@];",
+            "f",
+            "function (this: any, a: 1) { return f.call(this, 9, a); }",
+        ),
         ("class A { f(a: 1) {} }\nconst other = new A().f;\n@;", "other(1)", "other(9, 1)"),
     ],
 )

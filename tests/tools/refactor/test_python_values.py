@@ -55,7 +55,7 @@ TOGETHER = {
     "a base is a variable": "class A:\n    def OLD(self): pass\ndef f(base=None):\n    base = A\n"
     "    class B(base):\n        def OLD(self): pass",
     "hasattr tests their kin": "class Base: pass\nclass A(Base):\n    def OLD(self): pass\nclass B(Base):\n"
-    "    def OLD(self): pass\ndef f(x):\n    if hasattr(x, 'OLD'): x.OLD()\nf(A())",
+    "    def OLD(self): pass\ndef f(x):\n    if hasattr(x, 'OLD'): x.OLD()\nf(Base())",
 }
 
 

@@ -45,7 +45,10 @@ class Member:
             for site in sorted(open_sites, key=lambda site: bool(self.traced[site]))
             if not (self.traced[site] and (flows.is_tested(site[1]) or flows.is_computed(*site)))
         }
-        shared = [*self.given.items(), *self._unions(), *self._duck_tests(), *self._by_design()]
+        tests = list(self._duck_tests())
+        for (_, test), refs in tests:
+            self.given |= {site: refs for site in open_sites if taken_from(site[1]) == taken_from(test)}
+        shared = [*self.given.items(), *self._unions(), *tests, *self._by_design()]
         while peer := next(self._peers(shared), None):
             self.owners.append(peer)
             self._grow()
@@ -86,10 +89,11 @@ class Member:
                 yield (file, node), self._candidates(taken_from(node))
 
     def _candidates(self, taken: tuple[Node, str] | None) -> set[Ref]:
-        """Every class that defines the member, or only the kin of those that are seen to reach an object."""
-        seen = (ref for (_, node), given in self.given.items() if taken_from(node) == taken for ref in given)
-        bases = {base for ref in seen for base in self.tree.line(ref) if self.tree.site(base)}
+        """Every class that defines the member, or only the heirs of a base that an object is seen to have."""
+        objects = ((file, children(node.parent)[0]) for file, node in self.traced if taken_from(node) == taken)
+        seen = (each.ref for site in objects for each in self._values.held(*site))
         definers = {ref for site in self._sites if (ref := self.definer(*site))}
+        bases = {base for ref in seen for base in self.tree.line(ref) if self.tree.site(base)} - definers
         return {ref for ref in definers if not bases or bases.intersection(self.tree.line(ref))}
 
     def definer(self, file: File, node: Node) -> Ref | None:

@@ -10,7 +10,7 @@ from pilotage.tools.refactor.script import annotations, parameters, scopes
 from pilotage.tools.refactor.script.names import is_common_export
 from pilotage.tools.refactor.script.parameters import Parameter
 from pilotage.tools.refactor.signatures import UNDOES, Request
-from pilotage.tools.syntax import text
+from pilotage.tools.syntax import text, walk
 
 _VALUES = ("pair", "variable_declarator", "public_field_definition", "required_parameter", "optional_parameter")
 
@@ -49,10 +49,13 @@ def rebinds(name: Node) -> bool:
     return "".join(text(assignment).split()) == f"this.{text(name)}=this.{text(name)}.bind(this)"
 
 
-def receiver(function: Node) -> Node | None:
-    """The `this` parameter of a function that is no method."""
-    first = children(function.child_by_field_name("parameters"))[:1] if function.type == "function_declaration" else []
-    return next((each for each in first if re.match(r"this\b", text(each))), None)
+def receiver(function: Node) -> str:
+    """The `this` parameter of a function that is no method, if it declares or uses one."""
+    if function.type != "function_declaration":
+        return ""
+    declared = (text(each) for each in children(function.child_by_field_name("parameters"))[:1])
+    implied = "this: any" * any(node.type == "this" for node in walk(function))
+    return next((each for each in declared if re.match(r"this\b", each)), implied)
 
 
 def sets_property(name: Node) -> bool:
@@ -110,7 +113,8 @@ def adapter(
     guard = returned if " is " in (returned := copied(function, "return_type")) else ""
     arrow = f"{copied(function, 'type_parameters')}({', '.join(listed)}){guard} => {text(node)}({', '.join(arguments)})"
     if this := receiver(function):
-        head = f"{copied(function, 'type_parameters')}({', '.join([file.text(this)] * at_home + listed)}){guard}"
+        listed[:0] = [this if at_home else "this: any"] * is_typed
+        head = f"{copied(function, 'type_parameters')}({', '.join(listed)}){guard}"
         arrow = f"function {head} {{ return {text(node)}.call({', '.join(['this', *arguments])}); }}"
     if has_properties:
         arrow = f"Object.assign({arrow}, {{ ...{text(node)} }})"

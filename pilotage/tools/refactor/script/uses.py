@@ -119,5 +119,5 @@ def _reached(use: Node, functions: list[Node]) -> list[Node]:
 
 
 def _takes_any_this(function: Node) -> bool:
-    """A function that declares its `this` can be wrapped in another that does."""
+    """A plain function's `this` can be passed on by a wrapper, and a method's cannot."""
     return not adapters.receiver(function) and any(node.type == "this" for node in walk(function))
