@@ -3,7 +3,8 @@
 Usage: .venv/bin/python benchmarks/sweep.py SEED COUNT [PROJECT ...]
 
 COUNT refactorings are drawn for each project, a quarter of each kind. A draw counts only if its name or file is used
-in another file, and if changing the definition alone fails the judge. Failures are written to the cache in full.
+in another file, and if changing the definition alone fails the judge. Draws whose name other files use only for
+something else are applied too, and are summed up apart. Failures are written to the cache in full.
 """
 
 import json
@@ -16,16 +17,22 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from releases import CACHE, reset, run
 from sweep_projects import PROJECTS, TOOLS, prepare_tools
 
+from pilotage.config import Settings
 from pilotage.tools import syntax
 from pilotage.tools.grammars import grammar_for, parse
+from pilotage.tools.objects import Objects
+from pilotage.tools.servers.pool import Servers
+from pilotage.tools.workspace import Workspace
 
 KINDS = ("rename_symbol", "move_file", "move_symbols", "change_signature")
+APART = "with no use in another file"
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class Draw:
     plan: str
     path: str
     control: bytes | None
+    name_byte: int = 0
 
 
 def judge(project):
@@ -101,13 +109,15 @@ def draws(project, kind, rng):
         data, symbol, at = texts[path], f"{path}:{definition.name}", definition.name_byte
         renamed = data[:at] + b"other_" + data[at:]
         if kind == "rename_symbol":
-            yield Draw(f"rename_symbol({symbol!r}, {definition.name.rpartition('.')[2] + '_renamed'!r})", path, renamed)
+            yield Draw(
+                f"rename_symbol({symbol!r}, {definition.name.rpartition('.')[2] + '_renamed'!r})", path, renamed, at
+            )
         elif kind == "move_symbols":
             siblings = [each for each in modules if Path(each).parent == Path(path).parent and each != path]
             target = (
                 rng.choice(siblings) if siblings and rng.random() < 0.25 else str(Path(path).with_stem("extracted"))
             )
-            yield Draw(f"move_symbols({symbol!r}, {target!r}, helpers=True)", path, renamed)
+            yield Draw(f"move_symbols({symbol!r}, {target!r}, helpers=True)", path, renamed, at)
         elif draw := signature_draw(path, data, symbol, at, rng):
             yield draw
 
@@ -138,7 +148,7 @@ def signature_draw(path, data, symbol, at, rng):
     value = "None" if path.endswith(".py") else "Symbol.iterator"
     plan = f"change_signature({symbol!r}, add=[{new!r}], rename={rename}, order={order}, values={{'added': {value!r}}})"
     place = written[0].end_byte if receiver else parameters.start_byte + 1
-    return Draw(plan, path, data[:place] + (f", {new}" if receiver else f"{new}, ").encode() + data[place:])
+    return Draw(plan, path, data[:place] + (f", {new}" if receiver else f"{new}, ").encode() + data[place:], at)
 
 
 def apply(project, plan, home):
@@ -152,6 +162,24 @@ def apply(project, plan, home):
         next((each["report"] for each in lines if each["type"] == "refactored"), None),
         done.stderr,
     )
+
+
+def is_used_elsewhere(project, draw, baseline):
+    """TypeScript's server can tell. In Python, the judge must fail once the word has changed in all of its own file."""
+    if draw.control is None:
+        return True
+    file = project.folder / draw.path
+    if file.suffix == ".py":
+        word = re.match(rb"\w+", (data := file.read_bytes())[draw.name_byte :])[0]
+        file.write_bytes(re.sub(rb"\b%s\b" % word, word + b"_other", data))
+        verdict = judge(project)[0]
+        reset(project.folder)
+        return verdict != baseline
+    with tempfile.TemporaryDirectory() as store:
+        workspace = Workspace(project.folder, Objects(Path(store)), Path(store))
+        shown = [(path, data) for path, data in workspace.scan(workspace.files()) if path.endswith("index.ts")]
+        with closing(Servers(workspace, Settings())) as servers, servers.session(draw.path, shown) as server:
+            return any(path and path != draw.path for path, _ in server.references((draw.path, draw.name_byte)))
 
 
 def trial(project, draw, baseline, home):
@@ -192,8 +220,10 @@ def sweep(name, seed, count):
         for kind in KINDS:
             for draw in draws(project, kind, random.Random(f"{seed} {name} {kind}")):
                 if result := trial(project, draw, baseline, home):
-                    tally[kind, result[0]] += 1
-                    log.write(f"=== {result[0]}: {draw.plan}\n{result[1]}\n")
+                    reset(project.folder)
+                    group = kind if is_used_elsewhere(project, draw, baseline) else APART
+                    tally[group, result[0]] += 1
+                    log.write(f"=== {result[0]}: {draw.plan}  # {group}\n{result[1]}\n")
                 reset(project.folder)
                 if sum(n for (each, _), n in tally.items() if each == kind) >= count // len(KINDS):
                     break
@@ -202,7 +232,12 @@ def sweep(name, seed, count):
 
 
 def summary(tally, kind=None):
-    outcomes = Counter(outcome for (each, outcome), n in tally.items() for _ in range(n) if kind in (None, each))
+    outcomes = Counter(
+        outcome
+        for (each, outcome), n in tally.items()
+        for _ in range(n)
+        if kind == each or (not kind and each != APART)
+    )
     return f"{outcomes.total()} drawn, " + ", ".join(
         f"{outcomes[each]} {each}" for each in ("passed", "refused", "reported", "silent", "crashed")
     )
@@ -214,7 +249,7 @@ def main():
     os.environ["PATH"] = f"{TOOLS}/node_modules/.bin:{os.environ['PATH']}"
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         total = sum(pool.map(lambda name: sweep(name, seed, count), names), Counter())
-    for kind in (*KINDS, None):
+    for kind in (*KINDS, None, APART):
         print(f"{kind or 'all'}: {summary(total, kind)}")
 
 

@@ -79,3 +79,12 @@ def test_a_pattern_that_matches_longer_names_too_is_only_listed(refactor):
 def test_a_patch_follows_a_name_that_its_old_module_reads_from_the_new(refactor):
     files = {"a.py": "X = 1\ndef f(): return X\n", "t.py": "import a\na.X = 2\npatch('a.X', 3)\n"}
     assert "patch('b.X', 3)" in refactor(files, 'move_symbols("a.py:X", "b.py")').files["t.py"]
+
+
+def test_code_that_no_longer_loads_on_demand_is_pointed_out(refactor):
+    files = {
+        "p/__init__.py": "from . import a\n",
+        "p/a.py": "def g():\n    from .slow import f\n    f()\n",
+        "p/slow.py": "import decimal\ndef f(): return decimal\nX = 1\n",
+    }
+    assert "now load with p/__init__.py" in refactor(files, 'move_symbols("f", "p/a.py")').summary

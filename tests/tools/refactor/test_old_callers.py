@@ -139,3 +139,9 @@ def test_a_fake_changes_with_the_function_that_it_replaces(refactor, use, follow
     files = {"a.py": "def f(x): pass\nf(1)\n", "t.py": f"import a\ndef fake(y): pass\n{use}\n"}
     done = refactor(files, 'change_signature("f", add=["n"], order=["n", "x"], values={"n": "9"})', None)
     assert done.files.get("t.py") == (files["t.py"].replace("(y)", "(n, y)") if follows else None)
+
+
+def test_a_method_with_an_async_override_is_not_wrapped(refactor):
+    source = "class A:\n    def f(self): later(self.f)\nclass B(A):\n    async def f(self): pass\nA().f()\n"
+    done = refactor({"a.py": source}, 'change_signature("A.f", add=["n"], values={"n": "9"})', None)
+    assert "later(self.f)" in done.files["a.py"] and "a.py:2" in done.leftovers

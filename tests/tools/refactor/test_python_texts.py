@@ -11,6 +11,7 @@ CART = "class Cart:\n    @property\n    def {}(self): pass\n"
         ("total", "page.html", "{% if order.total %}", True),
         ("total", "view.py", 'PAGE = "{{ order.total }}"', True),
         ("total", "view.py", 'write("cart.total(")', True),
+        ("total", "view.py", 'write(f"{x}.total")', True),
         ("total", "view.py", '"""Write {{ order.total }} or cart.total(1)."""', False),
         ("total", "page.html", "{{ order }} order.total", False),
         ("total", "docs/page.txt", "{{ order.total }}", False),

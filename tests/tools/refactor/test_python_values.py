@@ -103,3 +103,23 @@ def test_a_whole_name_counts_for_more_than_its_last_word(refactor):
     source += "def f(x): x.named_type.OLD(), x.some_type.tally()\n"
     done = refactor({"a.py": source.replace("OLD", "tally")}, 'rename_symbol("NamedType.tally", "count_up")', None)
     assert done.files == {"a.py": source.replace("OLD", "count_up")}
+
+
+def test_an_heir_is_found_through_another_modules_name_for_its_base(refactor):
+    files = {
+        "a.py": "class A:\n    OLD = 1\n",
+        "b.py": "import a\nAlias = a.A\nclass Other: pass\n",
+        "c.py": "import b\nclass C(b.Alias):\n    OLD = 2\n",
+    }
+    done = refactor({path: each.replace("OLD", "old") for path, each in files.items()}, 'rename_symbol("A.old", "n")')
+    assert done.files["c.py"] == files["c.py"].replace("OLD", "n")
+
+
+@pytest.mark.parametrize(
+    "plan", ['rename_symbol("up_major", "n")', 'change_signature("up_major", add=["n"], values={"n": "1"})']
+)
+def test_a_lookup_on_another_object_of_the_class_still_works(refactor, plan):
+    source = "class V:\n    def up_major(self): return 7\ndef f(v: V, part): return getattr(v, 'up_' + part)()\n"
+    space = {}
+    exec(refactor({"a.py": source}, plan, None).files["a.py"], space)
+    assert space["f"](space["V"](), "major") == 7

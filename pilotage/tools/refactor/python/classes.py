@@ -14,6 +14,7 @@ from pilotage.tools.refactor.targets import PYTHON
 from pilotage.tools.syntax import text, walk
 
 Site = tuple[File, Node]
+_MOST_ALIASES = 4
 
 
 class Classes:
@@ -63,12 +64,18 @@ class Classes:
         above = self.line(ref)[1:]
         return [each for each in above if not any(each in self.line(other)[1:] for other in above)]
 
-    def _bases(self, file: File, written: Node) -> set[Ref]:
-        """A base may be a variable that is set to a class."""
+    def _bases(self, file: File, written: Node, depth: int = _MOST_ALIASES) -> set[Ref]:
+        """A base may be a variable that is set to a class, here or in another module."""
         refs = set(self._names.of(file, written))
-        bound = flows.reaching(file, written) if written.type == "identifier" else []
-        values = (value for each in bound for value, depth in flows.bound_to(each) if not depth)
-        return {ref for value in values for ref in self._names.of(file, value) if self.site(ref)} or refs
+        if not depth or any(map(self.site, refs)):
+            return refs
+        bound = [(file, each) for each in flows.reaching(file, written)] if written.type == "identifier" else []
+        for ref in refs:
+            if ref.name.isidentifier() and (path := self._names.modules.file(ref.module)):
+                holder = self._names.draft.file(path)
+                bound += [(holder, each) for each in scopes.bindings(holder, ref.name).get(holder.root, ())]
+        values = ((holder, value) for holder, each in bound for value, inside in flows.bound_to(each) if not inside)
+        return {ref for site in values for ref in self._bases(*site, depth - 1) if self.site(ref)} or refs
 
     def heirs(self, ref: Ref) -> list[Ref]:
         """A class and all that inherit from it."""
@@ -84,15 +91,18 @@ class Classes:
 
     @cached_property
     def _extending(self) -> dict[bytes, list[File]]:
-        """For each word, the files that have it among a class's bases or give it another name."""
+        """For each word, the files that have it among a class's bases under its own name or another."""
         index: dict[bytes, list[File]] = {}
+        aliases: list[tuple[bytes, bytes]] = []
         for file in self._names.draft.holders("class", PYTHON):
             heads = re.findall(rb"class\s+\w+([^:]*)", file.data)
-            heads += re.findall(rb"(?m)^\s*\w+ = (?:\w+\.)*(_?[A-Z]\w*)\r?$", file.data) if heads else []
+            aliases += re.findall(rb"\n[ \t]*(\w+) = (?:\w+\.)*(_?[A-Z]\w*)\r?(?=\n)", file.data)
             for match in re.finditer(rb"as\s(?<=\sas\s)", file.data):
                 heads += file.data[max(match.start() - 200, 0) : match.start()].split()[-1:]
             for word in set(re.findall(rb"[\w\x80-\xff]+", b" ".join(heads))):
                 index.setdefault(word, []).append(file)
+        for alias, word in reversed(aliases):
+            index[word] = list(dict.fromkeys(index.get(word, []) + index.get(alias, [])))
         return index
 
     def _classes_in(self, file: File) -> list[Ref]:

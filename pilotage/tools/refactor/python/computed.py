@@ -88,7 +88,7 @@ def _redirected(key: Node) -> list[Edit] | None:
     if holder and holder.type == "boolean_operator" and WRAPPER_SUFFIX in text(children(holder)[0]):
         return []
     callees = (text(each.children[0]).rpartition(".")[2] for each in walk(key) if each.type == "call")
-    if not holder or given[1:2] != [key] or text(given[0]) != "self" or not set(callees) <= set(_PURE):
+    if not holder or given[1:2] != [key] or given[0].type != "identifier" or not set(callees) <= set(_PURE):
         return None
     if not (_is_callee(call) or _is_only_kept(call)) or "\n" in text(key):
         return None
@@ -96,7 +96,7 @@ def _redirected(key: Node) -> list[Edit] | None:
         r"""["']\w+["'] \+ \w+""", text(key)
     )
     name = text(key) if is_tight else f"({text(key)})"
-    first = f'getattr(self, {name} + "{WRAPPER_SUFFIX}", None) or '
+    first = f'getattr({text(given[0])}, {name} + "{WRAPPER_SUFFIX}", None) or '
     if _is_callee(call):
         return [(call.start_byte, call.start_byte, f"({first}"), (call.end_byte, call.end_byte, ")")]
     return [(call.start_byte, call.start_byte, first)]

@@ -66,23 +66,34 @@ def mutual(draft: Draft, before: Draft, source: str, target: str) -> str:
     return f"{target} would import {', '.join(needed)} from {source}, which would import {', '.join(used)} from it"
 
 
-def refuse_early_load(draft: Draft, before: Draft, target: str) -> None:
+def check_early_load(draft: Draft, before: Draft, source: str, target: str) -> None:
     """A module that its package imports only inside functions is slow to load, or does not load everywhere."""
-    modules, key = Modules(before), key_of(target)
+    if found := _early_load(draft, before, target, target):
+        raise ToolError(
+            f"{target} is loaded only on demand, as at {found[0]}, and the move would load it with {found[1]}. "
+            "Choose another target, or import it there first."
+        )
+    if found := _early_load(draft, before, source, target):
+        draft.note(f"{source} was loaded only on demand. The moved code and its imports now load with {found[1]}.")
+
+
+def _early_load(draft: Draft, before: Draft, path: str, target: str) -> tuple[str, str] | None:
+    """Where a module was imported on demand, and its package's entry, if that now loads the target."""
+    modules, key = Modules(before), key_of(path)
     package = next((str(each) for each in PurePosixPath(key).parents[::-1] if modules.is_package(str(each))), None)
     entry = modules.file(package) if package else None
-    if not entry or entry not in draft or _Player(before).loads(entry, key) or not _Player(draft).loads(entry, key):
-        return
+    if not entry or entry not in draft or _Player(before).loads(entry, key):
+        return None
+    if not _Player(draft).loads(entry, key_of(target)):
+        return None
     for file in (
         each for each in before.holders(posixpath.basename(key), PYTHON) if each.path.startswith(f"{package}/")
     ):
         for each in (each for each in imports(file) if not scopes.runs_at_import(each.statement)):
             module = modules.resolve(file.path, each.spec.module)
             if module is not None and key in (module, posixpath.join(module, each.spec.name)):
-                raise ToolError(
-                    f"{target} is loaded only on demand, as at {file.place(each.statement.start_byte)}, and the move "
-                    f"would load it with {entry}. Choose another target, or import it there first."
-                )
+                return file.place(each.statement.start_byte), entry
+    return None
 
 
 def eager_imports(file: File) -> list[Import]:

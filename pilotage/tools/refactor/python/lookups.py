@@ -19,9 +19,9 @@ _SEQUENCES = ("tuple", "list", "set", "expression_list")
 
 @dataclass(frozen=True)
 class Lookup:
-    """`owner` is the object as it is written, and `key` the expression for the name."""
+    """`owner` is the expression for the object, and `key` that for the name."""
 
-    owner: str
+    owner: Node
     key: Node
 
 
@@ -32,7 +32,7 @@ def computed(file: File, words: tuple[str, ...] = ("getattr", "__getattribute__"
         if len(given) == 1 and scopes.role(node) == "attribute":  # bound, as in `self.__getattribute__(name)`
             given.insert(0, children(node.parent)[0])
         if len(given) > 1 and not re.fullmatch(rf"""["']\w*["']|.* \+ .{WRAPPER_SUFFIX}.""", text(given[1])):
-            found.append(Lookup(text(given[0]), given[1]))
+            found.append(Lookup(given[0], given[1]))
     return found
 
 
@@ -43,6 +43,15 @@ def is_fed_to_one(file: File, string: Node) -> bool:
     variable, extent = fed
     lookups = computed(file, ("getattr", "hasattr", "setattr", "delattr", "__getattribute__"))
     return any(text(each.key) == variable and extent in ancestors(each.key) for each in lookups)
+
+
+def is_fed_with(file: File, lookup: Lookup, name: str) -> bool:
+    """Whether a lookup on another object takes the name from a written sequence, where a rename can follow it."""
+    strings = (node.parent for node in file.named(name) if node.type == "string_content" and node.parent)
+    return text(lookup.owner) != "self" and any(
+        text(lookup.key) == variable and extent in ancestors(lookup.key)
+        for variable, extent in filter(None, map(_variable_for, strings))
+    )
 
 
 def _variable_for(string: Node) -> tuple[str, Node] | None:

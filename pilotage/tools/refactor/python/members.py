@@ -183,15 +183,17 @@ class Member:
             yield from ((file, each) for each in scopes.bindings(file, self.name).get(node, ()))
 
     def finders(self) -> list[Site]:
-        """The places where one of these classes may look this method up by a computed name."""
+        """The places that may look this method up on one of these classes by a computed name."""
         if not self.is_method():
             return []
-        files = dict.fromkeys(site[0] for site in map(self.tree.site, sorted(self.classes)) if site)
+        files = [site[0] for site in map(self.tree.site, sorted(self.classes)) if site]
+        files += [file for quote in "'\"" for file in self.names.draft.holders(quote + self.name + quote, PYTHON)]
         return [
             (file, each.key)
-            for file in files
+            for file in dict.fromkeys(files)
             for each in lookups.computed(file)
-            if self.tree.own_class(file, each.key, each.owner) in self.classes
+            if any(thing.ref in self.classes for thing in self._values.held(file, each.owner))
+            and not lookups.is_fed_with(file, each, self.name)
             and lookups.may_find(self.names.draft, file, each, self.name)
         ]
 

@@ -63,7 +63,7 @@ def move_symbols(
     _settle_source(draft, move, cargo)
     followers.mend_texts(draft, move, cargo)
     deferrals.untie(draft, move, helpers)
-    cycles.refuse_early_load(draft, names.draft, target)
+    cycles.check_early_load(draft, names.draft, source, target)
     effects.note_demands(draft, names, old, home)
     effects.note_overtaken(draft, old, cargo)
     if not (cargoes.everything(draft.file(source)) or reexport or posixpath.basename(source).startswith("__init__")):

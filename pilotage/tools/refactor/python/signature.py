@@ -51,7 +51,7 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
     ]
     values = [(holder, node) for holder, node in sites if node.type != "identifier" or not arguments_of(node)]
     values = [site for site in values if not adapters.mend_borrowed(draft, site, function, request, edits)]
-    wrapped = _mend_values(draft, values, function, new, request, edits)
+    wrapped = _mend_values(draft, values, [function, *(each for _, each in functions)], new, request, edits)
     if request.moves_arguments:
         wrapped |= by_path.mend(draft, names, (file, function), new, request, edits)
     if values and not (calls or wrapped or uses.unproven) and request.values and request.moves_arguments:
@@ -220,14 +220,15 @@ def _skipped(names: Names, file: File, node: Node, function: Node) -> int:
 def _mend_values(
     draft: Draft,
     values: list[Site],
-    function: Node,
+    functions: list[Node],
     new: list[Parameter],
     request: Request,
     edits: dict[str, list[Edit]],
 ) -> bool:
     """Says whether any use was wrapped. A wrapper would hide a class, a coroutine, and what a decorator has set."""
-    is_plain = (function.parent or function).type != "decorated_definition"
-    is_plain = is_plain and not _is_constructor(function) and not text(function).startswith("async")
+    function = functions[0]
+    is_plain = (function.parent or function).type != "decorated_definition" and not _is_constructor(function)
+    is_plain = is_plain and not any(text(each).startswith("async") for each in functions)
     wraps = is_plain and request.moves_arguments and all(adapters.is_only_handed_on(node) for _, node in values)
     old, wrapped = parameters.read(function), False
     for file, node in values:

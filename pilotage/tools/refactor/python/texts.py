@@ -50,11 +50,11 @@ def _in_data(file: File, start: int, end: int) -> bool:
 
 
 def _built_calls(draft: Draft, name: str) -> list[tuple[File, int]]:
-    """Strings that end inside a call, as the pieces of generated code do."""
-    pattern = re.compile(rb"""\.(%s)\([^()\n"']*["']""" % re.escape(name.encode()))
+    """Strings that end inside a call or in `{x}.name`, as the pieces of generated code do."""
+    pattern = re.compile(rb"""\.(%s)(?:\([^()\n"']*|(?<=\}\.%s))["']""" % ((re.escape(name.encode()),) * 2))
     return [
         (file, match.start(1))
-        for file in draft.holders(f".{name}(", PYTHON)
+        for file in draft.holders(f".{name}", PYTHON)
         for match in pattern.finditer(file.data)
         if file.node_at(match.end() - 1).type == "string_end" and _in_data(file, match.start(), match.start(1))
     ]
