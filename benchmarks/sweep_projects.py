@@ -106,6 +106,8 @@ PROJECTS = {
     "tenacity": lambda: python(
         "tenacity==9.0.0", "tenacity", "--ignore tests/test_tornado.py -k 'not type_annotations'"
     ),
+    "rfc3986": lambda: python("rfc3986==2.0.0", "src/rfc3986"),
+    "uritemplate": lambda: python("uritemplate==4.1.1", "uritemplate"),
     "rxjs": lambda: typescript("rxjs@7.8.2"),
     "immer": lambda: typescript("immer@10.1.1", strict=False, strictNullChecks=True),
     "redux": lambda: typescript("redux@5.0.1"),
