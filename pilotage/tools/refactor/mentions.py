@@ -134,7 +134,7 @@ def list_stale_homes(draft: Draft, names: list[str], module: str) -> None:
             for offset in file.offsets(name):
                 before = file.data[file.line_start(offset) : offset]
                 if re.search(
-                    rb"\b%s(\\?\.(\([?:\w|]*)?|:| import .*)$" % re.escape(module.encode()), before
+                    rb"\b%s(\\*\.(\([?:\w|]*|\)\?)?|:| import .*)$" % re.escape(module.encode()), before
                 ) and is_text(file, offset):
                     draft.mark(file, offset)
 

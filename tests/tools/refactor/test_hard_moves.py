@@ -88,3 +88,17 @@ def test_code_that_no_longer_loads_on_demand_is_pointed_out(refactor):
         "p/slow.py": "import decimal\ndef f(): return decimal\nX = 1\n",
     }
     assert "now load with p/__init__.py" in refactor(files, 'move_symbols("f", "p/a.py")').summary
+
+
+def test_an_import_is_not_deferred_into_a_function_that_another_module_calls_while_loading(refactor):
+    files = {
+        "a.py": "TABLE = {}\ndef register():\n    TABLE[1] = 2\n",
+        "plugin.py": "import a\na.register()\nclass Base: pass\n",
+        "b.py": "from plugin import Base\nclass B(Base): pass\n",
+    }
+    assert "import cycle:" in refactor(files, 'move_symbols("TABLE", "b.py", helpers=True)').summary
+
+
+def test_a_pattern_with_an_optional_module_is_listed(refactor):
+    files = {"a.py": "class A: pass\nclass B: pass\n", "test.py": 'SHOWN = "(a\\\\.)?B"\n'}
+    assert refactor(files, 'move_symbols("B", "b.py")').leftovers == ["test.py:1"]

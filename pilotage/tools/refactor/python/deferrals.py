@@ -9,10 +9,11 @@ from pilotage.tools.refactor import layout
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import ancestors, children, top_statement
 from pilotage.tools.refactor.python import cargo, cycles, followers, scopes, style
+from pilotage.tools.refactor.python.calls import arguments_of
 from pilotage.tools.refactor.python.imports import Import, imports, restate
 from pilotage.tools.refactor.python.modules import Modules, key_of
-from pilotage.tools.refactor.python.names import Names
-from pilotage.tools.refactor.targets import CycleError, Helpers, cycle_remedy
+from pilotage.tools.refactor.python.names import Names, Ref
+from pilotage.tools.refactor.targets import PYTHON, CycleError, Helpers, cycle_remedy
 from pilotage.tools.syntax import text
 
 _MOST_DEFERRALS = 8
@@ -90,9 +91,21 @@ def _can_wait(names: Names, file: File, entry: Import) -> bool:
             starts_line = not file.between(file.line_start(first.start_byte), first.start_byte).strip()
             if not starts_line or scopes.role(use) != "use" or top_statement(use) in early:
                 return False
+            if _is_called_on_import(names, file, top_statement(use)):
+                return False
         elif not (lazy and any(each.type == "type" for each in ancestors(use)) and cargo.in_signature(use)):
             return False
     return True
+
+
+def _is_called_on_import(names: Names, file: File, statement: Node) -> bool:
+    """Whether another module calls a definition while it loads, which may be in the middle of the cycle."""
+    return any(
+        arguments_of(node) and scopes.runs_at_import(node) and Ref(key_of(file.path), name) in names.of(holder, node)
+        for name in cargo.defined_by(file, statement)
+        for holder in names.draft.holders(f"{name}(", PYTHON)
+        for node in scopes.identifiers(holder, name)
+    )
 
 
 def _run_at_import(file: File) -> set[Node]:
