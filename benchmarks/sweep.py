@@ -2,9 +2,8 @@
 
 Usage: .venv/bin/python benchmarks/sweep.py SEED COUNT [PROJECT ...]
 
-COUNT refactorings are drawn for each project, a quarter of each kind. A draw counts only if its name or file is used
-in another file, and if changing the definition alone fails the judge. Draws whose name other files use only for
-something else are applied too, and are summed up apart. Failures are written to the cache in full.
+COUNT refactorings are drawn for each project, a quarter of each kind. A draw counts only if its symbol or file is used
+in another file, and if changing the definition alone fails the judge. Failures are written to the cache in full.
 """
 
 import json
@@ -32,7 +31,6 @@ from pilotage.tools.servers.pool import Servers
 from pilotage.tools.workspace import Workspace
 
 KINDS = ("rename_symbol", "move_file", "move_symbols", "change_signature")
-APART = "with no use in another file"
 
 
 @dataclass(frozen=True)
@@ -141,7 +139,7 @@ def signature_draw(path, data, symbol, at, rng):
     ]
     required = [] if any(each.text[:1] in b"*/" for each in written) else required
     order, rename = ["added", *required], {}
-    if len(required) > 1 and rng.random() < 0.5:
+    if len(required) > 1 and rng.random() < 0.5 and node.type != "function_signature":  # an overload's own names
         rename = {required[0]: f"{required[0]}_renamed"}
         order[1:3] = [required[1], f"{required[0]}_renamed"]
     new = "added" if path.endswith(".py") else "added: symbol"
@@ -188,7 +186,7 @@ def trial(project, draw, baseline, home):
     file.unlink() if draw.control is None else file.write_bytes(draw.control)
     needs_more = judge(project)[0] != baseline
     reset(project.folder)
-    if not needs_more:
+    if not needs_more or not is_used_elsewhere(project, draw, baseline):
         return None
     status, report, errors = apply(project, draw.plan, home)
     if status.get("status") != "unverified":
@@ -220,10 +218,8 @@ def sweep(name, seed, count):
         for kind in KINDS:
             for draw in draws(project, kind, random.Random(f"{seed} {name} {kind}")):
                 if result := trial(project, draw, baseline, home):
-                    reset(project.folder)
-                    group = kind if is_used_elsewhere(project, draw, baseline) else APART
-                    tally[group, result[0]] += 1
-                    log.write(f"=== {result[0]}: {draw.plan}  # {group}\n{result[1]}\n")
+                    tally[kind, result[0]] += 1
+                    log.write(f"=== {result[0]}: {draw.plan}\n{result[1]}\n")
                 reset(project.folder)
                 if sum(n for (each, _), n in tally.items() if each == kind) >= count // len(KINDS):
                     break
@@ -232,12 +228,7 @@ def sweep(name, seed, count):
 
 
 def summary(tally, kind=None):
-    outcomes = Counter(
-        outcome
-        for (each, outcome), n in tally.items()
-        for _ in range(n)
-        if kind == each or (not kind and each != APART)
-    )
+    outcomes = Counter(outcome for (each, outcome), n in tally.items() for _ in range(n) if kind in (each, None))
     return f"{outcomes.total()} drawn, " + ", ".join(
         f"{outcomes[each]} {each}" for each in ("passed", "refused", "reported", "silent", "crashed")
     )
@@ -249,7 +240,7 @@ def main():
     os.environ["PATH"] = f"{TOOLS}/node_modules/.bin:{os.environ['PATH']}"
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         total = sum(pool.map(lambda name: sweep(name, seed, count), names), Counter())
-    for kind in (*KINDS, None, APART):
+    for kind in (*KINDS, None):
         print(f"{kind or 'all'}: {summary(total, kind)}")
 
 

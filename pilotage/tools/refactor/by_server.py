@@ -92,10 +92,14 @@ def mark_new_errors(draft: Draft, servers: Servers, path: str) -> None:
 
 
 def unsure(draft: Draft, file: File, node: Node, why: str) -> None:
+    unsure_at(draft, file, node.start_byte, why)
+
+
+def unsure_at(draft: Draft, file: File, offset: int, why: str) -> None:
     """Mark a place, and give the reason once."""
-    draft.mark(file, node.start_byte)
+    draft.mark(file, offset)
     if not any(note.startswith(why) for note in draft.notes):
-        draft.note(f"{why}: see {file.place(node.start_byte)}.")
+        draft.note(f"{why}: see {file.place(offset)}.")
 
 
 def _mark_untyped(

@@ -3,8 +3,10 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from pilotage.tools.grammars import grammar_for
+from pilotage.tools.refactor import patterns
 from pilotage.tools.refactor.draft import Draft, File
 from pilotage.tools.refactor.layout import ancestors
 from pilotage.tools.refactor.targets import SCRIPT
@@ -59,6 +61,8 @@ def rewrite_dotted(draft: Draft, word: str, rewrite: Callable[[File, int, str], 
                 draft.note(f"An entry point in {file.path} has changed, so install the package again.")
     for path, each in edits.items():
         draft.edit(path, each)
+    for file in (each for each in draft.holders(word) if not is_history(each.path)):
+        draft.edit(file.path, patterns.rewritten(file, word, partial(rewrite, file)))
 
 
 def rewrite_paths(draft: Draft, moves: Mapping[str, str], skip: tuple[str, ...] = ()) -> None:

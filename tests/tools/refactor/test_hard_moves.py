@@ -1,5 +1,8 @@
 """Moves that meet a cycle, shared state, or a name that is written outside code."""
 
+import subprocess
+import sys
+
 import pytest
 
 
@@ -65,11 +68,6 @@ def test_entry_points_and_patterns_follow_a_module(refactor):
     assert "install the package again" in done.summary
 
 
-def test_a_pattern_that_names_a_moved_class_among_others_is_listed(refactor):
-    files = {"a.py": "class A: pass\nclass B: pass\n", "test.py": 'SHOWN = r"a\\.(A|B)"\n'}
-    assert refactor(files, 'move_symbols("B", "b.py")').leftovers == ["test.py:1"]
-
-
 def test_a_pattern_that_matches_longer_names_too_is_only_listed(refactor):
     files = {"a.py": "def main(): pass\ndef main_loop(): pass\n", "test.py": 'SHOWN = r"a\\.main.*"\n'}
     done = refactor(files, 'move_symbols("main", "b.py")')
@@ -87,7 +85,7 @@ def test_code_that_no_longer_loads_on_demand_is_pointed_out(refactor):
         "p/a.py": "def g():\n    from .slow import f\n    f()\n",
         "p/slow.py": "import decimal\ndef f(): return decimal\nX = 1\n",
     }
-    assert "now load with p/__init__.py" in refactor(files, 'move_symbols("f", "p/a.py")').summary
+    assert "p/__init__.py now also loads decimal" in refactor(files, 'move_symbols("f", "p/a.py")').summary
 
 
 def test_an_import_is_not_deferred_into_a_function_that_another_module_calls_while_loading(refactor):
@@ -99,6 +97,55 @@ def test_an_import_is_not_deferred_into_a_function_that_another_module_calls_whi
     assert "import cycle:" in refactor(files, 'move_symbols("TABLE", "b.py", helpers=True)').summary
 
 
-def test_a_pattern_with_an_optional_module_is_listed(refactor):
-    files = {"a.py": "class A: pass\nclass B: pass\n", "test.py": 'SHOWN = "(a\\\\.)?B"\n'}
-    assert refactor(files, 'move_symbols("B", "b.py")').leftovers == ["test.py:1"]
+@pytest.mark.parametrize(
+    ("before", "plan", "after"),
+    [
+        (r"a\.(A|B)", 'move_symbols("B", "b.py")', r"(a\.A|b\.B)"),
+        (r"a\\.(?:A|B)", 'rename_symbol("B", "C")', r"a\\.(?:A|C)"),
+        (r"(a\.)?B", 'move_symbols("B", "b.py")', r"(b\.)?B"),
+        (r"other\.(A|B)", 'rename_symbol("B", "C")', r"other\.(A|B)"),
+    ],
+)
+def test_a_path_is_followed_through_the_groups_of_a_pattern(repo, refactor, before, plan, after):
+    refactor({"a.py": "class A: pass\nclass B: pass\n", "test.py": f'SHOWN = r"<{before}>"\n'}, plan)
+    assert repo["test.py"] == f'SHOWN = r"<{after}>"\n'
+
+
+def runs(repo, code):
+    return not subprocess.run([sys.executable, "-B", "-c", code], cwd=repo.root, check=False).returncode
+
+
+@pytest.mark.parametrize(
+    ("head", "imported"),
+    [
+        ("from decimal import Decimal as int", "from decimal import Decimal as int_"),
+        ("int = float", "from a import int as int_"),
+        ("", "from builtins import int as int_"),
+    ],
+)
+def test_a_needed_name_that_is_taken_in_the_target_is_imported_under_another(repo, refactor, head, imported):
+    files = {"a.py": f"{head}\ndef f(x: 'int'): return int(x)\n", "b.py": "def int(): pass\n"}
+    done = refactor(files, 'move_symbols("f", "b.py")')
+    assert imported in done.files["b.py"] and "def f(x: 'int_'): return int_(x)" in done.files["b.py"]
+    assert "imports its own as int_" in done.summary and runs(repo, "import b; assert b.f('2') == 2")
+
+
+@pytest.mark.parametrize(("decorator", "is_untied"), [("", True), ("@route\n", False)])
+def test_an_annotation_is_quoted_to_untie_a_cycle_unless_a_decorator_may_read_it(repo, refactor, decorator, is_untied):
+    files = {
+        "a.py": f"class Base: pass\nclass Leaf: pass\n{decorator}def f(x: list[Leaf]):\n    return Leaf()\n",
+        "b.py": "from a import Base\nclass B(Base): pass\n",
+    }
+    done = refactor(files, 'move_symbols("Leaf", "b.py", helpers=True)')
+    assert ("import cycle:" not in done.summary) == is_untied
+    assert not is_untied or ('x: "list[Leaf]"' in done.files["a.py"] and runs(repo, "import a; a.f([])"))
+
+
+def test_a_module_that_comes_to_load_with_its_package_is_named_with_its_libraries(refactor):
+    files = {
+        "p/__init__.py": "from .a import f\n",
+        "p/a.py": "def f(): pass\nX = 1\n",
+        "p/extra.py": "import decimal\n",
+    }
+    summary = refactor(files, 'move_symbols("f", "p/extra.py")').summary
+    assert "Importing p/__init__.py now also loads p/extra.py, decimal." in summary

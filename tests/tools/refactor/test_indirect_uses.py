@@ -114,7 +114,7 @@ def test_taking_a_submodule_from_a_package_is_no_cycle(refactor):
         (
             "function f(a) {}\non(f);\noff(f);",
             ADD_TYPED,
-            "function f(n: number, a) {}\non(f);\noff(f);",
+            "function f(n: number, a) {}\n\nfunction fAsBefore(a) {\n    return f(9, a);\n}\n\non(fAsBefore);\noff(fAsBefore);",
         ),
         (
             "function f(x: 1, b: 2): 1;\nfunction f(a, b) {}",

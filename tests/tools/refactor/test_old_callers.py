@@ -141,7 +141,7 @@ def test_a_fake_changes_with_the_function_that_it_replaces(refactor, use, follow
     assert done.files.get("t.py") == (files["t.py"].replace("(y)", "(n, y)") if follows else None)
 
 
-def test_a_method_with_an_async_override_is_not_wrapped(refactor):
+def test_a_method_with_an_async_override_gets_a_wrapper_that_stays_a_coroutine(refactor):
     source = "class A:\n    def f(self): later(self.f)\nclass B(A):\n    async def f(self): pass\nA().f()\n"
     done = refactor({"a.py": source}, 'change_signature("A.f", add=["n"], values={"n": "9"})', None)
-    assert "later(self.f)" in done.files["a.py"] and "a.py:2" in done.leftovers
+    assert "later(partial(self.f, 9))" in done.files["a.py"] and "a.py:5" in done.leftovers

@@ -95,7 +95,7 @@ def test_a_table_of_paths_is_pointed_at_a_wrapper(refactor):
     [
         ("    __call__ = f", "    __call__ = lambda self, a: A.f(self, 9, a)"),
         ("def g():\n    x = A()\n    map(x.f, y)", "map(lambda a: x.f(9, a), y)"),
-        ("def g():\n    x = A()\n    map(x.f, y)\n    x = A()\n    x.f(1)", "map(x.f, y)"),
+        ("def g():\n    x = A()\n    map(x.f, y)\n    x = A()\n    x.f(1)", "map(partial(x.f, 9), y)"),
     ],
 )
 def test_a_method_that_is_handed_on_is_wrapped_if_its_object_stays(refactor, before, after):

@@ -123,3 +123,34 @@ def test_a_lookup_on_another_object_of_the_class_still_works(refactor, plan):
     space = {}
     exec(refactor({"a.py": source}, plan, None).files["a.py"], space)
     assert space["f"](space["V"](), "major") == 7
+
+
+SHARED = {
+    "heirs of one base": "class Base: pass\nclass A(Base):\n    def to_OLD(self): pass\n"
+    "class B(Base):\n    def to_OLD(self): pass\nclass C:\n    def to_text(self, n): pass\ndef f(x): x.to_OLD()",
+    "a fake of an abstract class": "class A:\n    @abstractmethod\n    def one(self): pass\n    def two(self): pass\n"
+    "    def to_OLD(self): pass\nclass Fake:\n    one = two = None\n    def to_OLD(self): pass\n"
+    "class C:\n    def to_text(self): pass",
+    "an attribute of one class": "class A:\n    def to_OLD(self): pass\nclass B:\n    def to_text(self): pass\n"
+    "class T:\n    def __init__(self): self.first, self.other = A(), B()\n    first: A\n    other: B\n"
+    "def f(t): t.first.to_OLD(), t.other.to_text()",
+}
+
+
+@pytest.mark.parametrize("case", SHARED)
+def test_untyped_uses_are_shared_out_among_classes(refactor, case):
+    done = refactor({"a.py": SHARED[case].replace("OLD", "text")}, 'rename_symbol("A.to_text", "to_str")', None)
+    assert done.files == {"a.py": SHARED[case].replace("OLD", "str")}
+
+
+def test_an_assignment_from_outside_is_traced_to_the_one_within(refactor):
+    source = (
+        "class A:\n    def up(self): self.old = 1\ndef f():\n    x = A()\n    x.old = 2\nclass B(A):\n    old = 0\n"
+    )
+    assert refactor({"a.py": source}, 'rename_symbol("B.old", "new")').files == {"a.py": source.replace("old", "new")}
+
+
+def test_a_standard_base_that_is_loaded_by_hand_is_known(refactor):
+    source = "copy = load(find_spec('html.parser'))\nclass A(copy.HTMLParser):\n    def handle_data(self, d): pass\n"
+    summary = refactor({"a.py": source}, 'rename_symbol("handle_data", "take")', None).summary
+    assert "overrides a member of html.parser.HTMLParser" in summary

@@ -23,6 +23,8 @@ _VALUES = ("keyword_argument", "pair", "default_parameter", "typed_default_param
 def is_only_handed_on(node: Node) -> bool:
     """Not where the function itself matters: compared, unregistered, patched, or asked for an attribute."""
     whole = expression(node) if node.type == "identifier" else None
+    while whole and _is_choice(whole):
+        whole = whole.parent
     if not whole or not whole.parent:
         return False
     if whole.parent.type == "argument_list" and whole.parent.parent:
@@ -33,6 +35,13 @@ def is_only_handed_on(node: Node) -> bool:
     if whole.parent.type in _HOLDERS:
         return not any(each.type == "comparison_operator" for each in list(ancestors(whole))[:2])
     return is_field(whole, _VALUES, "value") or is_field(whole, "assignment", "right")
+
+
+def _is_choice(node: Node) -> bool:
+    """Whether the expression around a node may have that node's value."""
+    if node.parent and node.parent.type == "conditional_expression":
+        return node != layout.children(node.parent)[1]
+    return bool(node.parent and node.parent.type in ("parenthesized_expression", "boolean_operator"))
 
 
 def adapter(file: File, node: Node, old: list[Parameter], new: list[Parameter], request: Request) -> list[Edit] | None:
@@ -75,7 +84,7 @@ def mend_borrowed(
 def is_steady(file: File, node: Node) -> bool:
     """Whether a method's object is still the same when a wrapper, later, looks it up."""
     owner = expression(node).children[0] if expression(node) != node else None
-    if not owner or text(owner) == "self":
+    if not owner or text(owner) in ("self", "cls"):
         return True
     scope = scopes.scope_of(file, owner) if owner.type == "identifier" else None
     bound = scopes.bindings(file, text(owner))[scope] if scope and scope.type == "function_definition" else []
@@ -123,7 +132,8 @@ def _wrapped(file: File, whole: Node, listed: str, call: str) -> list[Edit] | No
     """What a module keeps for good gets a named function, since a lambda cannot be pickled."""
     if not scopes.runs_at_import(whole):
         source = f"lambda {listed}".rstrip() + f": {call}"
-        return [renamed(whole, f"({source})" if whole.parent and whole.parent.type == "decorator" else source)]
+        is_part = whole.parent and whole.parent.type in ("decorator", "boolean_operator", "conditional_expression")
+        return [renamed(whole, f"({source})" if is_part else source)]
     name = _wrapper_name(text(whole))
     if file.offsets(name):
         return None

@@ -9,7 +9,7 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.by_server import unsure
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import Item, children, is_field, relist, renamed, spliced
-from pilotage.tools.refactor.python import scopes
+from pilotage.tools.refactor.python import parameters, scopes
 from pilotage.tools.refactor.python.parameters import Parameter
 from pilotage.tools.refactor.signatures import Request
 from pilotage.tools.syntax import text
@@ -75,7 +75,7 @@ class _Given:
         self.written = [call.arguments] if call.arguments.type == "generator_expression" else children(call.arguments)
         plain = [node for node in self.written if node.type not in ("keyword_argument", "dictionary_splat")]
         self.keywords = [node for node in self.written if node not in plain]
-        slots = [each.name for each in old if each.kind in ("positional", "either")]
+        slots = parameters.slots(old)
         self.by_position = dict(zip(slots, takewhile(lambda node: node.type != "list_splat", plain), strict=False))
         self.surplus = plain[len(self.by_position) :]
         # What `*args` fills stays right if those parameters still stand last, and all before them are passed in order.

@@ -17,11 +17,15 @@ _FILLING = "add|append|extend|insert|register|setdefault|update"
 
 @dataclass
 class Cargo:
-    """`needs` maps each module-level name that the statements use to whether they use it at run time."""
+    """`needs` maps each module-level name that the statements use to whether they use it at run time.
+
+    `aliases` has other names for those needs whose own are taken in the target.
+    """
 
     statements: list[Node] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     needs: dict[str, bool] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
 
     def holds(self, offset: int) -> bool:
         return any(each.start_byte <= offset < each.end_byte for each in self.statements)

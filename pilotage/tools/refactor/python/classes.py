@@ -70,10 +70,7 @@ class Classes:
         if not depth or any(map(self.site, refs)):
             return refs
         bound = [(file, each) for each in flows.reaching(file, written)] if written.type == "identifier" else []
-        for ref in refs:
-            if ref.name.isidentifier() and (path := self._names.modules.file(ref.module)):
-                holder = self._names.draft.file(path)
-                bound += [(holder, each) for each in scopes.bindings(holder, ref.name).get(holder.root, ())]
+        bound += self._names.bound(refs)
         values = ((holder, value) for holder, each in bound for value, inside in flows.bound_to(each) if not inside)
         return {ref for site in values for ref in self._bases(*site, depth - 1) if self.site(ref)} or refs
 
@@ -119,6 +116,12 @@ class Classes:
             assigned = filter(is_assigned, scopes.identifiers(site[0], name))
             self._assigned[site[0], name] = {self.receiver(site[0], node) for node in assigned}
         return site[1] in scopes.bindings(site[0], name) or ref in self._assigned[site[0], name]
+
+    def definer(self, file: File, node: Node) -> Ref | None:
+        """The class to which an identifier gives a member, if it does."""
+        if in_class_body(node):
+            return self.ref(file, next(scopes.scopes(node)))
+        return self.receiver(file, node) if is_assigned(node) else None
 
     def receiver(self, file: File, attribute: Node) -> Ref | None:
         """The class of what an attribute is taken from, where the syntax alone shows it."""
@@ -168,6 +171,13 @@ class Classes:
         functions = (each for each in walk(node) if each.type == "function_definition")
         return [text(name) for each in functions for name in each.children_by_field_name("name")]
 
+    def interface(self, ref: Ref) -> list[str]:
+        """The public methods of an abstract class."""
+        node = site[1] if (site := self.site(ref)) and "abstractmethod" in text(site[1]) else None
+        functions = (each for each in (walk(node) if node else ()) if each.type == "function_definition")
+        names = (text(name) for each in functions for name in each.children_by_field_name("name"))
+        return [name for name in names if not name.startswith("_")]
+
     def forwards(self, ref: Ref) -> list[Site]:
         """Each `x` for which a class's `__getattr__` has `getattr(x, name)`."""
         return [
@@ -204,3 +214,7 @@ def is_assigned(node: Node) -> bool:
     return (
         bool(node.parent) and scopes.role(node) == "attribute" and is_field(node.parent or node, "assignment", "left")
     )
+
+
+def in_class_body(node: Node) -> bool:
+    return scopes.role(node) == "binding" and next(scopes.scopes(node)).type == "class_definition"

@@ -1,4 +1,4 @@
-"""A method that its class finds by a computed name is given a wrapper, which the lookup tries first."""
+"""A method that is found by a computed name, or called from a text, is given a wrapper with its old parameters."""
 
 import re
 
@@ -6,10 +6,10 @@ from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
 from pilotage.tools.refactor import layout
-from pilotage.tools.refactor.by_server import unsure
+from pilotage.tools.refactor.by_server import unsure, unsure_at
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import children, is_field
-from pilotage.tools.refactor.python import adapters, dispatch, parameters, scopes
+from pilotage.tools.refactor.python import adapters, dispatch, parameters, scopes, texts
 from pilotage.tools.refactor.python.classes import Site
 from pilotage.tools.refactor.python.lookups import WRAPPER_SUFFIX
 from pilotage.tools.refactor.python.members import Member
@@ -17,13 +17,20 @@ from pilotage.tools.refactor.signatures import Request
 from pilotage.tools.source import Source
 from pilotage.tools.syntax import text, walk
 
-_PURE = ("type", "str", "format", "lower", "upper", "replace")
+_PURE = ("type", "str", "format", "lower", "upper", "replace", "cast")
 
 
 def mend(draft: Draft, member: Member, request: Request, edits: dict[str, list[Edit]]) -> None:
-    if not (keys := dispatch.finders(draft.original, member)):
-        return
-    wrapped = _wrapped(member, keys, request)
+    keys, callers = dispatch.finders(draft.original, member), texts.callers(member)
+    meant = [each for each in callers if texts.is_meant(member, *each)]
+    wrapped = _wrapped(member, keys, request) if keys or meant else None
+    for file, offset in callers:
+        why = "A template or generated code may call it with the old arguments"
+        if wrapped is not None and (file, offset) in meant:
+            end = offset + len(member.name.encode())
+            wrapped.append((file, (end, end, WRAPPER_SUFFIX)))
+            why = f"A template or generated code now calls {member.name}{WRAPPER_SUFFIX}, with the old parameters"
+        unsure_at(draft, file, offset, why)
     for file, key in keys:
         if wrapped is not None:
             unsure(

@@ -3,11 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.draft import Draft, File
 from pilotage.tools.refactor.layout import ancestors, top_statement
 from pilotage.tools.refactor.python import scopes
@@ -38,7 +36,7 @@ def new_failure(draft: Draft, moves: Mapping[str, str], first: tuple[str, ...]) 
         (path for path in draft.touched if path in draft and path.endswith(".py")),
         key=lambda p: (p not in (*first, *origins), p),
     )
-    after, before = _Player(draft), _Player(draft.original)
+    after, before = Player(draft), Player(draft.original)
     for path in touched[:_MOST_ENTRIES]:
         origin = origins.get(path, path)
         if (failure := after.failure(path)) and not (origin in draft.original and before.failure(origin)):
@@ -66,36 +64,6 @@ def mutual(draft: Draft, before: Draft, source: str, target: str) -> str:
     return f"{target} would import {', '.join(needed)} from {source}, which would import {', '.join(used)} from it"
 
 
-def check_early_load(draft: Draft, before: Draft, source: str, target: str) -> None:
-    """A module that its package imports only inside functions is slow to load, or does not load everywhere."""
-    if found := _early_load(draft, before, target, target):
-        raise ToolError(
-            f"{target} is loaded only on demand, as at {found[0]}, and the move would load it with {found[1]}. "
-            "Choose another target, or import it there first."
-        )
-    if found := _early_load(draft, before, source, target):
-        draft.note(f"{source} was loaded only on demand. The moved code and its imports now load with {found[1]}.")
-
-
-def _early_load(draft: Draft, before: Draft, path: str, target: str) -> tuple[str, str] | None:
-    """Where a module was imported on demand, and its package's entry, if that now loads the target."""
-    modules, key = Modules(before), key_of(path)
-    package = next((str(each) for each in PurePosixPath(key).parents[::-1] if modules.is_package(str(each))), None)
-    entry = modules.file(package) if package else None
-    if not entry or entry not in draft or _Player(before).loads(entry, key):
-        return None
-    if not _Player(draft).loads(entry, key_of(target)):
-        return None
-    for file in (
-        each for each in before.holders(posixpath.basename(key), PYTHON) if each.path.startswith(f"{package}/")
-    ):
-        for each in (each for each in imports(file) if not scopes.runs_at_import(each.statement)):
-            module = modules.resolve(file.path, each.spec.module)
-            if module is not None and key in (module, posixpath.join(module, each.spec.name)):
-                return file.place(each.statement.start_byte), entry
-    return None
-
-
 def eager_imports(file: File) -> list[Import]:
     """The imports that run when the file is imported."""
     if "eager" not in file.memo:
@@ -110,7 +78,7 @@ def _is_eager(statement: Node) -> bool:
     return scopes.runs_at_import(statement) and not is_guarded(statement) and not in_main
 
 
-class _Player:
+class Player:
     def __init__(self, draft: Draft) -> None:
         self._draft, self._modules = draft, Modules(draft)
         self._reached: dict[str, int] = {}
@@ -127,9 +95,10 @@ class _Player:
             return None
         return None
 
-    def loads(self, path: str, key: str) -> bool:
+    def loaded(self, path: str) -> set[str]:
+        """The keys of the modules that importing a file loads."""
         self.failure(path)
-        return key in self._done or key in self._reached
+        return self._done | self._reached.keys()
 
     def _load(self, key: str) -> None:
         if key in self._done or key in self._reached:

@@ -1,6 +1,7 @@
 """Untying an import cycle, by moving imports into the functions that use them."""
 
 import posixpath
+import re
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -8,7 +9,7 @@ from tree_sitter import Node
 from pilotage.tools.refactor import layout
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import ancestors, children, top_statement
-from pilotage.tools.refactor.python import cargo, cycles, followers, scopes, style
+from pilotage.tools.refactor.python import cargo, cycles, flows, followers, scopes, style
 from pilotage.tools.refactor.python.calls import arguments_of
 from pilotage.tools.refactor.python.imports import Import, imports, restate
 from pilotage.tools.refactor.python.modules import Modules, key_of
@@ -23,8 +24,8 @@ def untie(draft: Draft, move: followers.Move, helpers: Helpers) -> None:
     """Imports are deferred only as a last resort, when taking the helpers along does not end the cycle."""
     source, target = move.source, move.target
     for _ in range(_MOST_DEFERRALS if helpers != "unasked" else 0):
-        stuck = cycles.new_failure(draft, {}, (target, source))
         is_mutual = cycles.mutual(draft, move.names.draft, source, target)
+        stuck = None if is_mutual else cycles.new_failure(draft, {}, (target, source))
         loop = [source, target, source] if is_mutual else stuck.loop if stuck else []
         links = sorted(pairwise(loop), key=lambda link: (link[0] != source, link[0] != target))
         if not any(_defer(draft, *link) for link in links):
@@ -44,7 +45,10 @@ def _defer(draft: Draft, path: str, other: str) -> bool:
         for first in dict.fromkeys(_first_statement(use) for use in _uses(file, each)):
             if first:
                 wanted.setdefault(first, []).append(each)
-    draft.edit(path, restate(file, dict.fromkeys(ties)) + [_imported(file, *pair) for pair in wanted.items()])
+    edits = restate(file, dict.fromkeys(ties)) + [_imported(file, *pair) for pair in wanted.items()]
+    annotations = {_annotation(use) for each in ties for use in _uses(file, each) if not _first_statement(use)}
+    edits += [layout.renamed(each, f'"{text(each)}"') for each in annotations if each and not _is_lazy(file)]
+    draft.edit(path, edits)
     for each in ties:
         if any(names.quoted(file, each.spec.bound)) or not all(map(_first_statement, _uses(file, each))):
             style.add_import(draft, names.modules, path, each.spec, guarded=True)
@@ -85,7 +89,7 @@ def _can_wait(names: Names, file: File, entry: Import) -> bool:
         return False
     if followers.is_taken_from(names, file.path, name) or any(f.offsets(dotted) for f in names.draft.holders(dotted)):
         return False
-    lazy, early = any(each.spec.name == "annotations" for each in imports(file)), _run_at_import(file)
+    early = _run_at_import(file)
     for use in uses:
         if first := _first_statement(use):
             starts_line = not file.between(file.line_start(first.start_byte), first.start_byte).strip()
@@ -93,9 +97,26 @@ def _can_wait(names: Names, file: File, entry: Import) -> bool:
                 return False
             if _is_called_on_import(names, file, top_statement(use)):
                 return False
-        elif not (lazy and any(each.type == "type" for each in ancestors(use)) and cargo.in_signature(use)):
+        elif not ((annotation := _annotation(use)) and (_is_lazy(file) or _can_be_quoted(annotation))):
             return False
     return True
+
+
+def _is_lazy(file: File) -> bool:
+    return any(each.spec.name == "annotations" for each in imports(file))
+
+
+def _annotation(use: Node) -> Node | None:
+    """The whole annotation of a parameter or a result that a name stands in."""
+    around = [each for each in ancestors(use) if each.type == "type"]
+    return around[-1] if around and cargo.in_signature(use) else None
+
+
+def _can_be_quoted(annotation: Node) -> bool:
+    """A decorator may read the annotations of its function."""
+    function = next(each for each in ancestors(annotation) if each.type == "function_definition")
+    others = re.sub(r"@[\w.]*(method|property|setter|overload)\b", "", flows.decorators(function))
+    return not others and not re.search(r"""["'\n]""", text(annotation))
 
 
 def _is_called_on_import(names: Names, file: File, statement: Node) -> bool:

@@ -84,7 +84,7 @@ def declared(parameter: Node) -> list[Node]:
 
 def argument(function: Node, name: str, arguments: Node, skipped: int) -> Node | None:
     """What a call passes for a parameter, when it fills the first `skipped` unseen."""
-    slots = [each.name for each in parameters.read(function) if each.kind in ("positional", "either")][skipped:]
+    slots = parameters.slots(parameters.read(function))[skipped:]
     for index, each in enumerate(children(arguments) if arguments.type == "argument_list" else ()):
         if each.type == "list_splat":
             slots = []

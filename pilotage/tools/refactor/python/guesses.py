@@ -41,7 +41,7 @@ def is_named_after(use: Node, class_name: str, wholly: bool = False) -> bool:
     """Whether an attribute is taken from something called like the class, as `md.renderer` is like `HtmlRenderer`."""
     if wholly:
         return object_name(use).replace("_", "").lower() == class_name.replace("_", "").lower()
-    words = [re.findall(r"[A-Z]?[a-z]{2,}(?=_*$)", each) for each in (text(children(use.parent)[0]), class_name)]
+    words = [re.findall(r"[A-Z]?[a-z]{2,}(?=_*$)", each) for each in (object_name(use), class_name)]
     return all(words) and words[0][0].lower() == words[1][0].lower()
 
 
@@ -50,8 +50,8 @@ def is_file_like(name: str) -> bool:
 
 
 def object_name(use: Node) -> str:
-    """`block` in `md.block.parse`."""
-    return "".join(re.findall(r"\w*$", text(children(use.parent)[0])))
+    """`block` in `md.block.parse`, and in `blocks[0].parse`."""
+    return "".join(re.findall(r"\w*$", re.sub(r"s\[[^][:]*\]$", "", text(children(use.parent)[0]))))
 
 
 def fits(use: Node, definitions: list[Node]) -> bool:

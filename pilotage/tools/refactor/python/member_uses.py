@@ -8,13 +8,13 @@ from tree_sitter import Node
 from pilotage.tools.refactor.draft import File
 from pilotage.tools.refactor.layout import is_field
 from pilotage.tools.refactor.python import flows, guesses, scopes
-from pilotage.tools.refactor.python.classes import Site, is_assigned
-from pilotage.tools.refactor.python.members import Member, Place, in_class_body, taken_from
+from pilotage.tools.refactor.python.classes import Site, in_class_body, is_assigned
+from pilotage.tools.refactor.python.members import Member, Place, taken_from
 from pilotage.tools.refactor.python.things import FOREIGN
 from pilotage.tools.refactor.targets import PYTHON
 
 Verdict = Literal["assumed", "disputed", "open"]
-# A plain word is telling once a server has traced this many uses to the member, or this many classes define it.
+# A plain word is telling once this many uses are traced to the member, or this many classes define it.
 _ATTESTED = 3
 # Rivals hardly count once this many uses were traced to the member for each one that was traced to them.
 _PREVAILING = 9
@@ -56,7 +56,8 @@ def uses_of_member(member: Member) -> Uses:
     theirs = [site for site in open_sites if traced[site] and not traced[site] & mine]
     uses.proven += ours
     uses.unproven += [site for site in theirs if member.has_it(member.given.get(site, set()))]
-    is_telling = guesses.is_compound(name) or max(len(ours), len(member.owners)) >= _ATTESTED
+    seen = {*ours, *(site for site, given in member.given.items() if member.has_it(given) and not rivals)}
+    is_telling = guesses.is_compound(name) or max(len(seen), len(member.owners)) >= _ATTESTED
     is_telling = is_telling and not guesses.is_everyday(name)
     is_telling = is_telling and all(found <= mine or found - mine <= _places(rivals) for found in traced.values())
     prevails = is_telling and len(ours) >= _PREVAILING * (len(theirs) + 1)
@@ -130,7 +131,7 @@ def _is_pointed_at(member: Member, file: File, node: Node, rivals: list[Site], p
 
     Where the member `prevails`, it is enough that the object is not named after a rival.
     """
-    owners = [member.definer(*each) for each in rivals]
+    owners = [member.tree.definer(*each) for each in rivals]
     if None in owners:
         return False
     theirs = {ref for owner in owners if owner for ref in member.tree.line(owner)}

@@ -1,18 +1,15 @@
 """A class's member, with its overrides and the other members that must agree with it."""
 
-import builtins
-import importlib
 import re
-import sys
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.draft import File
 from pilotage.tools.refactor.layout import ancestors, children, is_field
 from pilotage.tools.refactor.python import flows, guesses, lookups, parameters, scopes
-from pilotage.tools.refactor.python.classes import Classes, Site, is_assigned
+from pilotage.tools.refactor.python.calls import arguments_of
+from pilotage.tools.refactor.python.classes import Classes, Site
 from pilotage.tools.refactor.python.names import Names, Ref, attribute_owner
 from pilotage.tools.refactor.python.values import Values
 from pilotage.tools.refactor.targets import PYTHON
@@ -20,8 +17,8 @@ from pilotage.tools.servers.pool import Servers
 from pilotage.tools.syntax import text
 
 Place = tuple[str, int]
-_PLAIN_BASES = ("object", "ABC", "Generic", "Protocol", "NamedTuple", "TypedDict")
-_ACT_ON_IMPORT = ("antigravity", "this", "idlelib", "turtledemo", "__main__")
+# A class with no base that has all the methods of an abstract one stands in for it, if they are this many.
+_TELLING_SHAPE = 3
 
 
 class Member:
@@ -36,9 +33,9 @@ class Member:
         self.owners, self.classes = [self.tree.ref(file, owner)], set[Ref]()
         self._values = Values(names, self.tree)
         self._grow()
-        self._sites = [(each, n) for each in names.draft.holders(name, PYTHON) for n in scopes.identifiers(each, name)]
-        open_sites = [site for site in self._sites if self.is_mine(*site) is None]
-        self.traced, self.by = trace(servers, open_sites)
+        self.sites = [(each, n) for each in names.draft.holders(name, PYTHON) for n in scopes.identifiers(each, name)]
+        open_sites = [site for site in self.sites if self.is_mine(*site) is None]
+        self.traced, self.by = trace(names, servers, open_sites)
         # Untyped uses go first, since only so many values are followed. A server follows tests and calls better.
         self.given = {
             site: self._values.given(*site)
@@ -48,14 +45,16 @@ class Member:
         tests = list(self._duck_tests())
         for (_, test), refs in tests:
             self.given |= {site: refs for site in open_sites if taken_from(site[1]) == taken_from(test)}
-        shared = [*self.given.items(), *self._unions(), *tests, *self._by_design()]
+        shared = [*self.given.items(), *self._unions(), *tests, *self._by_design(), *self._siblings()]
         while peer := next(self._peers(shared), None):
             self.owners.append(peer)
             self._grow()
 
     def _unions(self) -> list[tuple[Site, set[Ref]]]:
         """The uses that a server traces to several classes."""
-        owners = {(file.path, node.start_byte): ref for file, node in self._sites if (ref := self.definer(file, node))}
+        owners = {
+            (file.path, node.start_byte): ref for file, node in self.sites if (ref := self.tree.definer(file, node))
+        }
         return [
             (site, {owners[place] for place in found})
             for site, found in self.traced.items()
@@ -64,8 +63,8 @@ class Member:
 
     def _by_design(self) -> Iterator[tuple[Site, set[Ref]]]:
         """A base class uses what its heirs define, a proxy mirrors its object, and a protocol is met by shape."""
-        definers = {ref: site for site in self._sites if (ref := self.definer(*site))}
-        for file, node in (site for site in self._sites if scopes.role(site[1]) == "attribute"):
+        definers = {ref: site for site in self.sites if (ref := self.tree.definer(*site))}
+        for file, node in (site for site in self.sites if scopes.role(site[1]) == "attribute"):
             if own := self.tree.own_class(file, node, text(children(node.parent)[0])):
                 yield (file, node), self._values.answering(own, self.name)
         for ref, site in definers.items():
@@ -73,6 +72,25 @@ class Member:
             if (wanted := self.tree.protocol(ref)) and (wanted[1:] or not guesses.is_everyday(self.name)):
                 alike = (each for each, other in definers.items() if _required(other[1]) == _required(site[1]))
                 yield site, {each for each in alike if all(self.tree.has(each, name) for name in wanted)}
+            if len(wanted := self.tree.interface(ref)) >= _TELLING_SHAPE:
+                alone = (each for each in definers if not self.tree.line(each)[1:])
+                yield site, {ref, *(each for each in alone if all(self.tree.defines(each, name) for name in wanted))}
+
+    def _siblings(self) -> Iterator[tuple[Site, set[Ref]]]:
+        """Heirs of one base that have the same method are taken to share any call that nothing else explains."""
+        calls = [
+            site for site, found in self.traced.items() if arguments_of(site[1]) and not (found or self.given.get(site))
+        ]
+        if not calls or not guesses.is_compound(self.name) or guesses.is_everyday(self.name):
+            return
+        shapes = {
+            ref: parameters.slots(parameters.read(node.parent))
+            for file, node in self.sites
+            if node.parent and is_field(node, "function_definition", "name") and (ref := self.tree.definer(file, node))
+        }
+        own = self.owners[0]
+        bases = set(filter(self.tree.site, self.tree.line(own)))
+        yield calls[0], {ref for ref in shapes if shapes[ref] == shapes.get(own) and bases & {*self.tree.line(ref)}}
 
     def _duck_tests(self) -> Iterator[tuple[Site, set[Ref]]]:
         """Code that asks `hasattr(x, "name")` and then takes `x.name` is written for every class that has one."""
@@ -84,7 +102,7 @@ class Member:
             if (
                 is_test
                 and self.is_mine(file, node) is None
-                and taken_from(node) in (taken_from(n) for _, n in self._sites)
+                and taken_from(node) in (taken_from(n) for _, n in self.sites)
             ):
                 yield (file, node), self._candidates(taken_from(node))
 
@@ -92,14 +110,9 @@ class Member:
         """Every class that defines the member, or only the heirs of a base that an object is seen to have."""
         objects = ((file, children(node.parent)[0]) for file, node in self.traced if taken_from(node) == taken)
         seen = (each.ref for site in objects for each in self._values.held(*site))
-        definers = {ref for site in self._sites if (ref := self.definer(*site))}
+        definers = {ref for site in self.sites if (ref := self.tree.definer(*site))}
         bases = {base for ref in seen for base in self.tree.line(ref) if self.tree.site(base)} - definers
         return {ref for ref in definers if not bases or bases.intersection(self.tree.line(ref))}
-
-    def definer(self, file: File, node: Node) -> Ref | None:
-        if in_class_body(node):
-            return self.tree.ref(file, next(scopes.scopes(node)))
-        return self.tree.receiver(file, node) if is_assigned(node) else None
 
     def _peers(self, shared: list[tuple[Site, set[Ref]]]) -> Iterator[Ref]:
         """Unrelated classes whose member is read by the same code as ours, so that the two must agree."""
@@ -134,49 +147,6 @@ class Member:
         """Whether it has a standard name, in a class that passes other names on to some unknown object."""
         proxies = (each for each in self.owners if self.tree.defines(each, "__getattr__"))
         return guesses.is_everyday(self.name) and not all(map(self._values.shows_its_object, proxies))
-
-    def check_foreign_bases(self, keeps_alias: bool = False) -> None:
-        """Refuse a member that the standard library calls, and warn of one that another library may."""
-        if self.is_of_stand_in() and not keeps_alias:
-            raise ToolError(
-                f"The class of {self.name} has a __getattr__, so it stands in for another object, and standard types "
-                f"have a {self.name} too. Its callers cannot be known, so set a coding goal."
-            )
-        if guesses.is_file_like(self.name) and self.is_method():
-            self.names.draft.note(f"Files have a {self.name} too, so a library that is given this object may use it.")
-        bases = sorted({base for owner in self.owners for base in self.tree.line(owner) if not self.tree.site(base)})
-        for base in bases:
-            written = base.module[1:] if base.is_foreign else base.name
-            module, _, name = written.rpartition(".")
-            parts = module.split(".")
-            is_standard = parts[0] in sys.stdlib_module_names and not set(parts) & set(_ACT_ON_IMPORT)
-            if base.is_foreign and (is_standard or not module):
-                try:
-                    found = getattr(importlib.import_module(module) if module else builtins, name)
-                except (ImportError, AttributeError):
-                    found = None
-                if found and self.name in dir(found):
-                    raise ToolError(f"{self.name} overrides a member of {written}, which cannot change with it.")
-                if found or name in _PLAIN_BASES:
-                    continue
-            if place := self._call_upwards(base):
-                raise ToolError(
-                    f"{self.name} overrides a member of {written}, as {place} shows, which cannot change with it."
-                )
-            self.names.draft.note(
-                f"The base class {written} is outside the repository, and may itself use {self.name}."
-            )
-
-    def _call_upwards(self, base: Ref) -> str:
-        """The place of a `super().name` that nothing in the repository answers."""
-        for file, node in self._sites:
-            is_super = scopes.role(node) == "attribute" and text(node.parent or node).startswith("super(")
-            line = self.tree.line(own) if is_super and (own := self.tree.receiver(file, node)) else []
-            if base in line and line[0] in self.owners:
-                beside = {each for heir in self.tree.heirs(line[0]) for each in self.tree.line(heir)}
-                if not (beside - set(self.tree.heirs(line[0]))) & set(self.owners):
-                    return file.place(node.start_byte)
-        return ""
 
     def definitions(self) -> Iterator[Site]:
         for file, node in filter(None, map(self.tree.site, self.owners)):
@@ -220,20 +190,27 @@ class Member:
         if role == "keyword":  # a field of a dataclass
             call = next(each for each in ancestors(node) if each.type in ("call", "class_definition", "class_pattern"))
             called = [ref for ref in self.names.of(file, call.children[0]) if ref in self.classes]
-            return any(not any(self.tree.defines(each, "__init__") for each in self.tree.line(ref)) for ref in called)
+            return any(not self.tree.has(ref, "__init__") for ref in called)
         scope = scopes.scope_of(file, node) if role != "imported" else None
         return bool(scope and scope.type == "class_definition" and self.tree.ref(file, scope) in self.classes)
 
 
-def trace(servers: Servers, sites: list[Site]) -> tuple[dict[Site, set[Place]], str]:
+def trace(names: Names, servers: Servers, sites: list[Site]) -> tuple[dict[Site, set[Place]], str]:
     """Where a server says that each site is defined, and its name. An assignment is not its own definition."""
     places = [(file.path, node.start_byte) for file, node in sites]
     if places:
         with servers.session(places[0][0]) as server:
             if server:
                 answers = zip(sites, places, server.definitions(places), strict=True)
-                return {site: set(found) - {place} for site, place, found in answers}, server.name
+                return {site: {_at_name(names, *it) for it in found} - {at} for site, at, found in answers}, server.name
     return {site: set() for site in sites}, ""
+
+
+def _at_name(names: Names, path: str, offset: int) -> Place:
+    """A server may point at the whole of `self.name`."""
+    node = names.draft.file(path).node_at(offset) if path in names.draft and path.endswith(PYTHON) else None
+    whole = node.parent if node and is_field(node, "attribute", "object") else None
+    return path, children(whole)[-1].start_byte if whole else offset
 
 
 def _required(name: Node) -> int | None:
@@ -250,7 +227,3 @@ def taken_from(node: Node) -> tuple[Node, str] | None:
     else:
         owner = attribute_owner(node.parent) if node.parent else None
     return (next(scopes.scopes(owner)), text(owner)) if owner else None
-
-
-def in_class_body(node: Node) -> bool:
-    return scopes.role(node) == "binding" and next(scopes.scopes(node)).type == "class_definition"

@@ -13,11 +13,13 @@ from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import children
 from pilotage.tools.refactor.python import (
     cargo as cargoes,
+    collisions,
     cycles,
     deferrals,
     effects,
     exports,
     followers,
+    loading,
     move_file,
     rebinding,
     scopes,
@@ -47,11 +49,11 @@ def move_symbols(
         raise ToolError(f"{target} is not a name that Python can import. Choose another target.")
     old, home = names.draft.file(source), names.draft.file(target)
     cargo = _cargo(old, wanted, helpers == "along")
-    _refuse_collisions(names, old, home, cargo)
     listed = names.exports(old)
     public = [name for name in cargo.names if (not name.startswith("_") if listed is None else name in listed)]
     public = [name for name in public if not _is_for_checkers(old, name)]
     move = followers.Move(names, source, target, cargo.names, reexport)
+    cargo.aliases = collisions.aliases(draft, move, cargo)
     for file in followers.candidates(move):
         followers.mend(draft, move, file)
     _unload(draft, move, cargo)
@@ -63,7 +65,7 @@ def move_symbols(
     _settle_source(draft, move, cargo)
     followers.mend_texts(draft, move, cargo)
     deferrals.untie(draft, move, helpers)
-    cycles.check_early_load(draft, names.draft, source, target)
+    loading.check(draft, names.draft, target)
     effects.note_demands(draft, names, old, home)
     effects.note_overtaken(draft, old, cargo)
     if not (cargoes.everything(draft.file(source)) or reexport or posixpath.basename(source).startswith("__init__")):
@@ -85,17 +87,6 @@ def _cargo(file: File, wanted: list[str], helpers: bool) -> Cargo:
     return cargo
 
 
-def _refuse_collisions(names: Names, source: File, target: File, cargo: Cargo) -> None:
-    for name in (*cargo.names, *cargo.needs):
-        theirs, ours = (names.variable(file, file.root, name) for file in (target, source))
-        bound = scopes.bindings(target, name).get(target.root)
-        if bound and theirs != ours and (name in cargo.names or ours or cargo.needs[name]):
-            place = target.place(bound[0].start_byte)
-            raise ToolError(
-                f"{name} means something else at {place}. Rename one of the two first, or choose another target."
-            )
-
-
 def _unload(draft: Draft, move: followers.Move, cargo: Cargo) -> None:
     """Take the statements out of the source, last first so that offsets hold."""
     old = move.names.draft.file(move.source)
@@ -109,7 +100,7 @@ def _unload(draft: Draft, move: followers.Move, cargo: Cargo) -> None:
 
 def _load(draft: Draft, move: followers.Move, cargo: Cargo) -> None:
     names, target, old = move.names, move.target, move.names.draft.file(move.source)
-    parts, end, homed = [], 0, followers.unqualified(move, cargo)
+    parts, end, homed = [], 0, followers.unqualified(move, cargo) + collisions.respelt(move, cargo)
     for statement in cargo.statements:
         start, stop = layout.with_comments(old, statement)
         gap = old.between(end, start) if end and not old.between(end, start).strip() else "\n\n" * bool(end)
@@ -167,14 +158,18 @@ def _needed(move: followers.Move, cargo: Cargo, relative: bool) -> list[tuple[Sp
         entries, there = cargoes.plain_imports(old, need), scopes.bindings(home, need).get(home.root, ())
         if followers.is_only_qualifier(move, cargo, need):
             continue
+        there, alias = () if need in cargo.aliases else there, cargo.aliases.get(need, "")
         usable = any(not is_guarded(node) for node in there) or (there and not at_run_time)
         if usable and not any("." in each.spec.module and not each.spec.name for each in entries):
             continue
         if entries:
             used = [each for each in entries if any(each.spec.module in text(s) for s in cargo.statements)] or entries
-            found += [(_carried(move, each.spec, relative), is_guarded(each.statement)) for each in used]
+            specs = [(replace(each.spec, alias=alias or each.spec.alias), is_guarded(each.statement)) for each in used]
+            found += [(_carried(move, spec, relative), guarded) for spec, guarded in specs]
         elif bound := scopes.bindings(old, need).get(old.root):
-            found.append((Spec(own, need), not at_run_time or all(map(is_guarded, bound))))
+            found.append((Spec(own, need, alias), not at_run_time or all(map(is_guarded, bound))))
+        elif alias:
+            found.append((Spec("builtins", need, alias), False))
         elif need not in dir(builtins) and (stars := [each for each in imports(old) if each.spec.name == "*"]):
             known = [
                 each

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -70,6 +70,12 @@ class Names:
                 self._members[owner, name] = Refs()  # ends a cycle of imports
                 self._members[owner, name] = self._member(owner, name)
         return Refs(ref for owner in owners for ref in self._members[owner, name])
+
+    def bound(self, refs: Iterable[Ref]) -> list[tuple[File, Node]]:
+        """Where those of them that are a module's own names are bound."""
+        homes = ((self.modules.file(ref.module), ref.name) for ref in sorted(refs) if ref.name.isidentifier())
+        files = ((self.draft.file(path), name) for path, name in homes if path)
+        return [(file, node) for file, name in files for node in scopes.bindings(file, name).get(file.root, ())]
 
     def along(self, file: File, dotted: str) -> Iterator[tuple[int, Refs]]:
         """For a full path in a text, such as `pkg.mod.Class`, where each part ends and what it means."""

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.draft import File
 from pilotage.tools.refactor.layout import children
+from pilotage.tools.refactor.python import scopes
 from pilotage.tools.refactor.signatures import Request
 from pilotage.tools.syntax import text, walk
 
@@ -55,21 +56,32 @@ def _with_kinds(parameters: list[Parameter]) -> list[Parameter]:
     return found
 
 
+def receiver(function: Node) -> int:
+    """1 for a method whose first parameter is filled unseen, and else 0."""
+    decorated = function.parent if function.parent and function.parent.type == "decorated_definition" else function
+    is_static = "@staticmethod" in text(decorated).partition("def ")[0]
+    return int(next(scopes.scopes(function)).type == "class_definition" and not is_static)
+
+
+def slots(parameters: list[Parameter]) -> list[str]:
+    """The names of those that an argument can fill by its position."""
+    return [each.name for each in parameters if each.kind in ("positional", "either")]
+
+
 def are_shuffled(one: list[Parameter], other: list[Parameter]) -> bool:
     """Whether two lists take a parameter of one name at different positions."""
-    first, second = ([each.name for each in side if each.kind in ("positional", "either")] for side in (one, other))
+    first, second = slots(one), slots(other)
     return any(name in second and second.index(name) != index for index, name in enumerate(first))
 
 
 def are_unlike(one: list[Parameter], other: list[Parameter]) -> bool:
     """Whether two lists have different names at some position."""
-    first, second = ([each.name for each in side if each.kind in ("positional", "either")] for side in (one, other))
-    return any(name != theirs for name, theirs in zip(first, second, strict=False))
+    return any(name != theirs for name, theirs in zip(slots(one), slots(other), strict=False))
 
 
 def in_own_names(request: Request, own: list[Parameter], model: list[Parameter]) -> Request:
     """An override may have another name for the parameter in the same place, and then keeps that name."""
-    first, second = ([each.name for each in side if each.kind in ("positional", "either")] for side in (model, own))
+    first, second = slots(model), slots(own)
     names = {each.name for each in model} & {each.name for each in own}
     if len(second) < len(first) or any(each.kind in ("star", "stars") and each.name not in names for each in own):
         return request

@@ -8,7 +8,7 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor import mentions
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import ancestors, inserted, is_field, renamed
-from pilotage.tools.refactor.python import dispatch, flows, scopes, texts
+from pilotage.tools.refactor.python import dispatch, flows, libraries, scopes, texts
 from pilotage.tools.refactor.python.imports import import_at
 from pilotage.tools.refactor.python.lookups import WRAPPER_SUFFIX
 from pilotage.tools.refactor.python.member_uses import Uses, uses_of_member
@@ -81,7 +81,7 @@ def report_uses(draft: Draft, uses: Uses) -> None:
 def _member(member: Member, new: str) -> tuple[Uses, Refs]:
     if member.name.startswith("__") and member.name.endswith("__"):
         raise ToolError(f"Python itself calls {member.name} by that name, so it cannot be renamed.")
-    member.check_foreign_bases(keeps_alias=member.is_method())
+    libraries.check(member.names.draft, member, keeps_alias=member.is_method())
     for ref in sorted(member.classes):
         if member.tree.defines(ref, new):
             raise ToolError(f"{new} is taken: the class {ref.name} has one. Choose another name.")

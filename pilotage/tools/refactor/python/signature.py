@@ -8,13 +8,23 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.by_server import unsure
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import Item, ancestors, children, is_field, relist, renamed, spliced
-from pilotage.tools.refactor.python import adapters, by_path, computed, parameters, patches, scopes, texts
-from pilotage.tools.refactor.python.calls import Call, arguments_of, expression, rewrite_call
+from pilotage.tools.refactor.python import (
+    adapters,
+    by_path,
+    computed,
+    constructions,
+    handed_on,
+    libraries,
+    parameters,
+    patches,
+    scopes,
+)
+from pilotage.tools.refactor.python.calls import Call, arguments_of, rewrite_call
 from pilotage.tools.refactor.python.classes import Classes, Site
 from pilotage.tools.refactor.python.imports import import_at
 from pilotage.tools.refactor.python.member_uses import Uses, uses_of_member
 from pilotage.tools.refactor.python.members import Member
-from pilotage.tools.refactor.python.names import Names, Ref
+from pilotage.tools.refactor.python.names import Names
 from pilotage.tools.refactor.python.parameters import Parameter
 from pilotage.tools.refactor.python.rename import report_uses
 from pilotage.tools.refactor.python.uses import uses_of
@@ -28,7 +38,7 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
     names = Names(draft.original)
     file = names.draft.file(target.path)
     function = _function(file, target)
-    receiver, old = _receiver(function), parameters.read(function)
+    receiver, old = parameters.receiver(function), parameters.read(function)
     request.check(
         [p.name for p in old[receiver:] if p.kind != "marker"],
         [p.name for p in parameters.additions(request)],
@@ -51,7 +61,8 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
     ]
     values = [(holder, node) for holder, node in sites if node.type != "identifier" or not arguments_of(node)]
     values = [site for site in values if not adapters.mend_borrowed(draft, site, function, request, edits)]
-    wrapped = _mend_values(draft, values, [function, *(each for _, each in functions)], new, request, edits)
+    handed = handed_on.mend(draft, names, values, [(file, function), *functions], request, edits)
+    wrapped = handed.is_wrapped
     if request.moves_arguments:
         wrapped |= by_path.mend(draft, names, (file, function), new, request, edits)
     if values and not (calls or wrapped or uses.unproven) and request.values and request.moves_arguments:
@@ -71,6 +82,7 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
         _rewrite_definition(draft, holder, each, request, old, edits[holder.path])
     for path, each_edits in edits.items():
         draft.edit(path, each_edits)
+    handed.add_imports(draft, names)
     return uses.by
 
 
@@ -99,14 +111,6 @@ def _function(file: File, target: Target) -> Node:
     return functions[-1]
 
 
-def _receiver(function: Node) -> int:
-    decorated = function.parent if function.parent and function.parent.type == "decorated_definition" else function
-    return int(
-        next(scopes.scopes(function)).type == "class_definition"
-        and "@staticmethod" not in text(decorated).partition("def ")[0]
-    )
-
-
 def _family(
     draft: Draft,
     names: Names,
@@ -131,68 +135,20 @@ def _family(
             defining += patches.fakes(names, name, names.of(file, name_node))
     elif name == "__init__":
         uses, defining = (
-            _constructions(names, servers, file, scope),
+            constructions.find(names, servers, file, scope),
             [(file, each) for each in scopes.bindings(file, name)[scope]],
         )
     elif name.startswith("__") and name.endswith("__"):
         raise ToolError(f"Python itself calls {name}, so its signature cannot change.")
     else:
         member = Member(names, servers, file, scope, name)
-        member.check_foreign_bases()
+        libraries.check(draft, member)
         if request.moves_arguments:
             computed.mend(draft, member, request, edits)
-            texts.note_callers(draft, member)
         uses, defining = uses_of_member(member), list(member.definitions())
     return [
         (holder, node.parent) for holder, node in defining if node.parent and node.parent.type == "function_definition"
     ], uses
-
-
-def _constructions(names: Names, servers: Servers, file: File, owner: Node) -> Uses:
-    tree, uses = Classes(names), Uses()
-    mine = tree.ref(file, owner)
-
-    def reaches(line: list[Ref]) -> bool:
-        return next((ref for ref in line if tree.defines(ref, "__init__")), None) == mine
-
-    for heir in filter(lambda heir: reaches(tree.line(heir)), tree.heirs(mine)):
-        found = uses_of(names, servers, heir, aliases=True)
-        uses.proven += [site for site in found.proven if arguments_of(site[1]) or _is_passed(site[1])]
-        uses.unproven += found.unproven
-    for word in ("__init__", "cls", "__class__"):
-        for heir in tree.heirs(mine):
-            holder, body = tree.site(heir) or (file, owner)
-            for node in scopes.identifiers(holder, word):
-                around = next((each for each in ancestors(node) if each.type == "class_definition"), None)
-                if around == body and arguments_of(node):
-                    explicit = tree.receiver(holder, node) if word == "__init__" else heir
-                    is_super = text(node.parent or node).startswith("super(")
-                    if explicit and reaches(tree.line(explicit)[is_super:]):
-                        uses.proven.append((holder, node))
-    return uses
-
-
-def _is_passed(node: Node) -> bool:
-    """Whether a class is used as a value that something may call later."""
-    parent = expression(node).parent
-    if not parent or not parent.parent:
-        return False
-    if parent.type == "tuple":
-        return parent.parent.type not in ("argument_list", "except_clause", "as_pattern")
-    if parent.type == "argument_list":
-        return parent.parent.type == "call" and not text(parent.parent).startswith(
-            ("isinstance", "issubclass", "super")
-        )
-    return parent.type in (
-        "assignment",
-        "keyword_argument",
-        "pair",
-        "list",
-        "return_statement",
-        "default_parameter",
-        "raise_statement",
-        "decorator",
-    )
 
 
 def _is_constructor(function: Node) -> bool:
@@ -214,33 +170,7 @@ def _skipped(names: Names, file: File, node: Node, function: Node) -> int:
         and text(node) == text(function.child_by_field_name("name") or function)
         and "@classmethod" not in text(function.parent or function).partition("def ")[0]
     )
-    return _receiver(function) and not unbound
-
-
-def _mend_values(
-    draft: Draft,
-    values: list[Site],
-    functions: list[Node],
-    new: list[Parameter],
-    request: Request,
-    edits: dict[str, list[Edit]],
-) -> bool:
-    """Says whether any use was wrapped. A wrapper would hide a class, a coroutine, and what a decorator has set."""
-    function = functions[0]
-    is_plain = (function.parent or function).type != "decorated_definition" and not _is_constructor(function)
-    is_plain = is_plain and not any(text(each).startswith("async") for each in functions)
-    wraps = is_plain and request.moves_arguments and all(adapters.is_only_handed_on(node) for _, node in values)
-    old, wrapped = parameters.read(function), False
-    for file, node in values:
-        is_steady = wraps and (not _receiver(function) or adapters.is_steady(file, node))
-        skipped = _receiver(function) if wraps and expression(node) != node else 0
-        if is_steady and (more := adapters.adapter(file, node, old[skipped:], new[skipped:], request)):
-            edits.setdefault(file.path, []).extend(more)
-            unsure(draft, file, node, "Where it is passed as a value, a wrapper keeps the old parameters")
-            wrapped = True
-        else:
-            unsure(draft, file, node, "It is also used without being called, so that caller is unchanged")
-    return wrapped
+    return parameters.receiver(function) and not unbound
 
 
 def _rename_variables(file: File, function: Node, request: Request, edits: list[Edit]) -> None:
@@ -279,7 +209,7 @@ def _in_docstring(file: File, function: Node, old: str, new: str) -> list[Edit]:
 
 def _passes_all_on(function: Node, model: list[Parameter]) -> bool:
     kinds = [each.kind for each in parameters.read(function)]
-    return kinds[_receiver(function) :] == ["star", "stars"] and kinds != [each.kind for each in model]
+    return kinds[parameters.receiver(function) :] == ["star", "stars"] and kinds != [each.kind for each in model]
 
 
 def _rewrite_definition(
@@ -297,7 +227,7 @@ def _rewrite_definition(
     if _passes_all_on(function, model):
         return
     request = parameters.in_own_names(request, old, model)
-    new = parameters.changed(old, request, _receiver(function))
+    new = parameters.changed(old, request, parameters.receiver(function))
     for name in request.remove:
         for node in scopes.variables(file, name, function):
             if scopes.role(node) != "parameter" and not any(start <= node.start_byte < end for start, end, _ in edits):

@@ -22,16 +22,21 @@ def callers(member: Member) -> list[tuple[File, int]]:
     return _in_templates(member) + _built_calls(member.names.draft, member.name) if member.is_method() else []
 
 
-def note_callers(draft: Draft, member: Member) -> None:
-    for index, (file, offset) in enumerate(callers(member)):
-        draft.mark(file, offset)
-        if not index:
-            draft.note(f"A template or generated code may call it with the old arguments: see {file.place(offset)}.")
+def is_meant(member: Member, file: File, offset: int) -> bool:
+    """Whether a caller's object is named after the class. For a placeholder, the code that fills it must name it."""
+    before, words = file.between(file.line_start(offset), offset), _words(member)
+    if before.endswith("}.") and file.path.endswith(PYTHON):
+        return bool(words & {*re.findall(r"[a-z]+", text(_statement_or_function(file.node_at(offset))))})
+    return "".join(re.findall(r"(\w+)\.$", before)).lower() in words
+
+
+def _words(member: Member) -> set[str]:
+    return {word.lower() for ref in member.classes for word in re.findall(r"[A-Z]?[a-z]+", ref.name)}
 
 
 def _in_templates(member: Member) -> list[tuple[File, int]]:
     """Where `{{ x.name }}` or `{% … x.name %}` may mean a method. For a standard name, `x` must be like its class."""
-    words = {word.lower() for ref in member.classes for word in re.findall(r"[A-Z]?[a-z]+", ref.name)}
+    words = _words(member)
     pattern = re.compile(rb"\{[{%%](?:(?![}%%]\}).){0,400}?(\w*)\.(%s)\b" % re.escape(member.name.encode()), re.DOTALL)
     return [
         (file, match.start(2))

@@ -30,7 +30,7 @@ def uses_of(names: Names, servers: Servers, target: Ref, aliases: bool = False) 
                 elif scopes.role(node) == "attribute" and _may_be_module(names, file, children(node.parent)[0]):
                     open_sites.append((file, node))
     mine = {(file.path, node.start_byte) for file, node in uses.proven}
-    traced, uses.by = trace(servers, open_sites)
+    traced, uses.by = trace(names, servers, open_sites)
     for site, found in traced.items():
         if found and found <= mine:
             uses.proven.append(site)

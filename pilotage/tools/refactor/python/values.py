@@ -120,17 +120,21 @@ class Values:
             yield FOREIGN
         elif node.type == "identifier" and (scope := scopes.scope_of(file, node)) and scope.parent:
             yield from self._variable(file, scope, text(node), flows.reaching(file, node), depth)
-        elif places := [(holder, name) for holder, name in map(self._global, refs) if holder]:
-            for holder, name in places:
-                bound = scopes.bindings(holder, name).get(holder.root, [])
-                yield from self._variable(holder, holder.root, name, bound, depth)
+        elif bound := self._names.bound(refs):
+            for holder, each in bound:
+                yield from self._variable(holder, holder.root, text(each), [each], depth)
         elif node.type == "attribute":
-            for owner in self.held(file, node.children[0]):
-                yield from self._attribute(owner, text(children(node)[-1]), depth)
+            name = text(children(node)[-1])
+            for owner in self.held(file, node.children[0]) or self._once((name,), lambda: self._sole_owners(name)):
+                yield from self._attribute(owner, name, depth)
 
-    def _global(self, ref: Ref) -> tuple[File | None, str]:
-        path = self._names.modules.file(ref.module) if ref.name.isidentifier() else None
-        return self._names.draft.file(path) if path else None, ref.name
+    def _sole_owners(self, name: str) -> Things:
+        """An unknown object's attribute is taken to be that of the one family whose instances are given one."""
+        holders = [] if guesses.is_everyday(name) else self._names.draft.holders(f".{name}", PYTHON)
+        sites = [(file, node) for file in holders[:MOST_FILES] for node in scopes.identifiers(file, name)]
+        owners = {self._tree.definer(*site) for site in sites} - {None}
+        is_sole = len({self._tree.origin(ref, name) for ref in owners if ref}) == 1 and not holders[MOST_FILES:]
+        return Things(Thing(ref) for ref in owners if ref and is_sole)
 
     def _variable(self, file: File, scope: Node, name: str, bound: list[Node], depth: int) -> Iterator[Thing]:
         for each in bound:
@@ -236,9 +240,8 @@ class Values:
                 yield each._replace(kind="instance")
             else:
                 yield from self._returned(each, "__call__", 0)
-        for holder, name in map(self._global, refs):
-            for node in scopes.bindings(holder, name).get(holder.root, ()) if holder else ():
-                yield from self._result(holder or file, node, depth)
+        for holder, node in self._names.bound(refs):
+            yield from self._result(holder, node, depth)
         is_library = is_builtin or any(ref.is_foreign for ref in refs)
         if is_library and word == "cast" and given:
             yield from annotated(self._names, self._tree, file, call, text(given[0]), depth)

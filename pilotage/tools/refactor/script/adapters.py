@@ -54,8 +54,18 @@ def receiver(function: Node) -> str:
     if function.type != "function_declaration":
         return ""
     declared = (text(each) for each in children(function.child_by_field_name("parameters"))[:1])
-    implied = "this: any" * any(node.type == "this" for node in walk(function))
+    implied = "this: any" * uses_this(function)
     return next((each for each in declared if re.match(r"this\b", each)), implied)
+
+
+def uses_this(function: Node) -> bool:
+    """Not counting the functions and classes within it that have a `this` of their own."""
+    binders = {*scopes.FUNCTIONS, "class_body"} - {"arrow_function"}
+    return any(
+        next(each for each in ancestors(node) if each == function or each.type in binders) == function
+        for node in walk(function)
+        if node.type == "this"
+    )
 
 
 def sets_property(name: Node) -> bool:
@@ -72,15 +82,15 @@ def _whole(name: Node) -> Node:
     return name.parent if name.parent and is_field(name, "member_expression", "property") else name
 
 
-def adapter(
-    file: File, site: Node, function: Node, new: list[Parameter], request: Request, has_properties: bool
-) -> Edit | None:
-    """Types are copied only within the function's own file, where their names are sure to be known."""
-    node, written = _whole(site), parameters.written(function)
+def forwarding(
+    file: File, callee: str, function: Node, new: list[Parameter], request: Request
+) -> tuple[list[str], list[str]] | None:
+    """A wrapper's parameters, and the arguments that it passes on."""
+    written = parameters.written(function)
     old = [parameters.read(each, index) for index, each in enumerate(written)]
     names = [each.name if re.fullmatch(r"[\w$]+", each.name) else f"arg{each.index}" for each in old]
     values = {each.name: value for each in new if (value := request.value(each.name, file.path)) is not None}
-    if {*names} & set(re.findall(r"[\w$]+", " ".join([text(node), *values.values()]))):
+    if {*names} & set(re.findall(r"[\w$]+", " ".join([callee, *values.values()]))):
         return None
     if any(each.index is None and not each.optional and each.name not in values for each in new):
         return None
@@ -90,17 +100,12 @@ def adapter(
     ]
     while arguments and arguments[-1] == "undefined" and new[len(arguments) - 1].optional:
         arguments.pop()
-    is_typed = file.path.endswith((".ts", ".tsx", ".mts", ".cts"))
-    at_home = file.root.descendant_for_byte_range(*function.byte_range) == function
-
-    def copied(holder: Node, field: str) -> str:
-        return file.text(found) if at_home and (found := holder.child_by_field_name(field)) else ""
-
+    at_home = _is_in(file, function)
     listed = [
         file.text(source)
         if at_home and name == each.name
-        else f"{'...' * each.is_rest}{name}{'?' * (is_typed and each.optional and not each.is_rest)}"
-        + copied(source, "type")
+        else f"{'...' * each.is_rest}{name}{'?' * (is_typed(file) and each.optional and not each.is_rest)}"
+        + copied(file, source, "type")
         for source, each, name in zip(written, old, names, strict=True)
     ]
     if at_home and (named := annotations.named_type(function)) and annotations.spelt_out(file, function):
@@ -110,18 +115,53 @@ def adapter(
             else f"{each}: Parameters<{file.text(named)}>[{index}]"
             for index, (each, source) in enumerate(zip(listed, written, strict=True))
         ]
-    guard = returned if " is " in (returned := copied(function, "return_type")) else ""
-    arrow = f"{copied(function, 'type_parameters')}({', '.join(listed)}){guard} => {text(node)}({', '.join(arguments)})"
+    return listed, arguments
+
+
+def is_typed(file: File) -> bool:
+    return file.path.endswith((".ts", ".tsx", ".mts", ".cts"))
+
+
+def copied(file: File, holder: Node, field: str) -> str:
+    """Types are copied only within their own file, where their names are sure to be known."""
+    return file.text(found) if _is_in(file, holder) and (found := holder.child_by_field_name(field)) else ""
+
+
+def _is_in(file: File, node: Node) -> bool:
+    return [node, *ancestors(node)][-1] == file.root
+
+
+def adapter(
+    file: File, site: Node, function: Node, new: list[Parameter], request: Request, has_properties: bool
+) -> Edit | None:
+    node = _whole(site)
+    if not (parts := forwarding(file, text(node), function, new, request)):
+        return None
+    (listed, arguments), generics = parts, copied(file, function, "type_parameters")
+    guard = returned if " is " in (returned := copied(file, function, "return_type")) else ""
+    arrow = f"{generics}({', '.join(listed)}){guard} => {text(node)}({', '.join(arguments)})"
     if this := receiver(function):
-        listed[:0] = [this if at_home else "this: any"] * is_typed
-        head = f"{copied(function, 'type_parameters')}({', '.join(listed)}){guard}"
+        listed[:0] = [this if _is_in(file, function) else "this: any"] * is_typed(file)
+        head = f"{generics}({', '.join(listed)}){guard}"
         arrow = f"function {head} {{ return {text(node)}.call({', '.join(['this', *arguments])}); }}"
     if has_properties:
         arrow = f"Object.assign({arrow}, {{ ...{text(node)} }})"
-    if node.type == "shorthand_property_identifier":
-        return renamed(node, f"{text(node)}: {arrow}")
     node = binding(site) or node
-    return renamed(node, f"({arrow})" if node.parent and node.parent.type == "binary_expression" else arrow)
+    return replaced(node, f"({arrow})" if node.parent and node.parent.type == "binary_expression" else arrow)
+
+
+def replaced(node: Node, value: str) -> Edit:
+    return renamed(node, f"{text(node)}: {value}" if node.type == "shorthand_property_identifier" else value)
+
+
+def fitted(file: File, given: Node, taken: int | None, new: list[Parameter]) -> Edit | None:
+    """An arrow with a type's new parameters, for a function that takes the first `taken` of its old ones, or all."""
+    old = sorted((each.index, "..." * each.is_rest + each.name) for each in new if each.index is not None)
+    if text(given) in [each.name for each in new] or not all(each.name.isidentifier() for each in new):
+        return None
+    listed, passed = ("..." * each.is_rest + each.name for each in new), (name for _, name in old[:taken])
+    arrow = f"({', '.join(listed)}) => {file.text(given)}({', '.join(passed)})"
+    return replaced(given, arrow)
 
 
 def assigned(file: File, site: Node, new: list[Parameter], request: Request) -> Edit | None:

@@ -6,12 +6,15 @@ from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.by_server import unsure
-from pilotage.tools.refactor.draft import Draft, File
+from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import ancestors, children, is_field
-from pilotage.tools.refactor.script import scopes
-from pilotage.tools.refactor.script.names import Site
+from pilotage.tools.refactor.script import adapters, parameters, scopes
+from pilotage.tools.refactor.script.names import Names, Site
+from pilotage.tools.refactor.script.parameters import Parameter
+from pilotage.tools.refactor.signatures import Request
 from pilotage.tools.refactor.targets import SCRIPT, Target
 from pilotage.tools.servers.pool import Servers
+from pilotage.tools.syntax import text
 
 _MOST_FILES = 300
 _TOO_FEW_ARGUMENTS = "2554"
@@ -20,11 +23,12 @@ _MISMATCHES = ("2322", "2345", "2769", "1360")
 
 @dataclass
 class Holders:
-    """`calls` are argument lists."""
+    """`calls` are argument lists. `functions` are written in place, and `given` are those that are given by name."""
 
     by: str
     calls: list[Site] = field(default_factory=list)
     functions: list[Site] = field(default_factory=list)
+    given: list[Site] = field(default_factory=list)
 
 
 def holders(draft: Draft, servers: Servers, target: Target, written: Node) -> Holders:
@@ -64,11 +68,39 @@ def holders(draft: Draft, servers: Servers, target: Target, written: Node) -> Ho
         elif code in _MISMATCHES:
             unsure(draft, file, node, "A value of this type is handed on as another type, whose callers are unchanged")
     for _, file, node in given:
-        if function := _function(node):
-            result.functions.append((file, function))
+        value = _value(node) or node
+        (result.functions if value.type in scopes.FUNCTIONS else result.given).append((file, value))
+    return result
+
+
+def mend_given(
+    draft: Draft, names: Names, given: list[Site], new: list[Parameter], request: Request, edits: dict[str, list[Edit]]
+) -> None:
+    """A function that is written elsewhere may have other callers, so it stays as it is, and is wrapped here."""
+    for file, node in dict.fromkeys(given) if request.moves_arguments else ():
+        declared = _declaration(names, file, node) if not request.remove else None
+        function = declared and (declared.child_by_field_name("value") or declared)
+        written = parameters.written(function) if function and function.type in scopes.FUNCTIONS else None
+        taken = None if written is None or any(text(each).startswith("...") for each in written) else len(written)
+        if declared and (edit := adapters.fitted(file, node, taken, new)):
+            edits.setdefault(file.path, []).append(edit)
+            unsure(draft, file, node, "Where a function is given this type by name, an arrow passes the old arguments")
         else:
             unsure(draft, file, node, "A function that is written elsewhere is given this type, and is unchanged")
-    return result
+
+
+def _declaration(names: Names, file: File, node: Node) -> Node | None:
+    """The function or the constant that a name means."""
+    if node.type not in ("identifier", "shorthand_property_identifier") or not (ref := names.of(file, node)):
+        return None
+    home = names.draft.file(ref.path) if ref.path in names.draft and ref.path.endswith(SCRIPT) else file
+    scope = scopes.scope_of(file, node) if home is file else home.root
+    bound = scopes.bindings(home, ref.name.partition("@")[0]).get(scope or home.root, [])
+    declared = bound[-1].parent if bound else None
+    is_constant = (
+        declared and declared.type == "variable_declarator" and text(declared.parent or declared).startswith("const")
+    )
+    return declared if declared and (is_constant or declared.type == "function_declaration") else None
 
 
 def _arguments(callee: Node) -> Node | None:
@@ -76,13 +108,13 @@ def _arguments(callee: Node) -> Node | None:
     return whole.parent.child_by_field_name("arguments") if whole and whole.parent else None
 
 
-def _function(token: Node) -> Node | None:
-    """An error stands at the start of the function itself, or at the name or the `return` that it is given to."""
+def _value(token: Node) -> Node | None:
+    """An error stands at the start of the value itself, or at the name or the `return` that it is given to."""
     for node in (token, *ancestors(token)):
         value = node.child_by_field_name("value") or node.child_by_field_name("right")
         value = children(node)[0] if node.type == "return_statement" and children(node) else value
-        if function := next((each for each in (node, value) if each and each.type in scopes.FUNCTIONS), None):
-            return function
-        if value or node.type in ("arguments", "array", "statement_block") or is_field(node, "arrow_function", "body"):
-            return None
+        if node.type in scopes.FUNCTIONS or is_field(node, "arrow_function", "body"):
+            return node
+        if value or not node.parent or node.parent.type in ("arguments", "array", "object", "statement_block"):
+            return value or node
     return None

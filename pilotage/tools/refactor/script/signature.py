@@ -43,16 +43,22 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
     functions = list(dict.fromkeys(functions + typed.functions))
     calls, values = uses.sorted_out([(file, node) for file, node in sites if not declared_by(node)])
     calls += typed.calls
-    if request.add or request.remove or request.order:
-        uses.mend_values(draft, values, functions, new, request, edits)
+    is_reshaped = request.add or request.remove or request.order
+    stand_in = uses.mend_values(draft, names, values, functions, new, request, edits) if is_reshaped else None
+    function_types.mend_given(draft, names, typed.given, new, request, edits)
     # Inner calls go first, so that an outer one takes their new text with it.
     for file, arguments in sorted(calls, key=lambda call: call[1].end_byte - call[1].start_byte):
         inside = any(function in ancestors(arguments) for holder, function in functions if holder is file)
         _rewrite_call(draft, file, arguments, old, new, request, inside, edits[file.path])
     for file, function in functions:
         _rewrite_definition(draft, file, function, old, new, edits[file.path])
+        for node in file.named("arguments") if request.moves_arguments else ():
+            if node.type == "identifier" and function in ancestors(node):
+                by_server.unsure(draft, file, node, "The body reads `arguments`, whose places have changed")
     for path, each in edits.items():
         draft.edit(path, each)
+    if stand_in:
+        stand_in.add_imports(draft)
     return typed.by
 
 

@@ -5,11 +5,12 @@ from tree_sitter import Node
 from pilotage.tools.refactor import by_server
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import ancestors, is_field
-from pilotage.tools.refactor.script import adapters, parameters, scopes
-from pilotage.tools.refactor.script.names import Site, link_at
+from pilotage.tools.refactor.script import adapters, parameters, scopes, stand_ins
+from pilotage.tools.refactor.script.names import Names, Site, link_at
 from pilotage.tools.refactor.script.parameters import Parameter
+from pilotage.tools.refactor.script.stand_ins import StandIn
 from pilotage.tools.refactor.signatures import Request
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.syntax import text
 
 
 def sorted_out(uses: list[Site]) -> tuple[list[Site], list[Site]]:
@@ -63,12 +64,14 @@ def _is_harmless(file: File, node: Node) -> bool:
 
 def mend_values(
     draft: Draft,
+    names: Names,
     values: list[Site],
     functions: list[Site],
     new: list[Parameter],
     request: Request,
     edits: dict[str, list[Edit]],
-) -> None:
+) -> StandIn | None:
+    """The imports of a stand-in are to be added once the edits are made."""
     function = functions[0][1]
     given = {site: edit for site in values if (edit := adapters.assigned(*site, new, request))}
     for (file, node), wrapper in given.items():
@@ -95,6 +98,13 @@ def mend_values(
     # A wrapper reads a member late, and would see what was assigned to it meanwhile.
     is_reassigned = any((each.parent or each).type == "assignment_expression" for _, each in functions)
     wraps = wraps and not (is_reassigned and functions[1:])
+    is_served = (wraps and handed == values) or setters or not (handed and request.moves_arguments)
+    if not is_served and (stand_in := stand_ins.plan(names, values, functions, new, request)):
+        for file, change in stand_in.edits:
+            edits[file.path].append(change)
+        for file, node in values:
+            by_server.unsure(draft, file, node, f"Where it is used as a value, {stand_in.name} has the old parameters")
+        return stand_in
     for file, node in values:
         if (
             wraps
@@ -105,6 +115,7 @@ def mend_values(
             by_server.unsure(draft, file, node, "Where it is passed as a value, an arrow keeps the old parameters")
         else:
             by_server.unsure(draft, file, node, "It is also used without being called, so that caller is unchanged")
+    return None
 
 
 def _reached(use: Node, functions: list[Node]) -> list[Node]:
@@ -120,4 +131,4 @@ def _reached(use: Node, functions: list[Node]) -> list[Node]:
 
 def _takes_any_this(function: Node) -> bool:
     """A plain function's `this` can be passed on by a wrapper, and a method's cannot."""
-    return not adapters.receiver(function) and any(node.type == "this" for node in walk(function))
+    return not adapters.receiver(function) and adapters.uses_this(function)
