@@ -82,3 +82,10 @@ def test_a_function_that_is_given_a_changed_type_by_name_is_wrapped(repo, refact
 def test_a_body_that_reads_its_arguments_by_place_is_listed(refactor):
     done = refactor({"a.js": "function f(a) {\n  return arguments[0];\n}\n"}, f'change_signature("f", {ADD})')
     assert done.leftovers == ["a.js:2"] and "reads `arguments`" in done.summary
+
+
+@pytest.mark.parametrize("use", ['assert getattr(A(), "to_text")(1) == 1', 'for k in ["to_text"]: getattr(A(), k)(1)'])
+def test_a_string_that_is_given_to_getattr_names_a_wrapper(repo, refactor, use):
+    source = f"class A:\n    def to_text(self, a): return a\n{use}\n"
+    assert '"to_text_as_before"' in refactor({"a.py": source}, f'change_signature("to_text", {ADD})').files["a.py"]
+    assert succeeds(repo, sys.executable, "-B", "a.py")

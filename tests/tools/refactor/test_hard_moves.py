@@ -149,3 +149,25 @@ def test_a_module_that_comes_to_load_with_its_package_is_named_with_its_librarie
     }
     summary = refactor(files, 'move_symbols("f", "p/extra.py")').summary
     assert "Importing p/__init__.py now also loads p/extra.py, decimal." in summary
+
+
+PACKAGE = {"p/__init__.py": "", "p/sub/__init__.py": "from .leaf import Leaf\n", "p/sub/base.py": "class Base: pass\n"}
+
+
+def test_a_cycle_that_a_moved_file_makes_is_untied(repo, refactor):
+    files = {
+        "p/errors.py": "class Bad(Exception): pass\n",
+        "p/core.py": "from .errors import Bad\nclass Core:\n    def go(self):\n        raise Bad\n",
+        "p/sub/leaf.py": "from ..core import Core\nclass Leaf(Core): pass\n",
+    }
+    done = refactor(PACKAGE | files, 'move_file("p/errors.py", "p/sub/")')
+    assert "p/core.py imports Bad inside" in done.summary and runs(repo, "import p.core") and runs(repo, "import p.sub")
+
+
+@pytest.mark.parametrize(("user", "outcome"), [("p.sub", "before the others in this"), ("p.sub.leaf", "import cycle:")])
+def test_a_moved_file_that_cannot_be_imported_first_is_refused_only_if_something_does(refactor, user, outcome):
+    files = {
+        "p/sub/leaf.py": "from .base import Base\nclass Leaf(Base): pass\n",
+        "use.py": f"from {user} import Leaf\n",
+    }
+    assert outcome in refactor(PACKAGE | files, 'move_file("p/sub/leaf.py", "p/leaf.py")').summary

@@ -145,3 +145,9 @@ def test_a_method_with_an_async_override_gets_a_wrapper_that_stays_a_coroutine(r
     source = "class A:\n    def f(self): later(self.f)\nclass B(A):\n    async def f(self): pass\nA().f()\n"
     done = refactor({"a.py": source}, 'change_signature("A.f", add=["n"], values={"n": "9"})', None)
     assert "later(partial(self.f, 9))" in done.files["a.py"] and "a.py:5" in done.leftovers
+
+
+def test_an_override_with_the_same_names_in_other_places_keeps_its_order(refactor):
+    source = "class A:\n    def f(self, a, b): pass\nclass B(A):\n    def f(self, b, a=0): pass\n"
+    done = refactor({"a.py": source}, 'change_signature("A.f", add=["n"], order=["n", "a", "b"])', None)
+    assert done.files == {"a.py": source.replace("self,", "self, n,")}

@@ -43,3 +43,9 @@ def test_the_alias_of_a_cached_property_works(refactor):
     done, space = refactor({"a.py": source, "a.html": "{{ x.total }}"}, 'rename_symbol("Cart.total", "due")', None), {}
     exec(done.files["a.py"], space)
     assert (space["Cart"]().total, space["Cart"]().due) == (7, 7)
+
+
+def test_a_test_that_expects_a_class_to_give_its_name_follows(refactor):
+    test = 'from a import Old\nassert Old().kind() == "Old"\nOld().say("Old")\n'
+    files = {"a.py": "class Old:\n    def kind(self): return type(self).__name__\n", "test_a.py": test}
+    assert refactor(files, 'rename_symbol("Old", "New")').files["test_a.py"] == test.replace("Old", "New", 4)

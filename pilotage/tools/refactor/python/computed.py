@@ -9,9 +9,10 @@ from pilotage.tools.refactor import layout
 from pilotage.tools.refactor.by_server import unsure, unsure_at
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import children, is_field
-from pilotage.tools.refactor.python import adapters, dispatch, parameters, scopes, texts
+from pilotage.tools.refactor.python import adapters, dispatch, lookups, parameters, scopes, texts
 from pilotage.tools.refactor.python.classes import Site
 from pilotage.tools.refactor.python.lookups import WRAPPER_SUFFIX
+from pilotage.tools.refactor.python.member_uses import Uses
 from pilotage.tools.refactor.python.members import Member
 from pilotage.tools.refactor.signatures import Request
 from pilotage.tools.source import Source
@@ -20,10 +21,17 @@ from pilotage.tools.syntax import text, walk
 _PURE = ("type", "str", "format", "lower", "upper", "replace", "cast")
 
 
-def mend(draft: Draft, member: Member, request: Request, edits: dict[str, list[Edit]]) -> None:
+def mend(draft: Draft, member: Member, uses: Uses, request: Request, edits: dict[str, list[Edit]]) -> None:
+    """The strings that come to name the wrapper are taken out of `uses`."""
+    strings = [site for site in uses.proven + uses.assumed if lookups.is_only_got(*site)]
     keys, callers = dispatch.finders(draft.original, member), texts.callers(member)
     meant = [each for each in callers if texts.is_meant(member, *each)]
-    wrapped = _wrapped(member, keys, request) if keys or meant else None
+    wrapped = _wrapped(member, keys, request) if keys or meant or strings else None
+    if wrapped is not None:
+        uses.proven, uses.assumed = ([it for it in side if it not in strings] for side in (uses.proven, uses.assumed))
+        for file, node in strings:
+            wrapped.append((file, (node.end_byte, node.end_byte, WRAPPER_SUFFIX)))
+            unsure(draft, file, node, f"A lookup now asks for {member.name}{WRAPPER_SUFFIX}, with the old parameters")
     for file, offset in callers:
         why = "A template or generated code may call it with the old arguments"
         if wrapped is not None and (file, offset) in meant:

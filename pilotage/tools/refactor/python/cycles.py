@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from tree_sitter import Node
 
@@ -24,16 +24,17 @@ class Stuck(Exception):
         self.loop = loop
 
 
-def refuse_new(draft: Draft, moves: Mapping[str, str], remedy: str, first: tuple[str, ...] = ()) -> None:
-    """Refuse if importing one of the touched modules first would fail, where it did not before."""
-    if failure := new_failure(draft, moves, first):
-        raise CycleError(f"That would make an import cycle: {failure}. Nothing was changed. {remedy}")
+def refusal(cycle: Stuck | str, remedy: str) -> CycleError:
+    return CycleError(f"That would make an import cycle: {cycle}. Nothing was changed. {remedy}")
 
 
-def new_failure(draft: Draft, moves: Mapping[str, str], first: tuple[str, ...]) -> Stuck | None:
+def new_failure(
+    draft: Draft, moves: Mapping[str, str], first: tuple[str, ...], skip: Collection[str] = ()
+) -> Stuck | None:
+    """How importing one of the touched modules first would fail, where it did not before."""
     origins = {target: source for source, target in moves.items()}
     touched = sorted(
-        (path for path in draft.touched if path in draft and path.endswith(".py")),
+        (path for path in draft.touched if path in draft and path.endswith(".py") and path not in skip),
         key=lambda p: (p not in (*first, *origins), p),
     )
     after, before = Player(draft), Player(draft.original)

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Mapping
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -14,7 +15,7 @@ from pilotage.tools.refactor.python.calls import arguments_of
 from pilotage.tools.refactor.python.imports import Import, imports, restate
 from pilotage.tools.refactor.python.modules import Modules, key_of
 from pilotage.tools.refactor.python.names import Names, Ref
-from pilotage.tools.refactor.targets import PYTHON, CycleError, Helpers, cycle_remedy
+from pilotage.tools.refactor.targets import PYTHON, Helpers, cycle_remedy
 from pilotage.tools.syntax import text
 
 _MOST_DEFERRALS = 8
@@ -31,13 +32,26 @@ def untie(draft: Draft, move: followers.Move, helpers: Helpers) -> None:
         if not any(_defer(draft, *link) for link in links):
             break
     if knot := cycles.mutual(draft, move.names.draft, source, target):
-        raise CycleError(f"That would make an import cycle: {knot}. Nothing was changed. {cycle_remedy(helpers)}")
+        raise cycles.refusal(knot, cycle_remedy(helpers))
+
+
+def untie_files(draft: Draft, moves: Mapping[str, str]) -> None:
+    """After files have moved. A module that fails only if it is the very first to be imported is pointed out."""
+    for _ in range(_MOST_DEFERRALS):
+        if not (stuck := cycles.new_failure(draft, moves, (), skip=moves.values())):
+            break
+        if not any(_defer(draft, *link) for link in pairwise(stuck.loop)):
+            break
+    if stuck and cycles.new_failure(draft, moves, (), skip=moves.values()):
+        raise cycles.refusal(stuck, "Move the modules that it needs with it.")
+    if stuck := cycles.new_failure(draft, moves, ()):
+        draft.note(f"Code that imports the moved module before the others in this cycle will fail: {stuck}.")
 
 
 def _defer(draft: Draft, path: str, other: str) -> bool:
     """Defer a file's imports of another: all of them, or none if one is needed sooner."""
     names, file = Names(draft.frozen()), draft.file(path)
-    ties = [each for each in cycles.eager_imports(file) if _loaded(names.modules, path, each) == other]
+    ties = [each for each in cycles.eager_imports(file) if _runs(names.modules, path, each, other)]
     if not ties or not all(_can_wait(names, file, each) for each in ties):
         return False
     wanted: dict[Node, list[Import]] = {}
@@ -63,12 +77,13 @@ def _imported(file: File, first: Node, entries: list[Import]) -> Edit:
     return layout.inserted(file, layout.with_comments(file, first)[0], lines, 0, 1)
 
 
-def _loaded(modules: Modules, path: str, entry: Import) -> str:
-    """The file that an import runs, if it is one of the repository's."""
+def _runs(modules: Modules, path: str, entry: Import, other: str) -> bool:
+    """Whether an import runs another file: the one that it names, or the package through which it reaches that."""
     if (key := modules.resolve(path, entry.spec.module)) is None:
-        return ""
+        return False
     submodule = modules.file(posixpath.join(key, entry.spec.name)) if entry.spec.name else None
-    return submodule or modules.file(key) or ""
+    named, package = submodule or modules.file(key) or "", f"{key_of(other)}/"
+    return named == other or (named.startswith(package) and not path.startswith(package))
 
 
 def _uses(file: File, entry: Import) -> list[Node]:

@@ -45,6 +45,18 @@ def is_fed_to_one(file: File, string: Node) -> bool:
     return any(text(each.key) == variable and extent in ancestors(each.key) for each in lookups)
 
 
+def is_only_got(file: File, node: Node) -> bool:
+    """Whether a string's text is a name that goes to `getattr`, directly or through a variable, and nowhere else."""
+    if node.type != "string_content" or not (string := node.parent):
+        return False
+    keys = [string]
+    if fed := _variable_for(string):
+        named = (each for each in scopes.identifiers(file, fed[0]) if scopes.role(each) == "use")
+        keys = [each for each in named if fed[1] in ancestors(each)]
+    calls = (each.parent.prev_sibling if each.parent and attribute_owner(each) else None for each in keys)
+    return bool(keys) and all(each and text(each) == "getattr" for each in calls)
+
+
 def is_fed_with(file: File, lookup: Lookup, name: str) -> bool:
     """Whether a lookup on another object takes the name from a written sequence, where a rename can follow it."""
     strings = (node.parent for node in file.named(name) if node.type == "string_content" and node.parent)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pilotage.records.errors import ToolError
 from pilotage.tools.refactor import mentions
 from pilotage.tools.refactor.draft import Draft, File
-from pilotage.tools.refactor.python import cycles, loading
+from pilotage.tools.refactor.python import deferrals, loading
 from pilotage.tools.refactor.python.importers import Relocation, mend
 from pilotage.tools.refactor.python.modules import Modules, key_of
 from pilotage.tools.refactor.python.names import Names, Ref
@@ -39,7 +39,7 @@ def mend_after_move(draft: Draft, source: str, target: str, moves: Mapping[str, 
             if posixpath.dirname(source) != posixpath.dirname(target):
                 draft.mark(draft.file(path), offset)
                 draft.note(f"{path} finds things from its own place, which has changed.")
-    cycles.refuse_new(draft, moves, "Move the modules that it needs with it.")
+    deferrals.untie_files(draft, moves)
     loading.check(draft, draft.original, target)
 
 

@@ -72,7 +72,8 @@ def move_symbols(
         _merge_away(draft, source, target)
     if is_new:
         draft.replace(target, draft.file(target).data.lstrip(b"\r\n"))
-    cycles.refuse_new(draft, {}, cycle_remedy(helpers), first=(target, source))
+    if stuck := cycles.new_failure(draft, {}, (target, source)):
+        raise cycles.refusal(stuck, cycle_remedy(helpers))
     return cargo.names
 
 

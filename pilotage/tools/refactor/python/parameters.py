@@ -87,10 +87,14 @@ def in_own_names(request: Request, own: list[Parameter], model: list[Parameter])
         return request
     alias = {theirs: ours for theirs, ours in zip(first, second, strict=False) if not names & {theirs, ours}}
     ordered = {request.rename.get(theirs, theirs): ours for theirs, ours in alias.items()}
+    # Where it has the same names in other places, it is the places that a caller of the model relies on.
+    first, second = ([request.rename.get(name, name) for name in side] for side in (first, second))
+    is_whole = sorted(first) == sorted(second) and set(first[1:]) <= set(request.order)
+    places = dict(zip(first, second, strict=True)) if is_whole else ordered
     return replace(
         request,
         remove=[alias.get(name, name) for name in request.remove],
-        order=[ordered.get(name, name) for name in request.order],
+        order=[places.get(name, name) for name in request.order],
         values={ordered.get(name, name): value for name, value in request.values.items()},
     )
 

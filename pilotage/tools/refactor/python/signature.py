@@ -143,9 +143,9 @@ def _family(
     else:
         member = Member(names, servers, file, scope, name)
         libraries.check(draft, member)
-        if request.moves_arguments:
-            computed.mend(draft, member, request, edits)
         uses, defining = uses_of_member(member), list(member.definitions())
+        if request.moves_arguments:
+            computed.mend(draft, member, uses, request, edits)
     return [
         (holder, node.parent) for holder, node in defining if node.parent and node.parent.type == "function_definition"
     ], uses

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from pilotage.tools.refactor.draft import Draft, File
-from pilotage.tools.refactor.layout import top_statement
+from pilotage.tools.refactor.layout import is_field, top_statement
 from pilotage.tools.refactor.python import dispatch, guesses, scopes
 from pilotage.tools.refactor.python.classes import Classes, Site
 from pilotage.tools.refactor.python.members import Member
@@ -66,20 +66,32 @@ def _built_calls(draft: Draft, name: str) -> list[tuple[File, int]]:
 
 
 def printed(names: Names, site: Site, name: str) -> list[tuple[File, int]]:
-    """`"<Name …>"` or `"Name(…)"` in code that calls `repr`, for a class that prints its own name."""
+    """For a class that reads its own name: `"<Name …>"` or `"Name(…)"` beside `repr`, and `"Name"` in its tests."""
     tree = Classes(names)
     ref = tree.ref(*site)
     sources = [text(each[1]) for base in tree.line(ref) if (each := tree.site(base))]
-    if not tree.found(ref, "__repr__") or not re.search(_OWN_NAME, "".join(sources)):
+    if not re.search(_OWN_NAME, "".join(sources)) or dispatch.classes_named(names.draft, name) != 1:
         return []
     pattern = re.compile(rb"""(?:<|["'](?=\w+\())(%s)[ (>]""" % re.escape(name.encode()))
-    return [
+    holders = names.draft.holders(name, PYTHON)
+    shown = [
         (file, match.start(1))
-        for file in (names.draft.holders(name, PYTHON) if dispatch.classes_named(names.draft, name) == 1 else ())
+        for file in (holders if tree.found(ref, "__repr__") else ())
         for match in pattern.finditer(file.data)
         if _in_data(file, match.start(1), match.start(1))
         if re.search(r"\brepr\(", text(_statement_or_function(file.node_at(match.start(1)))))
     ]
+    return shown + [
+        (file, node.start_byte)
+        for file in holders
+        if re.search(r"(^|/)test[^/]*$", file.path) and scopes.identifiers(file, name)
+        for node in file.named(name)
+        if node.type == "string_content" and node.parent and _is_expected(node.parent)
+    ]
+
+
+def _is_expected(string: Node) -> bool:
+    return is_field(string, "pair", "value") or (string.parent or string).type == "comparison_operator"
 
 
 def _statement_or_function(node: Node) -> Node:
