@@ -151,3 +151,23 @@ def test_an_override_with_the_same_names_in_other_places_keeps_its_order(refacto
     source = "class A:\n    def f(self, a, b): pass\nclass B(A):\n    def f(self, b, a=0): pass\n"
     done = refactor({"a.py": source}, 'change_signature("A.f", add=["n"], order=["n", "a", "b"])', None)
     assert done.files == {"a.py": source.replace("self,", "self, n,")}
+
+
+@pytest.mark.parametrize(
+    ("change", "before", "after"),
+    [
+        (ADD, "f.call(x, 1, 2)", "f.call(x, 9, 1, 2)"),
+        (ADD, "f.apply(x, [1, 2])", "f.apply(x, [9, 1, 2])"),
+        (ADD, "f.bind(x, 1)", "f.bind(x, 9, 1)"),
+        ('add=["n = 0"], order=["a", "n", "b"]', "f.bind(x, 1)", "f.bind(x, 1, undefined)"),
+        ('order=["b", "a"]', "f.bind(x, 1, 2)", "f.bind(x, 2, 1)"),
+        ('remove=["a"]', "f.bind(x, 1)", "f.bind(x)"),
+        ('order=["b", "a"]', "f.bind(x, 1)", "fAsBefore.bind(x, 1)"),
+        (ADD, "f.apply(x, all)", "fAsBefore.apply(x, all)"),
+        (ADD, "f.call(...all)", "fAsBefore.call(...all)"),
+    ],
+)
+def test_arguments_are_mended_through_call_apply_and_bind(refactor, change, before, after):
+    change = change.replace('["n", "a"]', '["n", "a", "b"]')
+    done = refactor({"a.js": f"function f(a, b) {{}}\n{before};\n"}, f'change_signature("f", {change})')
+    assert done.files["a.js"].splitlines()[-1] == f"{after};"

@@ -8,7 +8,7 @@ from pilotage.records.errors import ToolError
 from pilotage.tools.refactor import by_server
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import Item, ancestors, children, is_field, relist, renamed, spliced
-from pilotage.tools.refactor.script import annotations, function_types, parameters, scopes, uses
+from pilotage.tools.refactor.script import annotations, calls, function_types, parameters, scopes, uses
 from pilotage.tools.refactor.script.callables import declared_by, sites_of
 from pilotage.tools.refactor.script.names import Names
 from pilotage.tools.refactor.script.parameters import Parameter
@@ -23,7 +23,7 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
     names = Names(draft.original)
     home = names.draft.file(target.path)
     sites, by = sites_of(draft, names, servers, target)
-    functions = [(file, found) for file, node in sites for found in declared_by(node)]
+    functions = [(file, each) for file, node in sites for each in declared_by(node)]
     own = [function for file, function in functions if file is home and _around(function, target)]
     if not own:
         raise ToolError(f"{target} is not a function, or a class with a constructor of its own.")
@@ -41,22 +41,22 @@ def change_signature(draft: Draft, servers: Servers, target: Target, request: Re
             outcome = "no longer fits, so its parameters take their types from that" if own_types else "is unchanged"
             by_server.unsure(draft, file, named, f"Its declared type {text(named)} {outcome}")
     functions = list(dict.fromkeys(functions + typed.functions))
-    calls, values = uses.sorted_out([(file, node) for file, node in sites if not declared_by(node)])
-    calls += typed.calls
+    found, values = uses.sorted_out([(file, node) for file, node in sites if not declared_by(node)], old, new)
+    found += [calls.Call(*site) for site in typed.calls]
     is_reshaped = request.add or request.remove or request.order
     stand_in = uses.mend_values(draft, names, values, functions, new, request, edits) if is_reshaped else None
     function_types.mend_given(draft, names, typed.given, new, request, edits)
     # Inner calls go first, so that an outer one takes their new text with it.
-    for file, arguments in sorted(calls, key=lambda call: call[1].end_byte - call[1].start_byte):
-        inside = any(function in ancestors(arguments) for holder, function in functions if holder is file)
-        _rewrite_call(draft, file, arguments, old, new, request, inside, edits[file.path])
+    for call in sorted(found, key=lambda call: call.arguments.end_byte - call.arguments.start_byte):
+        inside = any(function in ancestors(call.arguments) for holder, function in functions if holder is call.file)
+        calls.rewrite(draft, call, old, new, request, inside, edits[call.file.path])
     for file, function in functions:
         _rewrite_definition(draft, file, function, old, new, edits[file.path])
         for node in file.named("arguments") if request.moves_arguments else ():
             if node.type == "identifier" and function in ancestors(node):
                 by_server.unsure(draft, file, node, "The body reads `arguments`, whose places have changed")
-    for path, each in edits.items():
-        draft.edit(path, each)
+    for path, changes in edits.items():
+        draft.edit(path, changes)
     if stand_in:
         stand_in.add_imports(draft)
     return typed.by
@@ -100,49 +100,6 @@ def _rename_variables(file: File, function: Node, renames: dict[str, str], edits
             file.data, *comment
         )
         edits += [respelt(node, now) for node in variables] + [(*match.span(1), now) for match in tags]
-
-
-def _rewrite_call(
-    draft: Draft,
-    file: File,
-    arguments: Node,
-    old: list[Parameter],
-    new: list[Parameter],
-    request: Request,
-    inside: bool,
-    edits: list[Edit],
-) -> None:
-    written = children(arguments)
-    rest = next((each.index for each in old if each.is_rest), len(old))
-    spread = next((index for index, node in enumerate(written) if node.type == "spread_element"), None)
-    if spread is not None and spread < (rest or 0):
-        needed = list(new)
-        while needed and needed[-1].index is None and needed[-1].optional:
-            needed.pop()
-        if (head := parameters.before_tail(old, needed, spread)) is None:
-            by_server.unsure(draft, file, arguments, "A call spreads its arguments, and is unchanged")
-            return
-        new, rest = [*head, Parameter("", spread, True, "...")], spread
-    texts = [spliced(file, *node.byte_range, edits) for node in written]
-    items: list[Item] = []
-    for each in new:
-        value = each.name if inside and each.index is None else request.value(each.name, file.path)
-        if each.index is not None and each.index == rest:
-            items += list(zip(written[rest:], texts[rest:], strict=True))
-        elif each.index is not None and each.index < len(written):
-            items.append((written[each.index], texts[each.index] if value is None else value))
-        elif value is None and each.index is None and not each.optional:
-            raise ToolError(
-                f"{file.place(arguments.start_byte)} needs an argument for {each.name}. Give it in `values`, "
-                "or give a default."
-            )
-        else:
-            items.append((None, value or "undefined"))
-    if rest == len(old):  # an override may take more than the target does
-        items += list(zip(written[rest:], texts[rest:], strict=True))
-    while items and items[-1] == (None, "undefined") and (new[len(items) - 1 :] or new)[0].optional:
-        items.pop()
-    edits.append(relist(file, written, items, arguments.start_byte + 1))
 
 
 def _rewrite_definition(

@@ -6,6 +6,7 @@ from pilotage.tools.refactor import by_server
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import ancestors, is_field
 from pilotage.tools.refactor.script import adapters, parameters, scopes, stand_ins
+from pilotage.tools.refactor.script.calls import Call, call_of, callee, fitted
 from pilotage.tools.refactor.script.names import Names, Site, link_at
 from pilotage.tools.refactor.script.parameters import Parameter
 from pilotage.tools.refactor.script.stand_ins import StandIn
@@ -13,21 +14,21 @@ from pilotage.tools.refactor.signatures import Request
 from pilotage.tools.syntax import text
 
 
-def sorted_out(uses: list[Site]) -> tuple[list[Site], list[Site]]:
-    """The argument lists of the calls, and the other uses that matter."""
+def sorted_out(uses: list[Site], old: list[Parameter], new: list[Parameter]) -> tuple[list[Call], list[Site]]:
+    """The calls, and the other uses that matter. A `bind` whose arguments cannot be mended is one of those."""
     uses = [(file, each) for file, node in uses for each in _calls_by_alias(file, node) or [node]]
-    calls = [(file, found) for file, node in uses if (found := _arguments(node))]
-    return calls, [(file, node) for file, node in uses if not _arguments(node) and not _is_harmless(file, node)]
+    calls = {site: call for site in uses if (call := call_of(*site)) and (not call.skipped or fitted(call, old, new))}
+    return list(calls.values()), [site for site in uses if site not in calls and not _is_harmless(*site)]
 
 
 def _calls_by_alias(file: File, node: Node) -> list[Node]:
     others = _by_alias(file, node)
-    return others if all(map(_arguments, others)) else []
+    return others if all(call_of(file, each) for each in others) else []
 
 
 def _by_alias(file: File, node: Node) -> list[Node]:
     """After `const other = it`, the uses of `other`, unless it is exported or has a type of its own."""
-    value = _callee(node)
+    value = callee(node)
     holder = value.parent if is_field(value, "variable_declarator", "value") else None
     if not holder or not holder.parent or holder.child_by_field_name("type") or holder.children[0].type != "identifier":
         return []
@@ -37,26 +38,13 @@ def _by_alias(file: File, node: Node) -> list[Node]:
 
 
 def _is_only_handed_on(file: File, node: Node) -> bool:
-    return all(adapters.is_only_handed_on(each) or _arguments(each) for each in (node, *_by_alias(file, node)))
-
-
-def _callee(node: Node) -> Node:
-    callee = node.parent if scopes.is_member(node) and node.parent else node
-    while callee.parent and callee.parent.type in ("non_null_expression", "parenthesized_expression"):
-        callee = callee.parent
-    return callee
-
-
-def _arguments(node: Node) -> Node | None:
-    callee = _callee(node)
-    is_call = is_field(callee, "call_expression", "function") or is_field(callee, "new_expression", "constructor")
-    arguments = callee.parent.child_by_field_name("arguments") if is_call and callee.parent else None
-    return arguments if arguments and arguments.type == "arguments" else None
+    calls = {each: call_of(file, each) for each in (node, *_by_alias(file, node))}
+    return all(adapters.is_only_handed_on(each) or (call and not call.skipped) for each, call in calls.items())
 
 
 def _is_harmless(file: File, node: Node) -> bool:
     """Whether a use is not one through which the function may be called."""
-    holder = (_callee(node).parent or node).type
+    holder = (callee(node).parent or node).type
     as_class = holder in ("member_expression", "binary_expression", "extends_clause", "class_heritage")
     is_link = link_at(file, node) or holder == "export_statement"
     return bool(node.type == "type_identifier" or is_link or (text(node)[0].isupper() and as_class))
