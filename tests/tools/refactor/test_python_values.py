@@ -9,6 +9,9 @@ CLASSES = (
 FOLLOWED = {
     "an attribute": "class T:\n    def up(self): self.a, self.b = A(), B()\n    def go(self): self.a.OLD(), self.b.get()",
     "a constructor": "class T:\n    def __init__(self, x): self.x = x\n    def go(self): self.x.OLD()\nT(A())",
+    "__new__": "class T:\n    def __new__(cls, x):\n        it = super().__new__(cls)\n        it.x = x\n        return it\n"
+    "    @classmethod\n    def of(cls): return cls(x=A())\n    def go(self): self.x.OLD()",
+    "an heir's attribute": "class T:\n    kind = None\n    def go(self): self.kind().OLD()\nclass U(T):\n    kind = A",
     "a method's caller": "class T:\n    def go(self, x, y): x.OLD(), y.get()\nT().go(A(), y=B())",
     "a result": "def make(): return A()\ndef f(): make().twin().OLD()",
     "super": "class S:\n    def f(self): return A()\nclass T(S):\n    def f(self):\n        super().f().OLD()\n        return B()",
@@ -154,3 +157,18 @@ def test_a_standard_base_that_is_loaded_by_hand_is_known(refactor):
     source = "copy = load(find_spec('html.parser'))\nclass A(copy.HTMLParser):\n    def handle_data(self, d): pass\n"
     summary = refactor({"a.py": source}, 'rename_symbol("handle_data", "take")', None).summary
     assert "overrides a member of html.parser.HTMLParser" in summary
+
+
+def test_what_a_metaclass_makes_is_not_taken_for_its_own_instance(refactor):
+    source = (
+        "class M(type):\n    def __new__(cls, name, bases, body):\n        made = type.__new__(cls, name, bases, body)\n"
+        "        made.all_fields.clear()\n        return made\nclass T(metaclass=M):\n    all_fields = []\n"
+    )
+    done = refactor({"a.py": source}, 'rename_symbol("T.all_fields", "known")', server=None)
+    assert done.files == {"a.py": source.replace("all_fields", "known")}
+
+
+def test_a_changed_init_points_at_a_new_that_takes_the_same_arguments(refactor):
+    source = "class A:\n    def __new__(cls, a): return super().__new__(cls)\n    def __init__(self, a): pass\nA(1)\n"
+    done = refactor({"a.py": source}, 'change_signature("A", add=["n"], values={"n": "9"})', server=None)
+    assert "a.py:2" in done.leftovers and "__new__" in done.summary

@@ -132,7 +132,9 @@ class Classes:
 
     def own_class(self, file: File, at: Node, written: str) -> Ref | None:
         """The class that `self` and its kin stand for. A variable that is merely called `cls` may hold any."""
-        if not re.fullmatch(r"self|cls|super\([^()]*\)|type\(self\)|self\.__class__", written):
+        if not re.fullmatch(r"self|cls|super\([^()]*\)|type\(self\)|self\.__class__", written) and not _is_fresh(
+            file, at
+        ):
             return None
         scope = scopes.scope_of(file, at, "cls") if written == "cls" else None
         if scope and not _is_own_cls(file, scope):
@@ -196,10 +198,21 @@ def _on_self(file: File, name: str) -> dict[Node | None, list[Node]]:
     if ("on self", name) not in file.memo:
         found = file.memo["on self", name] = {}
         for node in scopes.identifiers(file, name):
-            if scopes.role(node) == "attribute" and text(children(node.parent)[0]) in ("self", "cls"):
+            owner = children(node.parent)[0] if scopes.role(node) == "attribute" else None
+            if owner and (text(owner) in ("self", "cls") or _is_fresh(file, owner)):
                 around = next((each for each in ancestors(node) if each.type == "class_definition"), None)
                 found.setdefault(around, []).append(node)
     return dict(file.memo["on self", name])
+
+
+def _is_fresh(file: File, variable: Node) -> bool:
+    """Whether it was set by `….__new__(cls)`, and so stands for `self`. What a metaclass makes is another class."""
+    if variable.type != "identifier" or b".__new__(" not in file.data or scopes.role(variable) != "use":
+        return False
+    if re.search(r"bases\b", "".join(map(text, next(scopes.scopes(variable)).children_by_field_name("parameters")))):
+        return False
+    values = [text(value) for each in flows.reaching(file, variable) for value, _ in flows.bound_to(each)]
+    return bool(values) and all(re.match(r"[\w.(), ]+\.__new__\(\s*cls\b", each) for each in values)
 
 
 def _is_own_cls(file: File, function: Node) -> bool:

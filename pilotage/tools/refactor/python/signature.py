@@ -138,6 +138,8 @@ def _family(
             constructions.find(names, servers, file, scope),
             [(file, each) for each in scopes.bindings(file, name)[scope]],
         )
+        for holder, node in (tree := Classes(names)).found(tree.ref(file, scope), "__new__"):
+            unsure(draft, holder, node, "The class's __new__ is given the same arguments, and is unchanged")
     elif name.startswith("__") and name.endswith("__"):
         raise ToolError(f"Python itself calls {name}, so its signature cannot change.")
     else:

@@ -23,6 +23,7 @@ from pilotage.tools.syntax import text
 _MOST_STEPS = 30_000
 _LONGEST_CHAIN = 60
 _DEEPEST = 3
+_BUILDERS = ("__init__", "__new__")
 _DISPLAYS = ("list", "tuple", "set", "expression_list", "dictionary")
 _COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
 _SAME_ITEMS = ("list", "tuple", "set", "frozenset", "dict", "sorted", "reversed", "iter", "copy", "deepcopy", "values")
@@ -83,8 +84,8 @@ class Values:
             return annotated(self._names, self._tree, file, node, text(node), depth)
         if kind in ("identifier", "attribute", "call") and (own := self._tree.own_class(file, node, text(node))):
             refs = self._tree.parents(own) if text(node).startswith("super") else [own]
-            is_instance = re.match(r"self$|super", text(node))
-            return self._items(Things(Thing(it, "instance" if is_instance else "class", True) for it in refs), depth)
+            is_class = re.fullmatch(r"cls|type\(self\)|self\.__class__", text(node))
+            return self._items(Things(Thing(it, "class" if is_class else "instance", True) for it in refs), depth)
         if kind in ("identifier", "attribute"):
             return self._named(file, node, depth)
         if kind == "call":
@@ -126,7 +127,12 @@ class Values:
         elif node.type == "attribute":
             name = text(children(node)[-1])
             for owner in self.held(file, node.children[0]) or self._once((name,), lambda: self._sole_owners(name)):
-                yield from self._attribute(owner, name, depth)
+                yield from self._attribute(owner, name, depth) or self._left_to_heirs(owner, name, depth)
+
+    def _left_to_heirs(self, owner: Thing, name: str, depth: int) -> Iterator[Thing]:
+        """A class may use an attribute of its own that only its heirs fill in."""
+        for heir in self._tree.heirs(owner.ref)[1:] if owner.is_self else ():
+            yield from self._attribute(Thing(heir), name, depth) if self._tree.defines(heir, name) else ()
 
     def _sole_owners(self, name: str) -> Things:
         """An unknown object's attribute is taken to be that of the one family whose instances are given one."""
@@ -176,9 +182,12 @@ class Values:
         own, scope = function.child_by_field_name("name") or function, next(scopes.scopes(function))
         owner = self._tree.ref(file, scope) if scope.type == "class_definition" else None
         family = set(self._tree.heirs(owner)) if owner else set()
-        built = {ref for ref in family if (file, own) in self._tree.found(ref, "__init__")}
+        built = {ref for ref in family if text(own) in _BUILDERS and (file, own) in self._tree.found(ref, text(own))}
+        for node in filter(arguments_of, scopes.identifiers(file, "cls")) if built else ():
+            if self._tree.own_class(file, node, "cls") in built:
+                yield file, arguments_of(node) or node, 1
         for word in sorted({text(own), *(ref.name.rpartition(".")[2] for ref in built)}):
-            holders = [file] if word == "__init__" else self._names.draft.holders(f"{word}(", PYTHON)
+            holders = [file] if word in _BUILDERS else self._names.draft.holders(f"{word}(", PYTHON)
             for holder in holders if len(holders) <= MOST_FILES else [file]:
                 for node in filter(arguments_of, scopes.identifiers(holder, word)):
                     arguments, meant = arguments_of(node) or node, self._names.of(holder, node)
@@ -189,7 +198,7 @@ class Values:
                         if reached & {*family, *self._tree.line(owner)}:
                             yield holder, arguments, "@staticmethod" not in flows.decorators(function)
 
-    def _attribute(self, owner: Thing, name: str, depth: int) -> Iterable[Thing]:
+    def _attribute(self, owner: Thing, name: str, depth: int) -> Things:
         def sources() -> Iterator[Thing]:
             for file, node in self._tree.found(owner.ref, name):
                 if node.parent and is_field(node, "function_definition", "name"):
