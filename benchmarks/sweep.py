@@ -2,8 +2,9 @@
 
 Usage: .venv/bin/python benchmarks/sweep.py SEED COUNT [PROJECT ...]
 
-COUNT refactorings are drawn for each project, a quarter of each kind. A draw counts only if its symbol or file is used
-in another file, and if changing the definition alone fails the judge. Failures are written to the cache in full.
+Up to COUNT refactorings are drawn for each project, a quarter of each kind, and no target twice for one kind. A draw
+counts only if its symbol or file is used in another file, and if changing the definition alone fails the judge.
+Failures are written to the cache in full.
 """
 
 import json
@@ -85,8 +86,7 @@ def draws(project, kind, rng):
         if not is_local(path, texts[path], each)
         if any(word.encode() in words[other] for other in texts if other != path)
     ]
-    while kind == "move_file":
-        path = Path(rng.choice(modules))
+    for path in map(Path, rng.sample(modules, len(modules)) if kind == "move_file" else ()):
         folders = sorted(
             {
                 Path(each).parent
@@ -103,7 +103,7 @@ def draws(project, kind, rng):
             ]
         )
         yield Draw(f"move_file({str(path)!r}, {str(target)!r})", str(path), None)
-    for path, definition in rng.sample(symbols, len(symbols)):
+    for path, definition in rng.sample(symbols, len(symbols)) if kind != "move_file" else ():
         data, symbol, at = texts[path], f"{path}:{definition.name}", definition.name_byte
         renamed = data[:at] + b"other_" + data[at:]
         if kind == "rename_symbol":
