@@ -39,10 +39,10 @@ def prepare_tools():
         run("npm", "install", "--silent", "--prefix", TOOLS, "typescript@7", "@types/node@20", "orderedmap@2.1.1")
 
 
-def python(requirement, package, options=""):
+def python(requirement, package, options="", tests="tests"):
     folder = python_release(requirement)
     environment = f"PYTHONPYCACHEPREFIX={CACHE}/bytecode PYTHONPATH=src:."
-    judge = f"{environment} {TOOLS}/venv/bin/python -m pytest -qx -p no:cacheprovider tests {options}"
+    judge = f"{environment} {TOOLS}/venv/bin/python -m pytest -qx -p no:cacheprovider {tests} {options}"
     return Project(requirement, folder, f"{package}/**/*.py", judge)
 
 
@@ -108,6 +108,8 @@ PROJECTS = {
     ),
     "rfc3986": lambda: python("rfc3986==2.0.0", "src/rfc3986"),
     "uritemplate": lambda: python("uritemplate==4.1.1", "uritemplate"),
+    "w3lib": lambda: python("w3lib==2.2.1", "w3lib"),
+    "html2text": lambda: python("html2text==2024.2.26", "html2text", tests="test"),
     "rxjs": lambda: typescript("rxjs@7.8.2"),
     "immer": lambda: typescript("immer@10.1.1", strict=False, strictNullChecks=True),
     "redux": lambda: typescript("redux@5.0.1"),
@@ -119,5 +121,6 @@ PROJECTS = {
         "prosemirror-model@1.23.0", noImplicitAny=False, paths={"orderedmap": [str(TOOLS / "node_modules/orderedmap")]}
     ),
     "virtual": lambda: typescript("@tanstack/virtual-core@3.10.9"),
+    "equals": lambda: typescript("fast-equals@5.0.1"),
     "workspace": workspace,
 }

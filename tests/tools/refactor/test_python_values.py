@@ -172,3 +172,10 @@ def test_a_changed_init_points_at_a_new_that_takes_the_same_arguments(refactor):
     source = "class A:\n    def __new__(cls, a): return super().__new__(cls)\n    def __init__(self, a): pass\nA(1)\n"
     done = refactor({"a.py": source}, 'change_signature("A", add=["n"], values={"n": "9"})', server=None)
     assert "a.py:2" in done.leftovers and "__new__" in done.summary
+
+
+@pytest.mark.parametrize(("name", "said"), [("count", "overrides a member of"), ("own", "1 file, by tree-sitter.")])
+def test_a_named_tuple_is_known_to_have_the_members_of_a_tuple(refactor, name, said):
+    source = f"class A(namedtuple('A', 'x y')):\n    def {name}(self): pass\n"
+    summary = refactor({"a.py": source}, f'rename_symbol("A.{name}", "fresh")', server=None).summary
+    assert said in summary and "outside the repository" not in summary

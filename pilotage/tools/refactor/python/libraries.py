@@ -50,7 +50,7 @@ def _loaded_by_hand(names: Names, base: Ref) -> str:
 
 def _standard(written: str) -> object:
     """The built-in or standard class of that name, if there is one."""
-    module, _, name = written.rpartition(".")
+    module, _, name = re.sub(r"(?s)^(collections\.)?namedtuple\(.*", "tuple", written).rpartition(".")
     parts = module.split(".")
     if module and (parts[0] not in sys.stdlib_module_names or set(parts) & set(_ACT_ON_IMPORT)):
         return None
