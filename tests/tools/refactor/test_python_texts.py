@@ -49,3 +49,18 @@ def test_a_test_that_expects_a_class_to_give_its_name_follows(refactor):
     test = 'from a import Old\nassert Old().kind() == "Old"\nOld().say("Old")\n'
     files = {"a.py": "class Old:\n    def kind(self): return type(self).__name__\n", "test_a.py": test}
     assert refactor(files, 'rename_symbol("Old", "New")').files["test_a.py"] == test.replace("Old", "New", 4)
+
+
+def test_a_printed_name_follows_only_its_own_class_among_namesakes(refactor):
+    source = "class Cart:\n    def __repr__(self): return type(self).__name__\n"
+    test = 'import a, b\nassert repr(a.OLD()) == "<OLD 1>"\nassert repr(b.Cart()) == "<Cart 1>"\n'
+    files = {"a.py": source, "b.py": source, "t.py": test.replace("OLD", "Cart")}
+    assert refactor(files, 'rename_symbol("a.py:Cart", "Bag")', None).files["t.py"] == test.replace("OLD", "Bag")
+
+
+def test_generated_code_that_chooses_a_decorated_method_calls_its_wrapper(refactor):
+    chooser = 'def emit(one):\n    kind = "OLD"\n    label = "pick"\n    return f"env.{kind}("\n'
+    files = {"a.py": "class Env:\n    @timed\n    def pick(self, a): pass\n", "b.py": chooser.replace("OLD", "pick")}
+    done = refactor(files, 'change_signature("Env.pick", remove=["a"])', None)
+    assert done.files["b.py"] == chooser.replace("OLD", "pick_as_before")
+    assert done.files["a.py"].endswith("\n    def pick_as_before(self, a):\n        return self.pick()\n")

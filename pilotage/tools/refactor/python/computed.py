@@ -9,7 +9,7 @@ from pilotage.tools.refactor import layout
 from pilotage.tools.refactor.by_server import unsure, unsure_at
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import children, is_field
-from pilotage.tools.refactor.python import adapters, dispatch, lookups, parameters, scopes, texts
+from pilotage.tools.refactor.python import adapters, dispatch, flows, lookups, parameters, scopes, texts
 from pilotage.tools.refactor.python.classes import Site
 from pilotage.tools.refactor.python.lookups import WRAPPER_SUFFIX
 from pilotage.tools.refactor.python.member_uses import Uses
@@ -83,7 +83,7 @@ def _wrapped(member: Member, keys: list[Site], request: Request) -> list[tuple[F
 
 def _wrapper(file: File, function: Node, request: Request) -> Edit | None:
     old, name = parameters.read(function), text(function.child_by_field_name("name") or function)
-    is_plain = function.parent and function.parent.type == "block" and not text(function).startswith("async")
+    is_plain = not re.search(r"property|\.[gs]etter", flows.decorators(function)) and text(function).startswith("def")
     if not is_plain or [each.name for each in old[:1]] != ["self"]:
         return None
     new = parameters.changed(old, request, 1)

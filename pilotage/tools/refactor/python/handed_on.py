@@ -8,7 +8,7 @@ from tree_sitter import Node
 from pilotage.tools.refactor.by_server import unsure
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import children, is_field, renamed
-from pilotage.tools.refactor.python import adapters, parameters, scopes, style
+from pilotage.tools.refactor.python import adapters, flows, parameters, scopes, style
 from pilotage.tools.refactor.python.calls import expression
 from pilotage.tools.refactor.python.classes import Classes, Site
 from pilotage.tools.refactor.python.imports import Spec
@@ -70,11 +70,21 @@ def _stays_a_function(names: Names, file: File, function: Node) -> bool:
     around = function.parent if function.parent and function.parent.type == "decorated_definition" else None
     for written in (children(each)[0] for each in children(around)[:-1]):
         callee = written.children[0] if written.type == "call" else written
-        own = (text(node.parent or node) for _, node in names.bound(names.of(file, callee)))
+        own = (node.parent or node for _, node in names.bound(names.of(file, callee)))
         is_known = re.fullmatch(_KEEP_A_FUNCTION, text(callee).rpartition(".")[2])
-        if not is_known and not any(each.startswith("def ") and re.search(r"@(\w+\.)?wraps\(", each) for each in own):
+        if not is_known and not any(_gives_a_function(each, written.type == "call") for each in own):
             return False
     return not text(function).startswith("def __init__")
+
+
+def _gives_a_function(decorator: Node, is_called: bool) -> bool:
+    """It wraps the function that it is given, or hands it back without setting anything on it."""
+    if decorator.type != "function_definition":
+        return False
+    given = [each.name for each in parameters.read(decorator)[:1] if not is_called]
+    results = {text(value) for value, _ in flows.results(decorator) if value.type != "type"}
+    is_same = given and results == {*given} and not re.search(rf"\b{given[0]}\.\w+ =|setattr", text(decorator))
+    return bool(is_same or re.search(r"@(\w+\.)?wraps\(", text(decorator)))
 
 
 def _is_bound(names: Names, file: File, node: Node, function: Node) -> bool:

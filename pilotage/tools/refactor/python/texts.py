@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from pilotage.tools.refactor.draft import Draft, File
-from pilotage.tools.refactor.layout import is_field, top_statement
+from pilotage.tools.refactor.layout import ancestors, is_field, top_statement
 from pilotage.tools.refactor.python import dispatch, guesses, scopes
 from pilotage.tools.refactor.python.classes import Classes, Site
 from pilotage.tools.refactor.python.members import Member
@@ -19,7 +19,11 @@ _OWN_NAME = r"(type\(self\)|self\.__class__)\.__(qual)?name__"
 
 def callers(member: Member) -> list[tuple[File, int]]:
     """The places in templates and in generated code that may use a method."""
-    return _in_templates(member) + _built_calls(member.names.draft, member.name) if member.is_method() else []
+    if not member.is_method():
+        return []
+    draft, name = member.names.draft, member.name
+    chosen = [(file, node) for file in draft.holders(name, PYTHON) for node in file.named(name) if _called_on(node)]
+    return _in_templates(member) + _built_calls(draft, name) + [(file, node.start_byte) for file, node in chosen]
 
 
 def is_meant(member: Member, file: File, offset: int) -> bool:
@@ -27,7 +31,17 @@ def is_meant(member: Member, file: File, offset: int) -> bool:
     before, words = file.between(file.line_start(offset), offset), _words(member)
     if before.endswith("}.") and file.path.endswith(PYTHON):
         return bool(words & {*re.findall(r"[a-z]+", text(_statement_or_function(file.node_at(offset))))})
-    return "".join(re.findall(r"(\w+)\.$", before)).lower() in words
+    owner = "".join(re.findall(r"(\w+)\.$", before))
+    return (owner or (_called_on(file.node_at(offset)) if file.path.endswith(PYTHON) else "")).lower() in words
+
+
+def _called_on(content: Node) -> str:
+    """For `kind = "name"`, the `x` of an `f"x.{kind}("` in the same function."""
+    string = content.parent if content.type == "string_content" else None
+    if not (string and string.parent and is_field(string, "assignment", "right")):
+        return ""
+    pattern = rf"(\w+)\.\{{{re.escape(text(string.parent.children[0]))}\}}\("
+    return next(iter(re.findall(pattern, text(_statement_or_function(string)))), "")
 
 
 def _words(member: Member) -> set[str]:
@@ -70,8 +84,16 @@ def printed(names: Names, site: Site, name: str) -> list[tuple[File, int]]:
     tree = Classes(names)
     ref = tree.ref(*site)
     sources = [text(each[1]) for base in tree.line(ref) if (each := tree.site(base))]
-    if not re.search(_OWN_NAME, "".join(sources)) or dispatch.classes_named(names.draft, name) != 1:
+    if not re.search(_OWN_NAME, "".join(sources)):
         return []
+    is_sole = dispatch.classes_named(names.draft, name) == 1
+
+    def is_ours(file: File, offset: int) -> bool:
+        """Where classes share the name, the code around the string must name this one alone."""
+        around = _statement_or_function(file.node_at(offset))
+        named = [node for node in scopes.identifiers(file, name) if around in ancestors(node)]
+        return is_sole or (bool(named) and all(ref in names.of(file, node) for node in named))
+
     pattern = re.compile(rb"""(?:<|["'](?=\w+\())(%s)[ (>]""" % re.escape(name.encode()))
     holders = names.draft.holders(name, PYTHON)
     shown = [
@@ -81,13 +103,14 @@ def printed(names: Names, site: Site, name: str) -> list[tuple[File, int]]:
         if _in_data(file, match.start(1), match.start(1))
         if re.search(r"\brepr\(", text(_statement_or_function(file.node_at(match.start(1)))))
     ]
-    return shown + [
+    expected = [
         (file, node.start_byte)
         for file in holders
         if re.search(r"(^|/)test[^/]*$", file.path) and scopes.identifiers(file, name)
         for node in file.named(name)
         if node.type == "string_content" and node.parent and _is_expected(node.parent)
     ]
+    return [place for place in shown + expected if is_ours(*place)]
 
 
 def _is_expected(string: Node) -> bool:
