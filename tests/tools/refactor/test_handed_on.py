@@ -14,6 +14,8 @@ PYTHON = {
     "a decorator that wraps": f"{WRAPS}@log\ndef f(a): return a\ndef go(): return next(map(f, [1]))",
     "a decorator that registers": "ALL = set()\ndef note(g):\n    ALL.add(g.__code__)\n    return g\n"
     "@note\ndef f(a): return a\ndef go(): return next(map(f, [1]))",
+    "a taker that reads its name": "def f(a): return a\ndef take(g): return g.__name__ == 'f' and g(1)\n"
+    "ONE = take(f)\ndef go(): return ONE and take(f)",
     "a cache": "from functools import cache\n@cache\ndef f(a): return a\ndef go(): return next(map(f, [1]))",
     "a choice": "def f(a): return a\ndef go():\n    g = (None or f) if go else f\n    return g(1)",
     "a class method": "class A:\n    @classmethod\n    def f(cls, a): return a\ndef go(): return next(map(A.f, [1]))",

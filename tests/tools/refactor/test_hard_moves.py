@@ -171,3 +171,28 @@ def test_a_moved_file_that_cannot_be_imported_first_is_refused_only_if_something
         "use.py": f"from {user} import Leaf\n",
     }
     assert outcome in refactor(PACKAGE | files, 'move_file("p/sub/leaf.py", "p/leaf.py")').summary
+
+
+RUN_SOONER = {
+    "a call": "def g(): return f()\nX = g()\n",
+    "a metaclass": "class M(type):\n    def __init__(cls, *args): f()\nclass A(metaclass=M): pass\n",
+    "a base class": "class A:\n    def __init_subclass__(cls): f()\nclass B(A): pass\n",
+}
+
+
+@pytest.mark.parametrize("case", RUN_SOONER)
+def test_moved_code_stands_above_what_runs_it_while_the_module_loads(repo, refactor, case):
+    files = {"a.py": "def f(): return 1\nY = 2\n", "b.py": f"from a import f\n{RUN_SOONER[case]}"}
+    assert "def f()" in refactor(files, 'move_symbols("f", "b.py")').files["b.py"] and runs(repo, "import b")
+
+
+def test_a_moved_constant_stands_above_a_call_that_reads_it(repo, refactor):
+    home = 'import { N } from "./a.mjs";\nfunction g() { return N; }\nexport const x = g();\n'
+    refactor({"a.mjs": "export const N = 1;\nexport const M = 2;\n", "b.mjs": home}, 'move_symbols("N", "b.mjs")')
+    assert "const N" in repo["b.mjs"] and not subprocess.run(["node", "b.mjs"], cwd=repo.root, check=False).returncode
+
+
+def test_moved_code_stays_below_what_it_runs_and_the_doubt_is_told(repo, refactor):
+    home = "def make(): return Later()\ndef g():\n    from a import X\n    return X\nALL = [g]\nclass Later: pass\n"
+    files = {"a.py": "from b import make\nX = make()\nY = 2\n", "b.py": home}
+    assert "b.py uses g above" in refactor(files, 'move_symbols("X", "b.py")').summary and runs(repo, "import b")

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.draft import File
 from pilotage.tools.refactor.layout import ancestors, children, top_statement
+from pilotage.tools.refactor.placement import Statement
 from pilotage.tools.refactor.python import scopes
 from pilotage.tools.refactor.python.imports import STATEMENTS, Import, import_at, imports, is_guarded
 from pilotage.tools.syntax import text, walk
@@ -110,6 +111,16 @@ def plain_imports(file: File, name: str) -> list[Import]:
 def defined_by(file: File, statement: Node) -> list[str]:
     found = (node for node in walk(statement) if node.type == "identifier" and scopes.role(node) == "binding")
     return list(dict.fromkeys(text(node) for node in found if next(scopes.scopes(node)) == file.root))
+
+
+def read(file: File, statement: Node) -> Statement:
+    uses = [
+        node
+        for node in walk(statement)
+        if node.type == "identifier" and scopes.role(node) == "use" and scopes.scope_of(file, node) in (file.root, None)
+    ]
+    early = {text(node) for node in uses if scopes.runs_at_import(node)}
+    return Statement(statement, set(defined_by(file, statement)), set(map(text, uses)), early)
 
 
 def needs_of(file: File, statement: Node) -> dict[str, bool]:

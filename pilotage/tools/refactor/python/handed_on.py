@@ -22,14 +22,14 @@ _KEEP_A_FUNCTION = r"(static|class|abstract)method|overload|override|final|(lru_
 
 @dataclass
 class Handed:
-    """`partials` are the files that come to use `functools.partial`."""
+    """`borrowed` has the names that files come to use of `functools`."""
 
     is_wrapped: bool = False
-    partials: set[File] = field(default_factory=set)
+    borrowed: list[tuple[File, str]] = field(default_factory=list)
 
     def add_imports(self, draft: Draft, names: Names) -> None:
-        for file in self.partials:
-            style.add_import(draft, names.modules, file.path, Spec("functools", "partial"))
+        for file, name in dict.fromkeys(self.borrowed):
+            style.add_import(draft, names.modules, file.path, Spec("functools", name))
             style.tidy(draft, file.path, file)
 
 
@@ -55,7 +55,10 @@ def mend(
         is_steady = not is_bound or adapters.is_steady(file, node)
         more = adapters.adapter(file, node, was, now, request) if wraps and is_steady and not is_async else None
         if wraps and not more and (more := _partial(names, file, node, was, now, request)):
-            handed.partials.add(file)
+            handed.borrowed.append((file, "partial"))
+        if more and _is_asked_its_name(names, file, node):
+            more[-1] = renamed(expression(node), f"wraps({text(expression(node))})({more[-1][2]})")
+            handed.borrowed.append((file, "wraps"))
         if more:
             edits.setdefault(file.path, []).extend(more)
             unsure(draft, file, node, "Where it is passed as a value, a wrapper keeps the old parameters")
@@ -85,6 +88,16 @@ def _gives_a_function(decorator: Node, is_called: bool) -> bool:
     results = {text(value) for value, _ in flows.results(decorator) if value.type != "type"}
     is_same = given and results == {*given} and not re.search(rf"\b{given[0]}\.\w+ =|setattr", text(decorator))
     return bool(is_same or re.search(r"@(\w+\.)?wraps\(", text(decorator)))
+
+
+def _is_asked_its_name(names: Names, file: File, node: Node) -> bool:
+    """Whether it is given to a function of the repository that reads or copies a name or a docstring."""
+    call = holder.parent if (holder := expression(node).parent) and holder.type == "argument_list" else None
+    if not call or call.type != "call" or names.variable(file, node, "wraps") - {Ref("?functools.wraps")}:
+        return False
+    takers = (each.parent or each for _, each in names.bound(names.of(file, call.children[0])))
+    pattern = r"\b(wraps|update_wrapper)\(|\.__(name|qualname|doc)__"
+    return any(each.type == "function_definition" and re.search(pattern, text(each)) for each in takers)
 
 
 def _is_bound(names: Names, file: File, node: Node, function: Node) -> bool:

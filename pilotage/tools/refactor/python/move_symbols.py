@@ -8,7 +8,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
-from pilotage.tools.refactor import layout, mentions
+from pilotage.tools.refactor import layout, mentions, placement
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.layout import children
 from pilotage.tools.refactor.python import (
@@ -111,7 +111,9 @@ def _load(draft: Draft, move: followers.Move, cargo: Cargo) -> None:
         ]
         end = stop
     home = draft.file(target)
-    draft.edit(target, [layout.inserted(home, _place(home, cargo), "".join(parts), 2, 2)])
+    mains = [layout.with_comments(home, it)[0] for it in children(home.root) if text(it).startswith("if __name__")]
+    place = min([placement.place(draft, home, old, cargo.statements, cargoes.read), *mains])
+    draft.edit(target, [layout.inserted(home, place, "".join(parts), 2, 2)])
     relative = style.prefers_relative(
         names.draft.file(target), names.modules, style.prefers_relative(old, names.modules, False)
     )
@@ -184,19 +186,6 @@ def _needed(move: followers.Move, cargo: Cargo, relative: bool) -> list[tuple[Sp
                 else [(each.spec, False) for each in foreign]
             )
     return [(spec, guarded) for spec, guarded in found if spec]
-
-
-def _place(home: File, cargo: Cargo) -> int:
-    """The end of the module, unless it uses the symbols earlier while it is imported."""
-    uses = [
-        node
-        for name in cargo.names
-        for node in scopes.identifiers(home, name)
-        if scopes.role(node) == "use" and scopes.runs_at_import(node)
-    ]
-    mains = [each for each in children(home.root) if text(each).startswith("if __name__")]
-    first = min([*map(layout.top_statement, uses), *mains], key=lambda each: each.start_byte, default=None)
-    return layout.with_comments(home, first)[0] if first else len(home.data)
 
 
 def _settle_source(draft: Draft, move: followers.Move, cargo: Cargo) -> None:

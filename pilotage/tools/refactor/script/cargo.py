@@ -7,6 +7,7 @@ from tree_sitter import Node
 from pilotage.records.errors import ToolError
 from pilotage.tools.refactor.draft import File
 from pilotage.tools.refactor.layout import children, is_field, top_statement
+from pilotage.tools.refactor.placement import Statement
 from pilotage.tools.refactor.script import scopes
 from pilotage.tools.refactor.script.links import links
 from pilotage.tools.refactor.script.names import is_default
@@ -51,6 +52,18 @@ def gather(file: File, wanted: list[str], helpers: bool) -> Cargo:
                     "Move those together."
                 )
     return cargo
+
+
+def read(file: File, statement: Node) -> Statement:
+    nodes = [
+        node
+        for node in walk(statement)
+        if scopes.is_variable(node) and scopes.scope_of(file, node) in (file.root, None)
+    ]
+    own = [node for node in nodes if scopes.declared_in(node) == file.root]
+    uses = [node for node in nodes if node not in own]
+    early = {text(node) for node in uses if scopes.runs_at_import(node)}
+    return Statement(statement, set(map(text, own)), set(map(text, uses)), early)
 
 
 def _is_assigned(node: Node) -> bool:

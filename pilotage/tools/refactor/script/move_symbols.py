@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import replace
 
 from pilotage.records.errors import ToolError
-from pilotage.tools.refactor import layout, mentions
+from pilotage.tools.refactor import layout, mentions, placement
 from pilotage.tools.refactor.draft import Draft, Edit, File
 from pilotage.tools.refactor.script import cargo as cargoes, cycles, followers, links, move_file, scopes
 from pilotage.tools.refactor.script.cargo import Cargo
@@ -92,21 +92,8 @@ def _load(draft: Draft, move: Move, cargo: Cargo, exported: list[str]) -> None:
         parts += ["\n" * bool(end and start > end), layout.spliced(old, start, stop, edits).removesuffix("\n") + "\n"]
         end = stop
     home = draft.file(target)
-    uses = [
-        node
-        for name in cargo.names
-        for node in home.named(name)
-        if scopes.is_variable(node) and scopes.runs_at_import(node)
-    ]
-    first = min(map(layout.top_statement, uses), key=lambda each: each.start_byte, default=None)
-    draft.edit(
-        target,
-        [
-            layout.inserted(
-                home, layout.with_comments(home, first)[0] if first else len(home.data), "".join(parts), 1, 1
-            )
-        ],
-    )
+    place = placement.place(draft, home, old, cargo.statements, cargoes.read)
+    draft.edit(target, [layout.inserted(home, place, "".join(parts), 1, 1)])
     for wish in _needed(move, cargo):
         # An import for types alone gives way to one that the moved code needs as a value.
         imported = (link for link in links.links(home) if link.local == wish.local and not link.exports)
