@@ -196,3 +196,24 @@ def test_moved_code_stays_below_what_it_runs_and_the_doubt_is_told(repo, refacto
     home = "def make(): return Later()\ndef g():\n    from a import X\n    return X\nALL = [g]\nclass Later: pass\n"
     files = {"a.py": "from b import make\nX = make()\nY = 2\n", "b.py": home}
     assert "b.py uses g above" in refactor(files, 'move_symbols("X", "b.py")').summary and runs(repo, "import b")
+
+
+def test_a_local_does_not_hide_the_module_through_which_a_moved_name_is_reached(repo, refactor):
+    user = "import a\nfrom p import b\ndef g(b): return a.f()\nassert g(b.N) == 1\n"
+    files = {"a.py": "def f(): return 1\nY = 2\n", "p/__init__.py": "", "p/b.py": "N = 1\n", "c.py": user}
+    assert "c.py" in refactor(files, 'move_symbols("f", "p/b.py")').files and runs(repo, "import c")
+
+
+def test_a_target_that_its_package_hides_is_refused(refactor):
+    files = {
+        "a.py": "def f(): pass\nY = 2\n",
+        "p/__init__.py": "def b(): pass\n",
+        "p/b.py": "",
+        "c.py": "import a\na.f()\n",
+    }
+    assert "hides p/b.py from c.py:2" in refactor(files, 'move_symbols("f", "p/b.py")').summary
+
+
+def test_a_library_that_the_target_comes_to_need_is_named(refactor):
+    files = {"a.py": "import os, numpy.fft\ndef f(): return os, numpy.fft\nY = 2\n", "b.py": "N = 1\n"}
+    assert "b.py can no longer be imported without numpy." in refactor(files, 'move_symbols("f", "b.py")').summary

@@ -159,8 +159,10 @@ def _module_spelling(move: Move, file: File, at: Node, old: str, needed: list[tu
             each.statement.parent == file.root
             and (each.spec.name or each.spec.alias)
             and names.imported(file, each.spec) == {Ref(key)}
+            and scopes.scope_of(file, at, each.spec.bound) == file.root
         ):
             return each.spec.bound
+    _refuse_hidden(move, file, at)
     spec = Spec(dotted)
     if "." in dotted and like and (like.spec.name or like.spec.alias):
         parent = names.modules.spelling(file.path, posixpath.dirname(key), like.spec.module.startswith("."))
@@ -172,6 +174,20 @@ def _module_spelling(move: Move, file: File, at: Node, old: str, needed: list[tu
         spec = replace(spec, alias=f"{posixpath.basename(key)}_module")
     needed.append((spec, guarded))
     return spec.alias or spec.name or spec.module
+
+
+def _refuse_hidden(move: Move, file: File, at: Node) -> None:
+    """A package's own definition takes the place of a module of that name, however the module is imported."""
+    names, (folder, word) = move.names, posixpath.split(key := key_of(move.target))
+    package = names.draft.file(path) if (path := names.modules.file(folder)) else None
+    if (
+        package
+        and package.root in scopes.bindings(package, word)
+        and names.variable(package, package.root, word) - {Ref(key)}
+    ):
+        raise ToolError(
+            f"{path} defines a {word} that hides {move.target} from {file.place(at.start_byte)}. Choose another target."
+        )
 
 
 def _stays_bound(move: Move, name: str) -> bool:

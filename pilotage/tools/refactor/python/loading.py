@@ -1,6 +1,7 @@
 """What a package loads when it is imported. A module that it leaves out may be slow, or not load everywhere."""
 
 import posixpath
+import sys
 from pathlib import PurePosixPath
 
 from pilotage.records.errors import ToolError
@@ -17,6 +18,7 @@ _MOST_LISTED = 12
 def check(draft: Draft, before: Draft, target: str) -> None:
     """Refuse to load a module that was kept for later on purpose, and name whatever else now loads."""
     modules, key = Modules(before), key_of(target)
+    _note_libraries(draft, before, target)
     package = next((str(each) for each in PurePosixPath(key).parents[::-1] if modules.is_package(str(each))), None)
     if not package or not (entry := modules.file(package)) or entry not in draft:
         return
@@ -30,6 +32,15 @@ def check(draft: Draft, before: Draft, target: str) -> None:
     if more:
         listed = ", ".join(more[:_MOST_LISTED]) + " and more" * bool(more[_MOST_LISTED:])
         draft.note(f"Importing {entry} now also loads {listed}.")
+
+
+def _note_libraries(draft: Draft, before: Draft, target: str) -> None:
+    """Those who use a module may lack a library that only the moved code needed."""
+    if target in before and before.file(target).data.strip():
+        had, has = (_libraries(tree, Player(tree).loaded(target)) for tree in (before, draft))
+        known = {each.partition(".")[0] for each in had} | sys.stdlib_module_names
+        if more := sorted({each.partition(".")[0] for each in has} - known - {""}):
+            draft.note(f"{target} can no longer be imported without {', '.join(more[:_MOST_LISTED])}.")
 
 
 def _libraries(tree: Draft, keys: set[str]) -> set[str]:
