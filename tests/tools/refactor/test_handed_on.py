@@ -77,6 +77,25 @@ def test_typescript_values_share_one_function_with_the_old_signature(repo, refac
     assert succeeds(repo, "tsc")
 
 
+@pytest.mark.parametrize(
+    ("use", "listed"),
+    [
+        ("export const g = { h: Date.now() ? f : null };", "a: Parameters<typeof f>[1]"),
+        ("export function g() { return [f]; }", "a: Parameters<typeof f>[1]"),
+        ("export const g: { h(a: 1): void } = { h: f };", "a"),
+        ("[1 as const].map(f);", "a"),
+    ],
+)
+def test_an_arrow_in_another_file_borrows_the_types_that_its_place_does_not_give(repo, refactor, use, listed):
+    files = {
+        "tsconfig.json": "{}",
+        "a.ts": "export function f(a: 1) {}\n",
+        "b.ts": f'import {{ f }} from "./a";\n{use}',
+    }
+    assert f"({listed}) => f(9, a)" in refactor(files, f'change_signature("f", {TYPED})', "tsc").files["b.ts"]
+    assert succeeds(repo, "tsc", "--noEmit", "--strict")
+
+
 def test_a_function_that_is_given_a_changed_type_by_name_is_wrapped(repo, refactor):
     source = "export type F = (a: 1, b: 2) => 1;\nfunction same(a: 1) { return a; }\nexport const g: F = same;\n"
     done = refactor({"tsconfig.json": "{}", "a.ts": source}, f'change_signature("F", {TYPED})', "tsc")

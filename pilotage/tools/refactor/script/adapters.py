@@ -138,6 +138,8 @@ def adapter(
     if not (parts := forwarding(file, text(node), function, new, request)):
         return None
     (listed, arguments), generics = parts, copied(file, function, "type_parameters")
+    if is_typed(file) and not _is_in(file, function) and not annotations.is_expected(binding(site) or node):
+        listed = annotations.borrowed(listed, text(node), function, new)
     guard = returned if " is " in (returned := copied(file, function, "return_type")) else ""
     arrow = f"{generics}({', '.join(listed)}){guard} => {text(node)}({', '.join(arguments)})"
     if this := receiver(function):

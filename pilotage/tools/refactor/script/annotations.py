@@ -1,12 +1,13 @@
-"""In `const f: Type = (a) => …` the type is shared, so a function that stops fitting it is given types of its own."""
+"""Types for parameters that would otherwise have none, taken from a type or a function that has them."""
 
 from tree_sitter import Node
 
 from pilotage.tools.refactor.draft import Edit, File
-from pilotage.tools.refactor.layout import children, is_field
-from pilotage.tools.refactor.script import parameters
+from pilotage.tools.refactor.layout import ancestors, children, is_field
+from pilotage.tools.refactor.script import parameters, scopes
 
 _MAY_BE_IGNORED = ("call_expression", "assignment_expression", "parenthesized_expression", "binary_expression")
+_PASS_A_TYPE_DOWN = ("pair", "object", "array", "ternary_expression", "binary_expression", "parenthesized_expression")
 
 
 def named_type(function: Node) -> Node | None:
@@ -16,7 +17,10 @@ def named_type(function: Node) -> Node | None:
 
 
 def spelt_out(file: File, function: Node) -> list[Edit]:
-    """No edits for a variable that may come to hold other functions, nor for parameters that a type cannot index."""
+    """In `const f: Type = (a) => …` the type is shared, so a function that stops fitting it gets types of its own.
+
+    No edits for a variable that may come to hold other functions, nor for parameters that a type cannot index.
+    """
     named, variable = named_type(function), function.parent
     if not (
         named and named.parent and variable and variable.parent and is_field(function, "variable_declarator", "value")
@@ -38,3 +42,20 @@ def spelt_out(file: File, function: Node) -> list[Edit]:
     if listed and is_plain and not function.child_by_field_name("return_type"):
         edits.append((listed.end_byte, listed.end_byte, f": ReturnType<{file.text(named)}>"))
     return edits
+
+
+def is_expected(value: Node) -> bool:
+    """Whether its place may give a value a type, from which an arrow's parameters would take theirs."""
+    holder = next(each for each in ancestors(value) if each.type not in _PASS_A_TYPE_DOWN)
+    if holder.type == "return_statement":
+        function = next((each for each in ancestors(holder) if each.type in scopes.FUNCTIONS), holder)
+        return function.type != "function_declaration" or bool(function.child_by_field_name("return_type"))
+    return not holder.child_by_field_name("value") or bool(holder.child_by_field_name("type"))
+
+
+def borrowed(listed: list[str], callee: str, function: Node, new: list[parameters.Parameter]) -> list[str]:
+    """A wrapper's parameters, typed as those that it passes them to. That would lose a generic function's types."""
+    if function.child_by_field_name("type_parameters") or any(each.startswith("...") for each in listed):
+        return listed
+    types = {each.index: f"Parameters<typeof {callee}>[{place}]" for place, each in enumerate(new)}
+    return [f"{each}: {types.get(index, 'unknown')}" for index, each in enumerate(listed)]
