@@ -178,13 +178,12 @@ def _module_spelling(move: Move, file: File, at: Node, old: str, needed: list[tu
 
 def _refuse_hidden(move: Move, file: File, at: Node) -> None:
     """A package's own definition takes the place of a module of that name, however the module is imported."""
-    names, (folder, word) = move.names, posixpath.split(key := key_of(move.target))
-    package = names.draft.file(path) if (path := names.modules.file(folder)) else None
-    if (
-        package
-        and package.root in scopes.bindings(package, word)
-        and names.variable(package, package.root, word) - {Ref(key)}
-    ):
+    names, key = move.names, key_of(move.target)
+    folder, word = posixpath.split(key)
+    if not (path := names.modules.file(folder)):
+        return
+    package = names.draft.file(path)
+    if package.root in scopes.bindings(package, word) and names.variable(package, package.root, word) - {Ref(key)}:
         raise ToolError(
             f"{path} defines a {word} that hides {move.target} from {file.place(at.start_byte)}. Choose another target."
         )

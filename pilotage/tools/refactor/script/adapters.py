@@ -138,18 +138,18 @@ def adapter(
     if not (parts := forwarding(file, text(node), function, new, request)):
         return None
     (listed, arguments), generics = parts, copied(file, function, "type_parameters")
-    if is_typed(file) and not _is_in(file, function) and not annotations.is_expected(binding(site) or node):
+    value, at_home = binding(site) or node, _is_in(file, function)
+    if is_typed(file) and not at_home and not annotations.is_expected(value):
         listed = annotations.borrowed(listed, text(node), function, new)
     guard = returned if " is " in (returned := copied(file, function, "return_type")) else ""
     arrow = f"{generics}({', '.join(listed)}){guard} => {text(node)}({', '.join(arguments)})"
     if this := receiver(function):
-        listed[:0] = [this if _is_in(file, function) else "this: any"] * is_typed(file)
+        listed[:0] = [this if at_home else "this: any"] * is_typed(file)
         head = f"{generics}({', '.join(listed)}){guard}"
         arrow = f"function {head} {{ return {text(node)}.call({', '.join(['this', *arguments])}); }}"
     if has_properties:
         arrow = f"Object.assign({arrow}, {{ ...{text(node)} }})"
-    node = binding(site) or node
-    return replaced(node, f"({arrow})" if node.parent and node.parent.type == "binary_expression" else arrow)
+    return replaced(value, f"({arrow})" if value.parent and value.parent.type == "binary_expression" else arrow)
 
 
 def replaced(node: Node, value: str) -> Edit:
