@@ -12,6 +12,8 @@ class Check:
 
     A slow check runs once, before done. A run is unverified while an essential check proves nothing.
     A trusted check came from the user, and needs no approval and runs outside the sandbox.
+    `junit` is a glob for the reports that it writes. A detected check bears only on source files of its `language`,
+    if it has one, and `missing` is its program if that is not installed.
     """
 
     command: str
@@ -19,6 +21,9 @@ class Check:
     slow: bool = False
     essential: bool = True
     trusted: bool = False
+    junit: str = ""
+    language: str = ""
+    missing: str = ""
 
     @property
     def label(self) -> str:

@@ -53,6 +53,18 @@ def parts(command: str, depth: int = 0) -> list[Part]:
     return list(dict.fromkeys(found + [Part(None)] * bool(unclear)))
 
 
+def simple_commands(command: str) -> list[tuple[str, ...]]:
+    """The words of each command of a chain or pipe, in order, without quotes and assignments."""
+    found, stack = [], [parse(BASH, command.replace("\\\n", "").encode("utf-8", "replace")).root_node]
+    while stack:
+        if (node := stack.pop()).type != "command":
+            stack += reversed(node.named_children)
+            continue
+        words = (each for each in node.named_children if each.type not in ("file_redirect", "variable_assignment"))
+        found.append(tuple(_unquoted(text(word)) for word in words))
+    return list(filter(None, found))
+
+
 def only_looks(command: str) -> bool:
     """A guess that a command changes no file. It may save time, but never stands in for approval."""
     return all(any(map(part.is_covered, _LOOKING)) for part in parts(command))

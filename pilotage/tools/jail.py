@@ -6,8 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -28,7 +28,8 @@ _MISSING = re.compile(r"No such file|not found|ENOENT|cannot access|can't open|P
 class Jail:
     """All is readable but the `hidden` folders and `excluded` paths. Within a hidden one, only what is listed shows.
 
-    `frozen` paths stay read-only inside a writable one. `temporary` stands in for /tmp.
+    `frozen` paths stay read-only inside a writable one. `temporary` stands in for /tmp. `mounted` has bubblewrap's
+    options for a writable folder that is to show something else than it holds.
     """
 
     readable: tuple[Path, ...]
@@ -39,6 +40,7 @@ class Jail:
     temporary: Path
     network: bool
     withheld: frozenset[str]
+    mounted: Mapping[Path, tuple[str, ...]] = field(default_factory=dict)
 
     def environment(self) -> dict[str, str]:
         kept = {key: value for key, value in os.environ.items() if _KEPT_VARIABLES.match(key)}
@@ -92,8 +94,8 @@ class Jail:
         yield from ["--share-net"] * self.network
         yield from ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", str(self.temporary), "/tmp")
         emptied = [*self.hidden, *(path for path in self.excluded if path.is_dir())]
-        mounts = {path: ("--ro-bind", str(path)) for path in self.readable}
-        mounts |= {path: ("--bind", str(path)) for path in self.writable}
+        mounts: dict[Path, tuple[str, ...]] = {path: ("--ro-bind", str(path)) for path in self.readable}
+        mounts |= {path: self.mounted.get(path, ("--bind", str(path))) for path in self.writable}
         mounts |= {path: ("--ro-bind", str(path)) for path in self.frozen}
         mounts |= dict.fromkeys(self.excluded, ("--ro-bind", os.devnull))
         # The outer first, so that the nearest rule holds for each path.

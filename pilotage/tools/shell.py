@@ -11,8 +11,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-from pilotage.tools.jail import Jail
+from typing import Protocol
 
 MAX_OUTPUT_BYTES = 50_000_000
 TIMED_OUT = 124
@@ -33,6 +32,16 @@ _UNATTENDED = {
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
+class Enclosure(Protocol):
+    """What a command runs in: the sandbox, or a view of another tree."""
+
+    def wrap(self, words: list[str], folder: Path) -> list[str]: ...
+
+    def environment(self) -> dict[str, str]: ...
+
+    def blame(self, output: str) -> str: ...
+
+
 @dataclass(frozen=True)
 class Finished:
     """`stopped` says why we ended the command, if we did. `blocked` is what the sandbox seems to have refused."""
@@ -45,9 +54,15 @@ class Finished:
 
 
 def run(
-    command: str, folder: Path, timeout: float, jail: Jail | None = None, pulse: Callable[[], None] = lambda: None
+    command: str,
+    folder: Path,
+    timeout: float,
+    jail: Enclosure | None = None,
+    pulse: Callable[[], str | None] = lambda: None,
+    environment: dict[str, str] | None = None,
 ) -> Finished:
-    """`pulse` is called many times a second while the command runs."""
+    """`pulse` is called many times a second while the command runs. If it gives a reason, the command is stopped."""
+    environment = environment or (jail.environment() if jail else dict(os.environ))
     words = [shutil.which("bash") or "sh", "-c", command]
     began = time.monotonic()
     # A file, not a pipe: a child left in the background would hold a pipe open.
@@ -56,7 +71,7 @@ def run(
             process = subprocess.Popen(
                 jail.wrap(words, folder) if jail else words,
                 cwd=folder,
-                env=(jail.environment() if jail else dict(os.environ)) | _UNATTENDED,
+                env=environment | _UNATTENDED,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -79,12 +94,13 @@ def run(
     return Finished(process.returncode, text, seconds, blocked=blocked)
 
 
-def _wait(process: subprocess.Popen[bytes], output: int, timeout: float, pulse: Callable[[], None]) -> str:
+def _wait(process: subprocess.Popen[bytes], output: int, timeout: float, pulse: Callable[[], str | None]) -> str:
     deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(0.05)
-        pulse()
+        if (reason := pulse()) and process.returncode is None:
+            return reason
         if os.fstat(output).st_size > MAX_OUTPUT_BYTES:
             return f"was stopped after {MAX_OUTPUT_BYTES:,} bytes of output"
         if process.returncode is not None:
