@@ -10,11 +10,12 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
@@ -31,10 +32,13 @@ from pilotage.records.prompts import ROLES
 MAX_FILE_BYTES = 1_000_000
 NEED_TRUST = (
     *("allow", "mode", "models", "servers", "mcp", "worktree_setup", "commit"),
-    *("sandbox", "network", "sandbox_read", "sandbox_write"),
+    *("sandbox", "network", "sandbox_read", "sandbox_write", "sandbox_ports", "sandbox_sockets"),
 )
 BUDGETS = ("budget", "daily_budget")
-LISTS = ("allow", "checks", "slow_checks", "exclude", "sandbox_read", "sandbox_write")
+LISTS = (
+    *("allow", "checks", "slow_checks", "exclude"),
+    *("sandbox_read", "sandbox_write", "sandbox_ports", "sandbox_sockets"),
+)
 
 
 class ModelSettings(BaseModel):
@@ -126,14 +130,19 @@ class Settings(BaseModel):
     network: bool = False
     sandbox_read: tuple[str, ...] = ()
     sandbox_write: tuple[str, ...] = ()
+    sandbox_ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
+    sandbox_sockets: tuple[str, ...] = ()
     checks: tuple[str, ...] | None = None
     slow_checks: tuple[str, ...] | None = None
+    junit: dict[str, str] = {}
+    tests: Literal["all", "affected"] = "all"
     max_steps: PositiveInt = 20
     max_failures: PositiveInt = 3
     memento_tokens: PositiveInt = 12_000
     plan_timeout: PositiveFloat = 5
     shell_timeout: PositiveFloat = 120
     check_timeout: PositiveFloat = 900
+    prove_timeout: PositiveFloat = 300
     model_timeout: PositiveFloat = 600
     server_timeout: PositiveFloat = 60
 
@@ -174,8 +183,8 @@ class Sources:
             if "checks" in layer or "slow_checks" in layer:
                 merged |= {"checks": None, "slow_checks": None}
                 checks_are_users = layer is not self.repository
-            criteria = {"criteria": merged.get("criteria", {}) | layer.get("criteria", {})}
-            merged |= layer | criteria | {key: [*merged.get(key, ()), *layer.get(key, ())] for key in ADDED_UP}
+            tables = {key: merged.get(key, {}) | layer.get(key, {}) for key in ("criteria", "junit")}
+            merged |= layer | tables | {key: [*merged.get(key, ()), *layer.get(key, ())] for key in ADDED_UP}
         return Config(Settings.model_validate(merged), checks_are_users, self.trusted, self.warnings)
 
 
@@ -267,7 +276,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _environment() -> dict[str, Any]:
     layer: dict[str, Any] = {}
-    for key in Settings.model_fields.keys() - _TABLES.keys() - {"criteria"}:
+    for key in Settings.model_fields.keys() - _TABLES.keys() - {"criteria", "junit"}:
         if value := os.environ.get(name := f"PILOTAGE_{key.upper()}"):
             layer |= _validated({key: value.splitlines() if key in LISTS else value}, name)
     return layer

@@ -6,4 +6,4 @@ MODES = {
     "auto": "only policies, questions and limits pause the run",
 }
 # Options that add to those of an earlier command or a settings file. All others replace them.
-ADDED_UP = ("allow", "exclude", "policies", "sandbox_read", "sandbox_write")
+ADDED_UP = ("allow", "exclude", "policies", "sandbox_read", "sandbox_write", "sandbox_ports", "sandbox_sockets")
