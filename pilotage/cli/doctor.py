@@ -1,7 +1,6 @@
 """`doctor`: try each thing that a run depends on. It sends nothing to a model and runs no check."""
 
 import os
-import shlex
 import shutil
 from argparse import Namespace
 from collections.abc import Callable
@@ -83,7 +82,7 @@ def _model(root: Path) -> Finding:
         chosen = choice.choose(settings)
     except PilotageError as error:  # `find`, `exec` and `demo` work without one
         lacks_llama = "--model local" in str(error) and not shutil.which("llama-server")
-        return "warning", str(error) + f" `local` needs llama-server. {llama.INSTALL}" * lacks_llama
+        return "warning", f"{error} `local` needs llama-server. {llama.INSTALL}" if lacks_llama else str(error)
     names = list(dict.fromkeys(chosen.models.values()))
     for weights in (llama.weights(name) for name in names if catalog.describe(name, settings).provider == "local"):
         if weights.hub and not llama.is_downloaded(weights.hub):
@@ -129,9 +128,8 @@ def _checks(root: Path) -> Finding:
     checks = configured(config.load(root, {}))
     if checks is None:
         checks = detect(root, ["file"])
-        programs = [next(word for word in shlex.split(check.command) if "=" not in word) for check in checks]
-        if missing := [name for name in programs if not shutil.which(name) and not (root / name).exists()]:
-            return "warning", f"{', '.join(missing)} is not installed, so its check will prove nothing. Install it."
+    if missing := dict.fromkeys(check.missing for check in checks if check.missing):
+        return "warning", f"{', '.join(missing)} is not installed, so its check will not run. Install it."
     if not checks:
         return "warning", "none at the root, so changes there end unverified. Name one with --check or in the settings."
     return "ok", "; ".join(check.label for check in checks)

@@ -1,48 +1,66 @@
 """The checks of the packages that some paths belong to. Detection reads files, and runs nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
-from pilotage.critic import ecosystems
-from pilotage.critic.ecosystems import Package
+from pilotage.critic.ecosystems import go, javascript, jvm, make, python, rust
+from pilotage.critic.ecosystems.package import Ecosystem, Package, Tree
 from pilotage.records.checks import Check
 
-
-@dataclass(frozen=True)
-class Ecosystem:
-    manifests: str
-    suffixes: str
-    checks: Callable[[Package], Iterator[Check]]
-
-
-PYTHON = Ecosystem("pyproject.toml setup.py setup.cfg pytest.ini tox.ini manage.py", ".py .pyi", ecosystems.python)
-MAKE = Ecosystem("GNUmakefile Makefile makefile", "", ecosystems.make)
-LANGUAGES = (
-    PYTHON,
-    Ecosystem("package.json", ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte", ecosystems.node),
-    Ecosystem("Cargo.toml", ".rs", ecosystems.cargo),
-    Ecosystem("go.mod", ".go", ecosystems.go),
-    Ecosystem("pom.xml", ".java .kt .scala", ecosystems.maven),
-)
+_ECOSYSTEMS = (python.PYTHON, javascript.NODE, rust.CARGO, go.GO, jvm.MAVEN)
+_FAMILIES = {
+    "python": "py pyi",
+    "javascript": "js jsx mjs cjs ts tsx mts cts vue svelte",
+    "rust": "rs",
+    "go": "go",
+    "jvm": "java kt kts scala groovy",
+    "dotnet": "cs fs fsi vb razor cshtml",
+    "c": "c h cc cpp cxx hh hpp hxx cu m mm",
+    "ruby": "rb",
+    "php": "php",
+}
+_OTHER_LANGUAGES = "swift dart ex exs erl hs ml clj cljs lua pl pm r jl zig nim elm cr sol f90"
 
 
-def detect(root: Path, paths: Iterable[str]) -> list[Check]:
-    places = {((root / path).parent, Path(path).suffix) for path in paths}
-    return list(dict.fromkeys(check for folder, suffix in sorted(places) for check in _nearest(root, folder, suffix)))
+def language_of(path: str) -> str:
+    """The family of languages that one runner covers, or else the suffix. Empty for a file that is no source code."""
+    suffix = PurePosixPath(path).suffix.removeprefix(".").lower()
+    if suffix in _OTHER_LANGUAGES.split():
+        return suffix
+    return next((family for family, suffixes in _FAMILIES.items() if suffix in suffixes.split()), "")
 
 
-def _nearest(root: Path, folder: Path, suffix: str) -> list[Check]:
-    """A source file belongs to the nearest package of its own language; any other file to the nearest of any."""
-    own = [each for each in LANGUAGES if suffix in each.suffixes.split()]
-    packages = [Package(root, each) for each in Package(root, folder).upwards()]
-    for candidates in (own, LANGUAGES):
-        for package in packages:
-            present = [each for each in candidates if package.has(*each.manifests.split())]
-            found = [check for each in present for check in each.checks(package)]
-            if not found and candidates is LANGUAGES and package.has(*MAKE.manifests.split()):
-                found = list(MAKE.checks(package))
-            if found:
+def detect(root: Path, paths: Iterable[str], instead: Mapping[str, bytes | None] = {}) -> list[Check]:
+    """`instead` gives other contents for some files, or None for an absent one, to describe an earlier tree."""
+    tree = Tree(root, instead)
+    places = {((root / path).parent, Path(path).suffix, language_of(path)) for path in paths}
+    found: list[Check] = []
+    for folder, suffix, language in sorted(places):
+        package = Package(tree, folder)
+        checks = _of_source(package, language) if language else _nearest(package, _ECOSYSTEMS, [make.MAKE])
+        if not checks and (language == "python" or not suffix):
+            # Many small Python projects have tests and no manifest.
+            checks = _checks(python.PYTHON, Package(tree, root))
+        found += checks
+    return list(dict.fromkeys(found))
+
+
+def _of_source(package: Package, language: str) -> list[Check]:
+    """A source file belongs to the nearest package of its own language, else to a Makefile, else to any package."""
+    own = [each for each in _ECOSYSTEMS if each.language == language]
+    return _nearest(package, own) or _nearest(package, [make.MAKE]) or _nearest(package, _ECOSYSTEMS)
+
+
+def _nearest(start: Package, *choices: Iterable[Ecosystem]) -> list[Check]:
+    """The checks of the nearest folder that has any. Within a folder, the first choice that has some wins."""
+    for package in start.outer():
+        for ecosystems in choices:
+            present = [each for each in ecosystems if package.has(*each.manifests)]
+            if found := [check for each in present for check in _checks(each, package)]:
                 return found
-    # Many small Python projects have tests and no manifest.
-    return list(PYTHON.checks(packages[-1])) if PYTHON in own or not suffix else []
+    return []
+
+
+def _checks(ecosystem: Ecosystem, package: Package) -> list[Check]:
+    return [replace(check, language=ecosystem.language) for check in ecosystem.checks(package)]

@@ -71,7 +71,8 @@ def begin_baseline(run: Run) -> None:
         tree = snapshots.take(workspace).tree
         for check in due:
             if not run.services.database.fact(run.root, *_key(run, tree, check)):
-                pulse, jail = partial(run.early_checks.unless_unwanted, check), jail_for(workspace, run.settings)
+                pulse = partial(run.early_checks.unless_unwanted, check)
+                jail = jail_for(workspace, run.settings, workspace.objects.folder.with_name("tmp"))
                 finished = shell.run(check.command, run.root / check.folder, run.settings.check_timeout, jail, pulse)
                 _cache(run, tree, checks.judged(check, finished, run.texts))
 
@@ -148,7 +149,8 @@ def _configured(run: Run) -> list[Check] | None:
 
 
 def _run(run: Run, check: Check) -> CheckResult:
-    jail = jail_for(run.workspace, run.settings) if clearing.is_jailed(run, check) else None
+    temporary = run.workspace.objects.folder.with_name("tmp")
+    jail = jail_for(run.workspace, run.settings, temporary) if clearing.is_jailed(run, check) else None
     command, folder = run.secrets.unmask(check.command), run.root / check.folder
     finished = shell.run(command, folder, run.settings.check_timeout, jail, run.heed)
     result = checks.judged(check, finished, run.texts)

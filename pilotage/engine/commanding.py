@@ -95,7 +95,8 @@ def _jail(run: Run, command: str, by_name: bool) -> Jail:
     """Only a git command that a person approved may write to `.git`. A stored text that it names can be read."""
     is_git = any(part.resembles("git *") for part in bash.parts(command))
     named = re.findall(rf"{re.escape(str(run.texts.folder))}/([0-9a-f]+)\.txt", command)
-    return jail_for(run.workspace, run.settings, by_name and is_git, [run.texts.path(name) for name in named])
+    folder = run.workspace.objects.folder.with_name("tmp")
+    return jail_for(run.workspace, run.settings, folder, by_name and is_git, [run.texts.path(name) for name in named])
 
 
 def _shell(run: Run, command: str, timeout: float, sandboxed: bool, by_name: bool) -> None:

@@ -106,6 +106,21 @@ class Jail:
             yield from ("--remount-ro", str(path)) if path in self.excluded or path not in mounts else ()
 
 
+def remedy(blocked: str) -> str:
+    """One sentence with the narrowest setting that lets in what `Jail.blame` named."""
+    if port := re.fullmatch(r"reaching port (\d+) on this machine", blocked):
+        return f"To let it in, add `sandbox_ports = [{port[1]}]` to your settings."
+    if blocked == "reaching a port on this machine":
+        return "To let it in, list the port under `sandbox_ports` in your settings."
+    for start, setting in (("reaching the socket ", "sandbox_sockets"), ("reading ", "sandbox_read")):
+        if blocked.startswith(start):
+            path = json.dumps(blocked.removeprefix(start), ensure_ascii=False)
+            return f"To let it in, add `{setting} = [{path}]` to your settings."
+    if blocked.startswith("writing"):
+        return "To let it write outside the workspace, list the folder under `sandbox_write` in your settings."
+    return "To let it reach the network, pass --network." if blocked else ""
+
+
 def shared_folders() -> list[Path]:
     return [path for name in _SHARED if (path := Path(name)).is_dir() and not path.is_symlink()]
 

@@ -31,11 +31,15 @@ _NEEDED_CACHES = {"go": f"{_CACHE_FOLDER}/go-build", "uv": f"{_CACHE_FOLDER}/uv"
 _HOMES = ("VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "RUSTUP_HOME", "PYENV_ROOT", "NVM_DIR")
 
 
-def jail_for(workspace: Workspace, settings: Settings, git_writes: bool = False, reading: Iterable[Path] = ()) -> Jail:
-    """With `git_writes`, git may change the index and refs, but not the hooks and settings that run code later."""
+def jail_for(
+    workspace: Workspace, settings: Settings, temporary: Path, git_writes: bool = False, reading: Iterable[Path] = ()
+) -> Jail:
+    """The sandbox for one command. The folder `temporary` stands in for /tmp.
+
+    With `git_writes`, git may change the index and refs, but not the hooks and settings that run code later.
+    """
     user, root = Path.home().resolve(), workspace.root
-    temporary = workspace.objects.folder.with_name("tmp")
-    temporary.mkdir(exist_ok=True)
+    temporary.mkdir(parents=True, exist_ok=True)
     gits = _existing(_git_folders(workspace))
     sealed = [each / name for each in gits for name in ("hooks", "config", "config.worktree", "info", "modules")]
     caches = [user / name for name in _CACHES]
