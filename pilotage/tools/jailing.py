@@ -1,8 +1,6 @@
 """What a sandboxed command may see and write: the workspace, toolchains and their caches."""
 
-import contextlib
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,25 +8,10 @@ from pathlib import Path
 from pilotage.config import Settings
 from pilotage.places import home, user_file
 from pilotage.tools.git import GitError, git
-from pilotage.tools.jail import Jail, shared_folders
+from pilotage.tools.jail import FORWARDER, Jail, shared_folders
 from pilotage.tools.secrets import is_secret_name
+from pilotage.tools.toolchains import caches, toolchains
 from pilotage.tools.workspace import Workspace
-
-_TOOLCHAINS = """
-    .pyenv .rustup .nvm .volta .fnm .asdf .sdkman .rbenv .rvm .gem .bun .deno .dotnet .conda go sdk
-    .cargo/bin .cargo/config.toml .local/bin .local/lib .local/share/uv/python .local/share/uv/tools .local/share/pipx
-    .local/pipx .local/share/mise .local/share/fnm .local/share/virtualenvs .virtualenvs
-    .gitconfig .config/git/config .config/git/ignore .config/go/env
-""".split()  # noqa: SIM905
-_CACHES = """
-    .cargo/registry .cargo/git .cargo/.package-cache .cargo/.package-cache-mutate .cargo/.global-cache go/pkg
-    .npm .m2/repository .gradle/caches .gradle/wrapper .nuget/packages .yarn/berry .local/share/pnpm/store
-""".split()  # noqa: SIM905
-_NAMED_CACHES = ("pip", "uv", "pypoetry", "go-build", "yarn", "pnpm", "node", "ccache", "sccache", "typescript")
-_CACHE_FOLDER = "Library/Caches" if sys.platform == "darwin" else ".cache"
-# These programs fail if they cannot create their cache, which they could not from inside.
-_NEEDED_CACHES = {"go": f"{_CACHE_FOLDER}/go-build", "uv": f"{_CACHE_FOLDER}/uv", "npm": ".npm"}
-_HOMES = ("VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "RUSTUP_HOME", "PYENV_ROOT", "NVM_DIR")
 
 
 def jail_for(
@@ -42,22 +25,16 @@ def jail_for(
     temporary.mkdir(parents=True, exist_ok=True)
     gits = _existing(_git_folders(workspace))
     sealed = [each / name for each in gits for name in ("hooks", "config", "config.worktree", "info", "modules")]
-    caches = [user / name for name in _CACHES]
-    caches += [user / _CACHE_FOLDER / name for name in _NAMED_CACHES]
-    for program, cache in _NEEDED_CACHES.items():
-        with contextlib.suppress(OSError):
-            if shutil.which(program):
-                (user / cache).mkdir(parents=True, exist_ok=True)
-    granted, readable = (
-        [root / Path(each).expanduser() for each in paths] for paths in (settings.sandbox_write, settings.sandbox_read)
+    granted, readable, sockets = (
+        [root / Path(each).expanduser() for each in paths]
+        for paths in (settings.sandbox_write, settings.sandbox_read, settings.sandbox_sockets)
     )
-    toolchains = [
-        path for path in _existing(_toolchains(user, root)) if not user.is_relative_to(path) and path != Path("/tmp")
-    ]
+    needed = [*toolchains(user, root), *(_forwarder() if settings.sandbox_ports else ())]
+    programs = [path for path in _existing(needed) if not user.is_relative_to(path) and path != Path("/tmp")]
     hidden = _existing([*shared_folders(), user, home(), user_file().parent])
-    writable = _existing([root, *caches, *granted, *(gits if git_writes else ())])
-    shown = [each for each in toolchains if any(map(each.is_relative_to, (*hidden, Path("/tmp"))))]
-    shown += _existing([*readable, *reading, *gits, *[Path("/etc/resolv.conf")] * settings.network])
+    writable = _existing([root, *caches(user, root), *granted, *(gits if git_writes else ())])
+    shown = [each for each in programs if any(map(each.is_relative_to, (*hidden, Path("/tmp"))))]
+    shown += _existing([*readable, *reading, *gits, *([Path("/etc/resolv.conf")] if settings.network else [])])
     return Jail(
         readable=tuple(path for path in shown if not any(map(path.is_relative_to, writable)) or path in reading),
         writable=writable,
@@ -73,18 +50,20 @@ def jail_for(
         temporary=temporary,
         network=settings.network,
         withheld=frozenset(filter(is_secret_name, os.environ)),
+        ports=settings.sandbox_ports,
+        # A client may know a socket by the name of a link to it.
+        sockets=(*_existing(sockets), *(each.parent.resolve() / each.name for each in sockets if _is_link(each))),
     )
 
 
-def _toolchains(user: Path, root: Path) -> Iterator[Path]:
-    yield from (user / name for name in _TOOLCHAINS)
-    yield from (Path(os.environ[name]) for name in _HOMES if os.environ.get(name))
-    folders = [Path(each) for each in os.get_exec_path() if os.path.isabs(each)]  # noqa: PTH117
-    pythons = [folder / "python" for folder in (*folders, root / ".venv/bin", root / "venv/bin")]
-    for folder in folders + [python.resolve().parent for python in pythons if python.is_symlink()]:
-        # An environment's libraries lie beside its programs, but these folders hold credentials beside theirs.
-        whole = folder.name in ("bin", ".bin") and folder.parent not in (user, user / ".local", user / ".cargo")
-        yield folder.parent if whole else folder
+def _is_link(path: Path) -> bool:
+    return os.path.islink(path) and os.path.exists(path)  # noqa: PTH110, PTH114
+
+
+def _forwarder() -> list[Path]:
+    """What the script that forwards ports needs in order to start inside the sandbox."""
+    libraries = [Path(sys.base_prefix, name) for name in ("lib", sys.platlibdir)]
+    return [FORWARDER, Path(sys.executable), Path(sys.prefix, "pyvenv.cfg"), *libraries]
 
 
 def _git_folders(workspace: Workspace) -> Iterator[Path]:

@@ -1,12 +1,33 @@
 """Commands and checks in the real sandbox."""
 
+import contextlib
+import shlex
 import socket
 import sys
+import tempfile
 from contextlib import closing
+from pathlib import Path
+from threading import Thread
 
 import pytest
 
-from pilotage.tools import jail
+from pilotage.config import Settings
+from pilotage.tools import jail, shell
+from pilotage.tools.jailing import jail_for
+from tests.conftest import wait_for
+
+on_linux = pytest.mark.skipif(sys.platform == "darwin", reason="Seatbelt works otherwise")
+ASK = """
+import socket, sys
+place = sys.argv[1:]
+if place[1:]:
+    client = socket.create_connection((place[0], int(place[1])))
+else:
+    (client := socket.socket(socket.AF_UNIX)).connect(place[0])
+client.sendall(b"x" * 3_000_000)
+client.shutdown(socket.SHUT_WR)
+print(client.recv(100).decode())
+"""
 
 
 @pytest.fixture
@@ -17,6 +38,53 @@ def user(tmp_path, monkeypatch):
         (tmp_path / "user" / name).write_text(f"in {name}")
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     return tmp_path / "user"
+
+
+@pytest.fixture
+def serve():
+    """Starts a server that answers each connection with the number of bytes it got, and adds that to `sizes`."""
+
+    def answer(server, sizes):
+        with contextlib.suppress(OSError):
+            while True:
+                with server.accept()[0] as client, client.makefile("rb") as stream:
+                    sizes.append(len(stream.read()))
+                    client.sendall(str(sizes[-1]).encode())
+
+    def start(name="", sizes=None):
+        address, family = (f"{folder}/{name}", socket.AF_UNIX) if name else (("127.0.0.1", 0), socket.AF_INET)
+        server = servers.enter_context(socket.create_server(address, family=family))
+        servers.callback(hang_up, server)
+        Thread(target=answer, args=(server, [] if sizes is None else sizes), daemon=True).start()
+        return address if name else server.getsockname()[1]
+
+    def hang_up(server):
+        with contextlib.suppress(OSError):
+            server.shutdown(socket.SHUT_RDWR)
+
+    # The path of a socket must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, contextlib.ExitStack() as servers:
+        yield start
+
+
+@pytest.fixture
+def idle_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+def jail_of(repo, **settings):
+    return jail_for(repo.workspace, Settings(**settings), repo.root.with_name("temporary"))
+
+
+def jailed(repo, command, timeout=60, **settings):
+    return shell.run(command, repo.root, timeout, jail_of(repo, **settings))
+
+
+def ask(repo, *place, **settings):
+    words = [str(Path(sys.executable).resolve()), "-c", ASK, *map(str, place)]
+    return jailed(repo, shlex.join(words), sandbox_read=(sys.base_prefix,), **settings)
 
 
 def output(repo, command, *options):
@@ -37,6 +105,7 @@ def test_the_home_folder_the_store_and_keys_are_hidden_but_toolchains_are_not(re
     assert [text in seen for text in ("in .ssh", "in .pyenv", "pilotage.db", "key=.")] == [False, True, False, True]
 
 
+@on_linux
 def test_the_network_is_closed_unless_it_is_granted(repo, sandbox):
     with closing(socket.create_server(("127.0.0.1", 0))) as ours:
         command = f"(: > /dev/tcp/127.0.0.1/{ours.getsockname()[1]}) 2> /dev/null && echo reached"
@@ -94,3 +163,140 @@ def test_a_check_that_the_sandbox_stops_is_no_known_failure(repo, user, sandbox,
     repo["Makefile"] = "test:\n\ttouch ~/needed\n"
     assert repo.exec('write("a", "1")').status["gate"]["kind"] == "unsandboxed"
     assert repo.approve(answer).code == code
+
+
+@on_linux
+def test_a_listed_port_is_reached_and_no_other(repo, sandbox, serve):
+    listed, other = serve(), serve()
+    for host in ("127.0.0.1", "localhost"):
+        assert ask(repo, host, listed, sandbox_ports=(listed,)).output == "3000000\n"
+
+    refused = jailed(repo, f": > /dev/tcp/127.0.0.1/{other}", sandbox_ports=(listed,))
+    assert refused.blocked == f"reaching port {other} on this machine"
+
+
+@on_linux
+def test_a_listed_port_is_reached_over_ipv6_too(repo, sandbox, serve):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("there is no IPv6")
+    port = serve()
+    assert ask(repo, "::1", port, sandbox_ports=(port,)).output == "3000000\n"
+
+
+def test_forwarding_keeps_a_commands_last_words_its_exit_code_and_its_signals(repo, sandbox, serve):
+    port = serve(sizes=(sizes := []))
+    finished = jailed(repo, f"yes | head -1; printf 123 > /dev/tcp/127.0.0.1/{port}; exit 7", sandbox_ports=(port,))
+
+    assert (finished.exit_code, finished.output) == (7, "y\n")
+    wait_for(lambda: sizes == [3])
+    assert all(path.is_dir() for path in repo.root.with_name("temporary").rglob("*"))
+
+
+def test_a_timeout_ends_the_forwarded_connections(repo, sandbox, serve):
+    port = serve(sizes=(sizes := []))
+    assert jailed(repo, f"exec 3> /dev/tcp/127.0.0.1/{port}; sleep 600", timeout=3, sandbox_ports=(port,)).stopped
+    wait_for(lambda: sizes == [0])
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_port_with_no_server_refuses_and_the_sandbox_is_not_blamed(repo, sandbox, idle_port, is_listed):
+    finished = jailed(repo, f": > /dev/tcp/127.0.0.1/{idle_port}", sandbox_ports=(idle_port,) if is_listed else ())
+    assert (finished.exit_code, finished.blocked) == (1, "")
+
+
+def test_a_listed_socket_is_reached_by_its_name_or_a_link_and_its_neighbour_is_not(repo, sandbox, serve):
+    listed, other = serve("a.sock"), serve("b.sock")
+    (link := Path(listed).with_name("link")).symlink_to(listed)
+
+    assert ask(repo, listed, sandbox_sockets=(listed, "/no/such.sock")).output == "3000000\n"
+    assert ask(repo, link, sandbox_sockets=(str(link),)).output == "3000000\n"
+    assert ask(repo, other, sandbox_sockets=(listed,)).exit_code == 1
+
+
+@on_linux
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Error: connect ECONNREFUSED ::1:PORT",
+        'connection to server at "localhost" (127.0.0.1), port PORT failed: Connection refused',
+        "Error 111 connecting to localhost:PORT. Connection refused.",
+        "dial tcp [::1]:PORT: connect: connection refused",
+        "curl: (7) Failed to connect to localhost port PORT after 0 ms: Couldn't connect to server",
+        "HTTPConnectionPool(host='localhost', port=PORT): Max retries exceeded ([Errno 111] Connection refused)",
+        "Connection refused: localhost/127.0.0.1:PORT",
+        "    create_connection(('127.0.0.1', PORT))\nE   ConnectionRefusedError: [Errno 111] Connection refused",
+    ],
+)
+def test_a_refused_port_is_blamed_only_if_it_is_open_outside_and_not_let_in(repo, serve, idle_port, text):
+    refusal = text.replace("PORT", str(port := serve()))
+    assert jail_of(repo).blame(refusal) == f"reaching port {port} on this machine"
+    assert jail_of(repo).blame(text.replace("PORT", str(idle_port))) == ""
+    assert jail_of(repo, sandbox_ports=(port,)).blame(refusal) == jail_of(repo, network=True).blame(refusal) == ""
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("text", "blocked"),
+    [
+        ("ModuleNotFoundError: No module named 'yaml'", ""),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'HOME/absent'", ""),
+        ("No such file or directory: 'a' in /tmp or HOME", ""),
+        ("NameError: numberOfSteps is not defined", ""),
+        ('ERROR: Could not resolve "./gone"', ""),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'HOME/.ssh/id'", "reading HOME/.ssh/id"),
+        ("ConnectionRefusedError: [Errno 111] Connection refused", "reaching a port on this machine"),
+        ("Error: getaddrinfo ENOTFOUND example.invalid", "reaching the network"),
+        ("dial tcp: lookup example.invalid on 127.0.0.53:53: read: connection refused", "reaching the network"),
+        ("OSError: [Errno 101] Network is unreachable", "reaching the network"),
+        ('connection to server on socket "SOCKET" failed: No such file or directory', "reaching the socket SOCKET"),
+        ("Cannot connect to the daemon at unix://SOCKET. Is it running?", "reaching the socket SOCKET"),
+        ("    client.connect('SOCKET')\nFileNotFoundError: No such file or directory", "reaching the socket SOCKET"),
+        ("Error: connect ENOENT SOCKET2", ""),
+    ],
+)
+def test_the_sandbox_is_blamed_only_for_what_it_keeps_out(repo, user, serve, text, blocked):
+    path = serve("db.sock")
+    text, blocked = (each.replace("HOME", str(user)).replace("SOCKET", path) for each in (text, blocked))
+    assert jail_of(repo).blame(text) == blocked
+
+
+@pytest.mark.parametrize(
+    ("blocked", "setting"),
+    [
+        ("reaching port 5432 on this machine", "sandbox_ports = [5432]"),
+        ("reaching a port on this machine", "sandbox_ports"),
+        ("reaching the socket /run/a.sock", 'sandbox_sockets = ["/run/a.sock"]'),
+        ("reading /mnt/a b", 'sandbox_read = ["/mnt/a b"]'),
+        ("writing outside the workspace, or to .git", "sandbox_write"),
+        ("reaching the network", "--network"),
+    ],
+)
+def test_the_remedy_is_the_narrowest_setting(blocked, setting):
+    assert setting in jail.remedy(blocked)
+
+
+def test_seatbelt_allows_the_loopback_listed_sockets_and_temporary_folders(repo, serve):
+    path = serve("db.sock")
+    profile = jail_of(repo, sandbox_sockets=(path,)).profile()
+
+    assert '(allow network-outbound (remote ip "localhost:*"))' in profile and "(remote ip)" not in profile
+    assert f'(remote unix-socket (subpath "{Path(path).resolve()}"))' in profile
+    assert profile.index('"/private/var/folders"') < profile.index("(deny file-read-data file-write*")
+
+
+@on_linux
+@pytest.mark.parametrize("restriction", ["0", "1"])
+def test_doctor_gives_the_apparmor_profile_when_that_is_the_cause(repo, tmp_path, monkeypatch, restriction):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    (tmp_path / "restriction").write_text(f"{restriction}\n")
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.setattr(jail, "_APPARMOR_RESTRICTION", tmp_path / "restriction")
+    monkeypatch.setattr(jail, "why_unavailable", jail.why_unavailable.__wrapped__)
+
+    [detail] = [line["detail"] for line in repo.json("doctor").lines if line["subject"] == "sandbox"]
+
+    for advice in (f'profile bwrap "{tmp_path}/bwrap"', "apparmor_parser -r"):
+        assert (advice in detail) == (restriction == "1")
