@@ -4,11 +4,23 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from pilotage.critic.ecosystems import go, javascript, jvm, make, python, rust
+from pilotage.critic.ecosystems import c, dotnet, go, javascript, jvm, make, php, python, ruby, rust
 from pilotage.critic.ecosystems.package import Ecosystem, Package, Tree
 from pilotage.records.checks import Check
 
-_ECOSYSTEMS = (python.PYTHON, javascript.NODE, rust.CARGO, go.GO, jvm.MAVEN)
+_ECOSYSTEMS = (
+    python.PYTHON,
+    javascript.NODE,
+    javascript.DENO,
+    rust.CARGO,
+    go.GO,
+    jvm.MAVEN,
+    jvm.GRADLE,
+    dotnet.DOTNET,
+    c.CMAKE,
+    ruby.RSPEC,
+    php.PHPUNIT,
+)
 _FAMILIES = {
     "python": "py pyi",
     "javascript": "js jsx mjs cjs ts tsx mts cts vue svelte",

@@ -1,6 +1,7 @@
 """A folder of the repository, as detection sees it, and what a family of languages must say about itself."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator, Mapping
@@ -80,6 +81,11 @@ class Package:
     def read(self, *patterns: str) -> str:
         return "\n".join(map(self.tree.read, self.find(*patterns)))
 
+    def ignores(self, name: str) -> bool:
+        """Whether a .gitignore here or above has a line for a folder of this name."""
+        lines = (line.strip() for each in self.outer() for line in each.read(".gitignore").splitlines())
+        return any(fnmatchcase(name, re.sub(r"^(\*+/|/)|/\**$", "", line)) for line in lines)
+
     def word(self, path: Path) -> str:
         """A path as a command in this folder would name it."""
         return shlex.quote(os.path.relpath(path, self.folder) if path.is_relative_to(self.tree.root) else str(path))
@@ -87,8 +93,8 @@ class Package:
     def fast(self, command: str, missing: str = "") -> Check:
         return Check(command, self._place(), essential=False, missing=missing)
 
-    def slow(self, command: str, missing: str = "", junit: str = "") -> Check:
-        return Check(command, self._place(), slow=True, junit=junit, missing=missing)
+    def slow(self, command: str, missing: str = "") -> Check:
+        return Check(command, self._place(), slow=True, missing=missing)
 
     def _place(self) -> str:
         return self.folder.relative_to(self.tree.root).as_posix()

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 
 from pilotage.critic.ecosystems.package import Ecosystem, Package
-from pilotage.critic.ecosystems.python_environments import Environment, environment_of
+from pilotage.critic.ecosystems.python_environments import Environment, Stale, environment_of
 from pilotage.records.checks import Check
 
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _TESTS = ("tests", "test", "testing", "test_*.py", "*_test.py", "*/test_*.py", "*/tests", "src/*/tests")
 _SCRIPTS = ("tox.toml", "noxfile.py", "hatch.toml", "GNUmakefile", "Makefile", "makefile")
 _WORKFLOWS = (".github/workflows/*.y*ml", ".gitlab-ci.yml", ".circleci/config.yml")
+# Where setuptools, Poetry, Hatch, uv and maturin are told that the code lies.
+_SOURCE_SETTING = r"""\b(?:where|package[-_]dir|from|sources|module-root|python-source)\]?\s*=[\s\[{"':=]*(\w[\w/-]*)"""
 _WORKERS = r"""(?<![\w-])(?:-n|--numprocesses)["', =]*(?:auto|logical|[2-9]|[1-9]\d)"""
 
 
@@ -32,8 +34,7 @@ def _checks(package: Package) -> Iterator[Check]:
 
 
 def _test_command(package: Package, environment: Environment, wants_pytest: bool) -> str:
-    # These come before any installed copy of the project, which may be stale.
-    path = _source_folders(package)
+    path = _source_folders(package, environment)
     if package.has("tests/runtests.py") and not wants_pytest:
         return _with_path([*path, "."], f"{environment.python} tests/runtests.py")
     if package.has("manage.py") and not wants_pytest:
@@ -52,10 +53,14 @@ def _test_command(package: Package, environment: Environment, wants_pytest: bool
     return _with_path(path, f"{environment.python} -m unittest" + (f" discover -s {loose[0]}" if loose else ""))
 
 
-def _source_folders(package: Package) -> list[str]:
-    folders = ["src"] if package.has("src/*.py", "src/*/*.py", "src/*/*/*.py") else []
-    folders += [name for name in ("lib", "python") if package.has(f"{name}/*/__init__.py")]
-    return [name for name in folders if not package.has(f"{name}/__init__.py")]
+def _source_folders(package: Package, environment: Environment) -> list[str]:
+    """Folders for the head of the import path, so that the working tree's code runs and no installed copy."""
+    if not isinstance(environment, Stale):
+        return ["src"] if package.has("src/*/__init__.py", "src/*.py") and not package.has("src/__init__.py") else []
+    names = dict.fromkeys(["src", *re.findall(_SOURCE_SETTING, package.read(*_SETTINGS, "setup.py"))])
+    folders = [name for name in names if package.has(name) and not package.has(f"{name}/__init__.py")]
+    # In full, for a test that starts a process in another folder.
+    return [*(f'"$PWD/{name}"' for name in folders), '"$PWD"']
 
 
 def _with_path(folders: list[str], command: str) -> str:
