@@ -148,6 +148,8 @@ def _tests(target: _Target, results: _Results) -> Iterator[Test]:
     names = _doc_names(list(results.outcomes))
     for name, outcome in results.outcomes.items():
         detail = "\n".join(results.output.get(name, [])) if outcome in ("failed", "skipped") else ""
+        if outcome == "failed" and not detail:  # with --nocapture, no output is known to be one test's
+            detail = "\n".join(target.lines)
         yield Test(f"{target.file}::{names.get(name, name)}", target.file, outcome, shortened(detail))
 
 

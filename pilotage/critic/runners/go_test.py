@@ -34,7 +34,7 @@ class _Package:
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     output: dict[str, list[str]] = field(default_factory=dict)
     running: set[str] = field(default_factory=set)
-    last_failed: str = ""
+    failures: list[str] = field(default_factory=list)
     ending: str = ""
     build_error: str = ""
 
@@ -57,7 +57,7 @@ class _Package:
             if self.outcomes.get(name) != "failed":  # with -count, one failure decides
                 self.outcomes[name] = _OUTCOMES[action]
             if action == "fail":
-                self.last_failed = name
+                self.failures.append(name)
 
     def said(self, name: str) -> str:
         return "".join(self.output.get(name, []))
@@ -149,8 +149,7 @@ def _described(recording: Recording) -> dict[str, _Package]:
 def _settle_death(package: _Package, chosen: str) -> str:
     """Blame the test that ended the binary, and list those that it kept from running. Gives the problem, if any."""
     innermost = sorted(package.running - {parent for name in package.running for parent in _parents(name)})
-    has_panicked = re.search("^panic: ", package.said(package.last_failed), re.MULTILINE) and package.last_failed
-    suspects = [package.last_failed] if has_panicked else innermost
+    suspects = _settle_panic(package) or innermost
     if len(suspects) == 1:
         package.outcomes[suspects[0]] = "failed"
         package.output.setdefault(suspects[0], []).append(f"The test binary ended here.\n{package.said('')}")
@@ -165,6 +164,22 @@ def _settle_death(package: _Package, chosen: str) -> str:
     return f"ended in {place}, before the rest of its package had run"
 
 
+def _settle_panic(package: _Package) -> list[str]:
+    """The test that panicked, if one did. A subtest's panic fails its parents too, and is printed under the last."""
+    last = package.failures[-1] if package.failures else ""
+    if not last or not re.search("^panic: ", package.said(last), re.MULTILINE):
+        return []
+    culprit = last
+    if f".{last}(" not in package.said(last):  # its own function is not on the stack
+        for name in reversed(package.failures[:-1]):
+            if not name.startswith(f"{culprit}/"):
+                break
+            package.outcomes[culprit], culprit = "listed", name
+    if culprit != last:
+        package.output.setdefault(culprit, []).append(package.said(last))
+    return [culprit]
+
+
 def _results(package: _Package) -> list[Test]:
     failed = [name for name, outcome in package.outcomes.items() if outcome == "failed"]
     above_failures = {parent for name in failed for parent in _parents(name)}
@@ -173,8 +188,6 @@ def _results(package: _Package) -> list[Test]:
         detail = package.said(name) if outcome in ("failed", "skipped") else ""
         if outcome == "failed" and not detail and name in above_failures:
             tests.append(package.test(name, "passed"))  # the failure is its subtest's alone
-        elif outcome == "failed" and not detail:  # a subtest's panic is printed under its parent
-            tests.append(package.test(name, outcome, "".join(map(package.said, _parents(name)))))
         else:
             tests.append(package.test(name, outcome, detail))
     if package.ending == "fail" and not failed and not package.died:  # as when TestMain looks for leaks

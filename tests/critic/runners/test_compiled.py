@@ -1,9 +1,14 @@
 """The adapters for Go, Cargo, Maven, Gradle and JUnit XML, against the real programs."""
 
 import json
+import os
+import shutil
+import time
+from pathlib import Path
 
 import pytest
 
+from pilotage.critic.runners import launch
 from pilotage.critic.running import Site, run_check
 from pilotage.records.checks import Check
 from tests.conftest import need
@@ -98,6 +103,14 @@ def test_a_go_test_that_ends_its_binary_is_named(go, run, death):
     assert "boom" in reading.tests["p_test.go::TestDies"].detail
     assert "boom" in reading.output
     assert run("go test", ids=("p_test.go::TestDies",)).unexplained == ""
+
+
+def test_a_go_subtest_that_panics_fails_alone(go, run):
+    go["p_test.go"] = go_file('func TestA(t *testing.T) { t.Run("s", func(t *testing.T) { panic("boom") }) }')
+    reading = run("go test")
+    assert outcomes(reading) == {"p_test.go::TestA": "listed", "p_test.go::TestA::s": "failed"}
+    assert "panic: boom" in reading.tests["p_test.go::TestA::s"].detail
+    assert "ended in p_test.go::TestA::s" in reading.unexplained
 
 
 def test_go_failures_outside_a_subtest_are_not_lost(go, run):
@@ -260,3 +273,185 @@ def test_cargo_check_gives_errors_and_says_when_they_may_hide_others(crate, run)
     assert (diagnostics(reading), reading.exit_code) == ([("src/lib.rs", "E0425", 1)], 101)
     assert "may hide other errors" in reading.unexplained
     assert run("cargo locate-project && cargo test --help").reports == ()
+
+
+# Maven and Gradle
+
+
+def java(name, body):
+    return f"package shop;\nimport org.junit.*;\npublic class {name} {{\n{body}\n}}\n"
+
+
+CART, TAX = "a/src/test/java/shop/CartTest.java", "b/src/test/java/shop/TaxTest.java"
+JAVA = {
+    CART: java(
+        "CartTest",
+        "@Test public void fails() { Assert.assertEquals(1, 2); }\n@Test public void passes() {}\n@Ignore @Test public void later() {}",
+    ),
+    TAX: java("TaxTest", "@Test public void passes() {}"),
+    "b/src/test/java/shop/CartTest.java": java("CartTest", "@Test public void passes() {}"),
+}
+JAVA_REPORTED = {
+    f"{CART}::CartTest::fails": "failed",
+    f"{CART}::CartTest::passes": "passed",
+    f"{CART}::CartTest::later": "skipped",
+    f"{TAX}::TaxTest::passes": "passed",
+    "b/src/test/java/shop/CartTest.java::CartTest::passes": "passed",
+}
+DEBIAN_REPOSITORY = Path("/usr/share/maven-repo")
+
+
+def dependency(group, name, version):
+    return f"<groupId>{group}</groupId><artifactId>{name}</artifactId><version>{version}</version>"
+
+
+def pom(name, more=""):
+    plugins = ""
+    for plugin in ("maven-resources-plugin", "maven-compiler-plugin", "maven-surefire-plugin"):
+        versions = [each.name for each in (DEBIAN_REPOSITORY / "org/apache/maven/plugins" / plugin).glob("[0-9]*")]
+        newest = max(versions, key=lambda version: [int(part) for part in version.split(".")])
+        plugins += f"<plugin>{dependency('org.apache.maven.plugins', plugin, newest)}</plugin>"
+    return f"""<project><modelVersion>4.0.0</modelVersion>{dependency("shop", name, "1")}
+<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
+<build><plugins>{plugins}</plugins></build>{more}</project>"""
+
+
+def module(name, *needs):
+    wanted = [dependency("junit", "junit", "4.x"), *(dependency("shop", each, "1") for each in needs)]
+    return pom(name, f"<dependencies>{''.join(f'<dependency>{each}</dependency>' for each in wanted)}</dependencies>")
+
+
+def add_wrapper(repo, name, program):
+    repo[name] = f'#!/bin/sh\necho wrapped\nexec "{shutil.which(program)}" "$@"\n'
+    (repo.root / name).chmod(0o755)
+
+
+@pytest.fixture
+def maven(repo, monkeypatch):
+    need("mvn", "javac", "make")
+    monkeypatch.setenv("MAVEN_OPTS", f"-Dmaven.repo.local={DEBIAN_REPOSITORY} -XX:TieredStopAtLevel=1")
+    top = pom("top", "<packaging>pom</packaging><modules><module>a</module><module>b</module></modules>")
+    return repo.add(JAVA | {"pom.xml": top, "a/pom.xml": module("a"), "b/pom.xml": module("b")})
+
+
+def test_maven_reports_every_module_and_later_only_what_it_ran_again(maven, run):
+    maven[".mvn/maven.config"] = "-DforkCount=0"  # Debian's Surefire waits ten seconds for each fork
+    maven["Makefile"] = "test:\n\tmvn -o -q --fail-fast test\n"
+    reading = run("make test")
+    assert (outcomes(reading), reading.unexplained, reading.narrowed) == (JAVA_REPORTED, "", False)
+    assert "expected:<1> but was:<2>" in reading.tests[f"{CART}::CartTest::fails"].detail
+    assert "[INFO]" not in reading.output
+    add_wrapper(maven, "mvnw", "mvn")
+    maven["b/pom.xml"] = module("b", "a")
+    maven["a/src/test/java/shop/OtherTest.java"] = java("OtherTest", "@Test public void passes() {}")
+    reading = run("cd . && A=1 ./mvnw -o test", ids=(f"{CART}::CartTest::fails",))
+    assert ({test.file for test in reading.tests.values()}, reading.exit_code) == ({CART}, 1)
+    assert (reading.narrowed, reading.output.split()[0]) == (True, "wrapped")
+    assert "left out b" in reading.unexplained
+
+
+def test_maven_names_what_crashes_and_what_does_not_compile(maven, run):
+    maven[CART] = java("CartTest", "@Test public void exits() { System.exit(0); }")
+    maven[TAX] = java("TaxTest", "Absent absent;")
+    reading = run("mvn -o test")
+    assert outcomes(reading) == {TAX: "unloaded"}
+    assert "class Absent" in reading.tests[TAX].detail
+    assert "ended in shop.CartTest" in reading.unexplained
+
+
+@pytest.fixture
+def gradle(repo, monkeypatch, tmp_path_factory):
+    need("gradle", "javac", "make")
+    monkeypatch.setenv("GRADLE_USER_HOME", str(tmp_path_factory.getbasetemp() / "gradle"))
+    build = """subprojects {
+    apply plugin: "java"
+    dependencies { testImplementation files("/usr/share/java/junit4.jar", "/usr/share/java/hamcrest.jar") }
+    test { failFast = true }
+}"""
+    properties = (
+        "org.gradle.caching=true\norg.gradle.configuration-cache=true\norg.gradle.jvmargs=-XX:TieredStopAtLevel=1\n"
+    )
+    return repo.add(
+        JAVA
+        | {
+            "settings.gradle": 'include "a", "b", "c"',
+            "c/build.gradle": "",
+            "build.gradle": build,
+            "gradle.properties": properties,
+        }
+    )
+
+
+def test_gradle_reports_every_project_and_later_runs_it_again_though_others_break(gradle, run):
+    gradle["Makefile"] = "test:\n\tgradle --offline check\n"
+    reading = run("make test")
+    assert (outcomes(reading), reading.unexplained, reading.narrowed) == (JAVA_REPORTED, "", False)
+    assert "expected:<1> but was:<2>" in reading.tests[f"{CART}::CartTest::fails"].detail
+    add_wrapper(gradle, "gradlew", "gradle")
+    gradle[CART] = java("CartTest", "@Test public void exits() { System.exit(3); }")
+    gradle["a/src/test/java/shop/OtherTest.java"] = java("OtherTest", "@Test public void passes() {}")
+    gradle["c/src/test/java/shop/NewTest.java"] = java("NewTest", "Absent absent;")
+    reading = run("./gradlew --offline test", ids=(f"{CART}::CartTest::exits", f"{TAX}::TaxTest::passes"))
+    unchanged = {name: outcome for name, outcome in JAVA_REPORTED.items() if name.startswith("b/")}
+    broken = {f"{CART}::CartTest::exits": "failed", "c/src/test/java/shop/NewTest.java": "unloaded"}
+    assert (outcomes(reading), reading.exit_code, reading.narrowed) == (unchanged | broken, 1, True)
+    assert "class Absent" in reading.tests["c/src/test/java/shop/NewTest.java"].detail
+    assert "failed in :a:test, at shop.CartTest.exits" in reading.unexplained
+
+
+# JUnit XML
+
+XML = """<?xml version="1.0" encoding="UTF-8"?>
+<testsuites><testsuite name="outer"><testsuite name="inner">
+<testcase classname="Cart" name="adds é" file="spec/cart.rb"/>
+<testcase classname="Cart" name="fails"><failure message="no">at line 3</failure></testcase>
+<testcase classname="Cart" name="later"><skipped/></testcase>
+</testsuite></testsuite></testsuites>"""
+XML_REPORTED = {"sub/spec/cart.rb::Cart::adds é": "passed", "Cart::fails": "failed", "Cart::later": "skipped"}
+
+
+@pytest.mark.parametrize(("ending", "code"), [("; exit 3", 3), (" # it's done", 0), ("; sleep 60 &", 0)])
+@pytest.mark.parametrize("glob", ["out put/a/new.xml", "**/*.{xml,junit}"])
+def test_junit_reads_the_files_that_this_run_wrote(repo, run, glob, ending, code):
+    repo.add({"sub/made": XML, "sub/out put/a/stale.xml": XML})
+    reading = run(f"cp made 'out put/a/new.xml'{ending}", "sub", glob)
+    assert (outcomes(reading), reading.exit_code, reading.reports[0].problem) == (XML_REPORTED, code, "")
+    assert reading.tests["Cart::fails"].detail == "no\nat line 3"
+
+
+@pytest.mark.parametrize("command", ['cat made > "$CHECK_JUNIT"', "make test"])
+def test_junit_gives_a_file_to_a_command_that_asks_for_one(repo, run, command):
+    need("make")
+    repo.add({"sub/made": XML, "sub/Makefile": 'test:\n\tcp made "$(CHECK_JUNIT)"\n'})
+    assert outcomes(run(command, "sub")) == XML_REPORTED
+
+
+@pytest.mark.parametrize(("target", "glob"), [("report.xml", "*.xml"), ('"$CHECK_JUNIT"', "")])
+@pytest.mark.parametrize(
+    ("command", "problem"),
+    [
+        ("echo", "left no report"),
+        ("head -c 200 made >", "cut off or malformed"),
+        ("echo '<html/>' >", "not JUnit XML"),
+        ("echo '<testsuite errors=\"1\"/>' >", "counts failures but names none"),
+        ("cat made made made >", "over 1,000 bytes"),
+    ],
+)
+def test_junit_says_what_is_wrong_with_a_report(repo, run, monkeypatch, target, glob, command, problem):
+    monkeypatch.setattr(launch, "MAX_REPORT_BYTES", 1000)
+    repo["made"] = XML
+    assert problem in run(f"{command} {target}", junit=glob).unexplained
+
+
+@pytest.mark.parametrize("age", [0, -3600])
+def test_junit_does_not_count_an_earlier_report(repo, run, age):
+    repo["report.xml"] = XML
+    os.utime(repo.root / "report.xml", (time.time() - age,) * 2)
+    reading = run("true", junit="report.xml")
+    assert (reading.tests, "from an earlier run" in reading.unexplained) == ({}, True)
+
+
+def test_junit_keeps_what_was_written_when_the_command_is_killed(repo, run):
+    repo["sub/made"] = XML
+    reading = run("cp made report.xml; sleep 60", "sub", "*.xml", timeout=3)
+    assert (outcomes(reading), "died" in reading.unexplained) == (XML_REPORTED, True)
