@@ -13,6 +13,7 @@ from pilotage.engine.engine import Engine
 from pilotage.engine.extensions import Extensions
 from pilotage.engine.state import State
 from pilotage.engine.toolbox import Toolbox
+from pilotage.records import codec
 from pilotage.records.commands import Answer, Resume, Retry, Start, Steer, Undo
 from pilotage.records.errors import UsageError
 from pilotage.records.events import Progress, Stored
@@ -25,7 +26,10 @@ _POLL_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class RunStatus:
-    """`status` and `exit_code` are as on the command line. `usd` is None if a price is unknown."""
+    """`status` and `exit_code` are as on the command line. `usd` is None if a price is unknown.
+
+    `evidence` is the latest, as in JSON.
+    """
 
     id: str
     status: str
@@ -34,6 +38,7 @@ class RunStatus:
     files: tuple[str, ...]
     usd: float | None
     request: Request | None
+    evidence: dict[str, Any] | None = None
 
 
 class Assistant:
@@ -150,4 +155,7 @@ def _status(state: State) -> RunStatus:
         )
         choices = gate.choices if is_question else ("approve", "reject", *["always"] * gate.always)
         request = Request(f"{state.run}-{gate.gate}", prompt, choices, gate.kind, is_question and not gate.only_choices)
-    return RunStatus(state.run, state.status, state.exit_code, state.summary, state.files, state.spend.usd, request)
+    evidence = codec.dump(state.evidence) if state.evidence else None
+    return RunStatus(
+        state.run, state.status, state.exit_code, state.summary, state.files, state.spend.usd, request, evidence
+    )

@@ -7,10 +7,12 @@ from typing import Any
 
 from acp import schema as acp
 
+from pilotage.critic import wording
 from pilotage.engine.engine import Engine
 from pilotage.engine.state import State
 from pilotage.records import events as e
 from pilotage.records.changes import Change
+from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
 from pilotage.ui import text
 
@@ -69,7 +71,7 @@ class Updates:
                 yield _done(name, "Plan", "think", [_code(plan, "python")])
             case e.GateAnswered(gate, approved, "person"):
                 yield acp.ToolCallProgress(tool_call_id=f"{run}-{gate}", status="completed" if approved else "failed")
-            case e.ChangeApplied(change) | e.Undone(change) if change:
+            case e.ChangeApplied(change) | e.Undone(change) | e.ChecksWrote(change) if change:
                 title = f"{'Undo' if isinstance(event, e.Undone) else 'Edit'} {text.count(len(change), 'file')}"
                 yield _done(name, title, "edit", _diffs(self._engine, run, change))
             case e.CommandBegan(command):
@@ -86,6 +88,14 @@ class Updates:
                 yield _done(
                     name, title, "execute", [_code(result.detail)] * bool(result.detail), result.status != "failed"
                 )
+            case e.CheckBegan(check, purpose):
+                self._command, title = name, text.safe(f"{check.label}{f' ({purpose})' if purpose else ''}")
+                yield acp.ToolCallStart(tool_call_id=name, title=title, kind="execute", status="in_progress")
+            case e.CheckTried() if self._command:
+                yield acp.ToolCallProgress(tool_call_id=self._command, status="completed")
+                self._command = ""
+            case e.ChecksEnded(Evidence() as evidence) if said := wording.as_text(evidence):
+                yield _done(name, "Evidence", "other", [_code(said)], not (evidence.failing or evidence.lost))
             case e.GateOpened(gate, kind, reviewer="person"):
                 title = text.GATE_TITLES[kind]
                 yield acp.ToolCallStart(

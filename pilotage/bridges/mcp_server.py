@@ -13,9 +13,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from pilotage import __version__, config, places
+from pilotage.critic import wording
 from pilotage.engine.engine import Engine
 from pilotage.engine.extensions import Extensions
 from pilotage.engine.run import open_workspace
+from pilotage.engine.state import State
+from pilotage.records.checks import Comparison
 from pilotage.records.commands import Answer, Resume, Start, Undo
 from pilotage.records.errors import PilotageError
 from pilotage.records.events import ChangeApplied
@@ -93,6 +96,16 @@ class Tools:
         """
         return self._change(f"change_signature({symbol!r}, {add}, {remove}, {rename}, {order}, {values})", preview)
 
+    def check(self, base: str = "", prove: bool = False) -> str:
+        """Judge the uncommitted change, or all since the branch left `base`, by the project's tests and linters. Old
+        failures are told from new ones, and new tests are tried on the old code. `prove` also takes back each hunk in
+        a copy, and lists those that no test notices.
+        """
+        task, wanted = f"check the change since {base or 'HEAD'}", Comparison(base, prove)
+        state = self._engine.submit(Start(self._folder, task, group=GROUP, check=wanted))
+        details = (result.detail for result in state.step.checks if result.status == "failed")
+        return "\n".join(filter(None, [*_verdict(state), *details]))
+
     def undo(self, run: str) -> str:
         """Take back a refactoring by the id that it returned, keeping later edits. A second call puts it back."""
         if run not in self._engine.runs_in(GROUP) or run not in self._engine.runs(self._folder):
@@ -115,8 +128,7 @@ class Tools:
         if not state.files:
             raise PilotageError(state.summary or _asks(state.run))
         reports = (each.event.report for each in engine.events(state.run) if isinstance(each.event, ChangeApplied))
-        verdict = {"done": "The checks show no new failure.", "waiting": _asks(state.run)}.get(state.status, "")
-        lines = [*reports, f"Written: {', '.join(state.files)}", verdict, state.summary, f"To undo: run {state.run}"]
+        lines = [*reports, f"Written: {', '.join(state.files)}", *_verdict(state), f"To undo: run {state.run}"]
         return "\n".join(filter(None, lines))
 
 
@@ -140,11 +152,24 @@ def serve(folder: Path) -> None:
 
     with closing(Tools(folder)) as tools:
         reading = (tools.find_definition, tools.find_references, tools.outline)
-        writing = (tools.rename_symbol, tools.move_file, tools.move_symbols, tools.change_signature, tools.undo)
+        writing: tuple[Callable[..., str], ...] = (
+            tools.rename_symbol,
+            tools.move_file,
+            tools.move_symbols,
+            tools.change_signature,
+            tools.undo,
+        )
+        writing += (tools.check,)  # tests write what they write
         for tool in (*reading, *writing):
             hints = ToolAnnotations(read_only_hint=tool in reading, open_world_hint=False)
             server.tool(annotations=hints, structured_output=False)(guarded(tool))
         server.run("stdio")
+
+
+def _verdict(state: State) -> list[str]:
+    words = {"done": "The checks show no new failure.", "unverified": "It is unverified.", "failed": "It fails."}
+    evidence = wording.as_text(state.evidence, most=20) if state.evidence else ""
+    return [_asks(state.run) if state.status == "waiting" else words.get(state.status, ""), state.summary, evidence]
 
 
 def _asks(run: str) -> str:

@@ -52,6 +52,10 @@ def paying(parser: argparse.ArgumentParser) -> None:
 def running(parser: argparse.ArgumentParser) -> None:
     modes(parser)
     paying(parser)
+    checking(parser)
+
+
+def checking(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--network", action="store_const", const=True, help="let sandboxed commands use the network")
     parser.add_argument(
         "--check", action="append", metavar="CMD", help="judge the work by CMD, not by detected checks; repeatable"

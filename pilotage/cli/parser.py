@@ -73,6 +73,10 @@ def _working(command: Command) -> None:
         each.add_argument("--commit", action="store_const", const=True, help="commit the run's own changes at its end")
     for each in (run, own, rename, move, flow):
         each.add_argument("--worktree", action="store_true", help="work in a git worktree and branch of its own")
+    check = command("check", "running:check", "give the verdict on anyone's change, with no model")
+    check.add_argument("--base", default="", metavar="REV", help="all since the branch left REV (default: since HEAD)")
+    check.add_argument("--prove", action="store_true", help="also list the hunks that no test notices")
+    flags.checking(check)
     find = command("find", "looking:find", "list where a name is defined or used")
     find.add_argument("name", metavar="NAME", help="Name, Class.method or path:Name")
     find.add_argument("--references", action="store_true", help="list uses instead of definitions")

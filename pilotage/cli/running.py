@@ -11,6 +11,7 @@ from pilotage.cli.paths import from_root
 from pilotage.demo import sample
 from pilotage.engine import flow_files
 from pilotage.engine.engine import Engine
+from pilotage.records.checks import Comparison
 from pilotage.records.commands import Resume, Start
 from pilotage.records.errors import UsageError
 from pilotage.ui import jsonl
@@ -65,9 +66,17 @@ def flow(arguments: Namespace) -> int:
     return follow(arguments, Start(arguments.folder, task, options=options(arguments), flow=parsed))
 
 
+def check(arguments: Namespace) -> int:
+    wanted = Comparison(arguments.base, arguments.prove)
+    task = f"check the change since {arguments.base or 'HEAD'}"
+    return follow(arguments, Start(arguments.folder, task, options=options(arguments), check=wanted))
+
+
 def resume(arguments: Namespace) -> int:
     with closing(Engine()) as engine:
-        run = engine.find_run(arguments.folder, arguments.run, lambda state: not (state.start.review and state.ended))
+        run = engine.find_run(
+            arguments.folder, arguments.run, lambda state: not (state.start.only_looks and state.ended)
+        )
     return follow(arguments, Resume(run, options(arguments)))
 
 

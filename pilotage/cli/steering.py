@@ -97,7 +97,7 @@ def _submit(
 ) -> int:
     with closing(Engine(jsonl.event if arguments.json else Terminal())) as engine:
         state = engine.submit(
-            command(engine, engine.find_run(arguments.folder, arguments.run, lambda state: not state.start.review))
+            command(engine, engine.find_run(arguments.folder, arguments.run, lambda state: not state.start.only_looks))
         )
         if not arguments.json:
             console().print(advice(engine, state))

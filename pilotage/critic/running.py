@@ -5,10 +5,11 @@ import os
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from pilotage.critic.runners.junit import JUNIT
 from pilotage.critic.runners.launch import Launch, Runner, Words
 from pilotage.critic.runners.registry import RUNNERS
 from pilotage.critic.steps import Read, unfold
@@ -23,11 +24,15 @@ _IDLE = ("echo", "printf", "true", ":", "exit", "rm", "touch")
 
 @dataclass(frozen=True)
 class Site:
-    """Where a check runs. `enclose` is given a folder that the command must be able to write to."""
+    """Where a check runs. `enclose` is given a folder that the command must be able to write to.
+
+    `variables` are added to its environment.
+    """
 
     root: Path
     read: Read
     enclose: Callable[[Path], shell.Enclosure | None] = lambda _: None
+    variables: Mapping[str, str] = field(default_factory=dict)
 
 
 def run_check(
@@ -46,20 +51,24 @@ def run_check(
         _furnish(launch)
         # No run sees the temporary files of an earlier one.
         launch.environment = enclosure.environment() if enclosure else {**os.environ, "TMPDIR": str(scratch / "tmp")}
+        launch.environment |= site.variables
         for runner in RUNNERS:
             runner.prepare(launch)
         counter = _ResultCounter(launch.reports)
         finished = shell.run(
             launch.command, folder, timeout, enclosure, lambda: pulse(counter.count()), launch.environment
         )
-        reports = tuple(_told_apart([report for runner in RUNNERS for report in runner.read(launch)], site.root))
+        found = [report for runner in RUNNERS for report in runner.read(launch)]
+    if any(report.tests for report in found if report.runner != JUNIT.name):  # the file only repeats them
+        found = [report for report in found if report.runner != JUNIT.name]
+    reports = tuple(_told_apart(found, site.root))
     reading = Reading(finished.exit_code, finished.output, finished.seconds, reports)
     return replace(
         reading, unexplained=_unexplained(reading, steps), stopped=finished.stopped, blocked=finished.blocked
     )
 
 
-def runners_of(steps: list[Words]) -> list[Runner]:
+def runners_of(steps: Iterable[Words]) -> list[Runner]:
     """The runner that each step starts, for the steps that start one."""
     return [runner for words in steps if (runner := _runner_of(words))]
 
@@ -108,7 +117,7 @@ def _unexplained(reading: Reading, steps: list[Words]) -> str:
     if waiting := expected - Counter(report.runner for report in reading.reports):
         return f"it stopped before {next(iter(waiting))}"
     last = _runner_of(steps[-1]) if steps else None
-    if last and last.name in failed:
+    if (last and last.name in failed) or (len(steps) == 1 and JUNIT.name in failed):
         return ""
     return f"it may have stopped before the end of `{' '.join(steps[-1] if steps else ())}`"
 

@@ -16,6 +16,10 @@ from pilotage.tools.workspace import Workspace
 
 ATTEMPTS = 2
 DIFF_TOKENS = 12_000
+_LOSS = (
+    "Before the summary, add the line `loss asked: yes` if the task itself calls for every test under lost cover to "
+    "go, as when it removes what they test. Otherwise add `loss asked: no`."
+)
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,9 @@ class Submission:
     task: str
     notes: str
     change: Change
-    checks: str
+    evidence: str
+    commands: str
+    has_lost_tests: bool
     answer: str
     reports: str
     leftovers: list[Fragment]
@@ -38,9 +44,11 @@ def summarize(workspace: Workspace, work: Submission, ask: Ask) -> Summarized:
         "Notes": work.notes,
         "Done by exact tools, with all imports and uses (not in the diff)": work.reports,
         "Diff": "",
-        "Checks": work.checks or "None ran.",
+        "Commands that ran": work.commands,
+        "Checks": work.evidence or "None ran.",
         "Leftover mentions": listed(workspace, mentions),
         "The author's word": work.answer,
+        "Lost tests": _LOSS if work.has_lost_tests else "",
     }
 
     def build(room: int) -> Prompt:
@@ -65,12 +73,12 @@ def _fitted(diff: str, tokens: int) -> str:
 
 
 def _opinion(reply: Reply) -> Summarized | None:
-    solved, acceptable = (
+    solved, acceptable, asked = (
         re.search(rf"^\W*{name}\W+(yes|no)\b(?! or no|/|.*\bwait\b)", reply.text, re.IGNORECASE | re.MULTILINE)
-        for name in ("solved", "acceptable")
+        for name in ("solved", "acceptable", "loss asked")
     )
     if not (solved and acceptable) or reply.cut_off:
         return None
     summary = re.search(r"^\W*summary[*_]*:[*_ ]*(.*)", reply.text, re.IGNORECASE | re.MULTILINE | re.DOTALL)
     text = (summary[1] if summary else reply.text).strip().removesuffix("```").strip()
-    return Summarized(text, solved[1].lower() == "yes", acceptable[1].lower() == "yes")
+    return Summarized(text, *(bool(each and each[1].lower() == "yes") for each in (solved, acceptable, asked)))

@@ -10,7 +10,7 @@ from pilotage.engine.run import Run, Services
 from pilotage.engine.state import State
 from pilotage.records.errors import PilotageError
 from pilotage.records.events import Committed, RunStarted, Warned
-from pilotage.tools import commits, worktrees
+from pilotage.tools import commits, vanished, worktrees
 
 STANDING = ("approved", "always", "unsandboxed")
 _SUBJECT_CHARS = 72
@@ -40,6 +40,8 @@ def is_due(run: Run) -> bool:
 def commit(run: Run) -> None:
     state = run.state
     try:
+        if paths := vanished.edits(run.workspace, run.change()):
+            raise PilotageError(f"Its work on {', '.join(paths[:10])} is gone, as after a stash or a checkout.")
         made = commits.commit(run.workspace, state.changes, _message(state))
     except PilotageError as error:
         raise PilotageError(

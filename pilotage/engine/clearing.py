@@ -17,7 +17,8 @@ def is_jailed(run: Run, check: Check) -> bool:
 
 def is_cleared(run: Run, check: Check) -> bool:
     verdict = _verdict(run, check)
-    unasked = (run.settings.mode == "auto" and is_jailed(run, check)) or (
+    is_wanted = run.settings.mode == "auto" or bool(run.state.start.check)
+    unasked = (is_wanted and is_jailed(run, check)) or (
         run.config.trusted and check.command in (run.settings.checks or ()) + (run.settings.slow_checks or ())
     )
     remembered = _fact(run, "approved", check) or _fact(run, "unsandboxed", check)
@@ -38,7 +39,9 @@ def frees(run: Run, check: Check, why: str) -> bool:
     """Offer to run a check outside the sandbox, once in a run."""
     if (key := f"outside: {check.label}") in run.state.declined_checks:
         return False
-    warning = f"{why}\nA yes is remembered for this repository."
+    warning = (
+        f"{why}\nA yes runs this check with your rights from now on. After a no, what was kept out counts as not run."
+    )
     if answer := gates.require(run, "unsandboxed", key, check.label, warning=warning).approved:
         _remember(run, "unsandboxed", check)
     return answer

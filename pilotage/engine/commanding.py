@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 
-from pilotage.engine import checking, clearing, gates, journal, policies
+from pilotage.engine import clearing, gates, journal, policies
 from pilotage.engine.run import Run
 from pilotage.engine.values import Data
 from pilotage.planner import plans
@@ -12,7 +12,7 @@ from pilotage.records.errors import ToolError
 from pilotage.records.events import CommandBegan
 from pilotage.records.policies import Tool, ToolCall
 from pilotage.tools import bash, shell, snapshots
-from pilotage.tools.jail import Jail
+from pilotage.tools.jail import Jail, remedy
 from pilotage.tools.jailing import jail_for
 from pilotage.tools.mcp_client import ServerLost
 
@@ -35,7 +35,9 @@ def run_command(run: Run, command: str, timeout: float) -> tuple[int, str]:
         if not ended.blocked:
             return ended.exit_code, ended.output
         output, hint = run.texts.get(ended.output), f"The sandbox seems to have kept it from {ended.blocked}."
-        warning = f"{output.strip()[-500:]}\n{hint} A yes runs all of it again, with your rights."
+        warning = (
+            f"{output.strip()[-500:]}\n{hint} {remedy(ended.blocked)} A yes runs all of it again, with your rights."
+        )
         if not gates.require(run, "unsandboxed", attempt, command, warning=warning).approved:
             return ended.exit_code, run.texts.put(f"{output}\n[{hint} The user keeps it so.]")
         _shell(run, command, timeout, sandboxed=False, by_name=True)
@@ -59,7 +61,6 @@ def call_added(run: Run, tool: Tool, call: ToolCall) -> Data:
         code, output = (finished := invoke()).exit_code, run.texts.put(finished.output)
     else:
         if not ended or ended.exit_code is None:
-            checking.take_baseline(run, [], uncertain=True)
             _once(run, f"{call.tool}({json.dumps(dict(call.input), default=repr)[1:-1]})", False, invoke)
         assert run.step.pending.finished
         code, output = run.step.pending.finished.exit_code or 0, run.step.pending.finished.output
@@ -95,8 +96,8 @@ def _jail(run: Run, command: str, by_name: bool) -> Jail:
     """Only a git command that a person approved may write to `.git`. A stored text that it names can be read."""
     is_git = any(part.resembles("git *") for part in bash.parts(command))
     named = re.findall(rf"{re.escape(str(run.texts.folder))}/([0-9a-f]+)\.txt", command)
-    folder = run.workspace.objects.folder.with_name("tmp")
-    return jail_for(run.workspace, run.settings, folder, by_name and is_git, [run.texts.path(name) for name in named])
+    texts = [run.texts.path(name) for name in named]
+    return jail_for(run.workspace, run.settings, run.temporary_folder, by_name and is_git, texts)
 
 
 def _shell(run: Run, command: str, timeout: float, sandboxed: bool, by_name: bool) -> None:
@@ -104,14 +105,12 @@ def _shell(run: Run, command: str, timeout: float, sandboxed: bool, by_name: boo
         jail = _jail(run, command, by_name) if sandboxed else None  # from the files that the snapshot has just listed
         return shell.run(command, run.root, timeout, jail, lambda: journal.pulse(run))
 
-    if not bash.only_looks(command):
-        checking.take_baseline(run, [word.strip("'\"") for word in command.split()], uncertain=True)
     _once(run, command, sandboxed, act)
 
 
 def _once(run: Run, label: str, sandboxed: bool, act: Callable[[], shell.Finished]) -> None:
     run.progress("taking a snapshot")
-    run.early_checks.finish()
+    run.early_snapshot.finish()
     run.emit(CommandBegan(label, snapshots.take(run.workspace), sandboxed))
     run.progress(run.mask(label))
     try:

@@ -6,6 +6,7 @@ from pilotage.config import Settings
 from pilotage.critic import decider
 from pilotage.engine.state import State, Step
 from pilotage.records.events import Event, RunEnded, RunStopped, StepEnded, StepStarted
+from pilotage.records.evidence import Evidence
 from pilotage.records.flows import END
 
 
@@ -31,6 +32,8 @@ def decide(state: State, settings: Settings) -> Work | Event | None:
         return Work.CRITICISE
     if state.start.review:
         return RunEnded("done", "") if state.review and state.review.ready else Work.REVIEW
+    if state.start.check:
+        return _in_check(state)
     if state.start.flow and (action := _in_flow(state)):
         return action
     if not step.number or step.ended:
@@ -44,12 +47,23 @@ def decide(state: State, settings: Settings) -> Work | Event | None:
     if not _is_judged(state):
         return _without_verdict(state)
     todos = {} if state.own_plan else state.todos
-    if not step.checks_ended:
+    if not step.evidence:
         return Work.CHECK
-    if not (state.own_plan or step.opinion or decider.objections(step.checks, todos)):
+    if not (state.own_plan or step.opinion or decider.objections(step.evidence, todos)):
         return Work.SUMMARIZE
     words = [step.opinion.summary if step.opinion else "", step.intents.get("answer", "")]
-    return decider.verdict(step.checks, todos, step.opinion, "\n".join(filter(None, words)))
+    return decider.verdict(step.evidence, todos, step.opinion, "\n".join(filter(None, words)))
+
+
+def _in_check(state: State) -> Work | Event:
+    """`pilotage check` is one step, of checks alone."""
+    step = state.step
+    if not step.number:
+        return StepStarted(1)
+    if not step.ended:
+        return decider.verdict(step.evidence, {}, None, "") if step.evidence else Work.CHECK
+    result, reason = step.ended.result, step.ended.reason.strip()
+    return RunEnded(result if result in ("done", "unverified") else "failed", reason)
 
 
 def _in_flow(state: State) -> Work | Event | None:
@@ -78,7 +92,7 @@ def _is_judged(state: State) -> bool:
     step = state.step
     if not state.task_changes or "give_up" in step.intents:
         return False
-    finishing = step.changed or "answer" in step.intents or (step.closed_todo and not state.todos)
+    finishing = step.changed or step.contests or "answer" in step.intents or (step.closed_todo and not state.todos)
     return state.own_plan or (bool(finishing) and "keep_going" not in step.intents)
 
 
@@ -92,7 +106,7 @@ def _without_verdict(state: State) -> StepEnded:
         return StepEnded("continued", intents["keep_going"])
     if "answer" in intents:
         return (
-            StepEnded("unfinished", "\n".join(decider.objections((), state.todos)))
+            StepEnded("unfinished", "\n".join(decider.objections(Evidence(), state.todos)))
             if state.todos
             else StepEnded("done", intents["answer"])
         )

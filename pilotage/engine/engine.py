@@ -19,7 +19,7 @@ from pilotage.llm.transport import Transport
 from pilotage.memento import entries, render
 from pilotage.records import codec, events as e
 from pilotage.records.changes import Change, Version
-from pilotage.records.commands import Answer, Command, Curate, Judge, Pause, Resume, Retry, Start, Steer, Undo
+from pilotage.records.commands import Answer, Command, Curate, Judge, Pause, Resume, Retry, Skip, Start, Steer, Undo
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.fragments import Entry
 from pilotage.store.database import EVERYWHERE
@@ -62,6 +62,8 @@ class Engine(Reader):
                 if not self.is_at_work(command.run):
                     raise UsageError(f"Run {command.run} is not at work, so there is nothing to pause.")
                 run.pause_file.touch()
+            case Skip():
+                steering.skip(run, self.is_at_work(command.run))
             case Undo():
                 with self._holding(run):
                     steering.undo(run, command)
@@ -159,7 +161,7 @@ class Engine(Reader):
         extensions, home = self._services.extensions, self._home
         folder = command.folder.resolve().relative_to(root).as_posix()
         first = e.RunStarted(command.task, str(root), folder, command.plan, command.options, extensions.names())
-        first = replace(first, flow=command.flow, review=command.review, group=command.group)
+        first = replace(first, flow=command.flow, review=command.review, group=command.group, check=command.check)
         vet(first, loaded.settings, command.worktree)
         warnings = loaded.warnings
         if command.worktree:

@@ -34,7 +34,7 @@ def fold(events: list[e.Stored], tip: int | None = None) -> State:
 
 def apply(state: State, stored: e.Stored) -> State:
     after, event = state, stored.event
-    for part in (_money, _steering, _files, _run, flows, reviews):
+    for part in (_money, _steering, _files, _checks, _run, flows, reviews):
         after = part(after, event)
     return replace(after, head=stored.seq, step=_step(after.step, state.gate, event))
 
@@ -94,7 +94,10 @@ def _files(state: State, event: e.Event) -> State:
             exact = state.exact | {len(state.changes)} if is_exact else state.exact
             return replace(_edited(state, change), reports=reports, exact=exact, writing=None)
         case e.CommandEnded(change=change):
-            return _after_command(_edited(state, change), change)
+            touched = state.changed_by_commands | {file.path for file in change}
+            return replace(_edited(state, change), changed_by_commands=touched, commands=state.commands + 1)
+        case e.ChecksWrote(change, _, litter):
+            return replace(_edited(state, change), litter=state.litter.union(litter))
         case e.Undone(change, _, edits, redo):
             steps = ", ".join(str(step) for step in sorted({state.edits[each] for each in edits}))
             return replace(
@@ -162,19 +165,22 @@ def _run(state: State, event: e.Event) -> State:
             return replace(state, todos={**state.todos, number: text}, todos_added=number)
         case e.TodoClosed(number):
             return replace(state, todos={key: text for key, text in state.todos.items() if key != number})
-        case e.CheckRan(result, baseline=True):
-            return replace(state, baselines={**state.baselines, result.check: result})
     return state
 
 
-def _after_command(state: State, change: Change) -> State:
-    # The command may have installed what a check lacked, so such a baseline is worth taking again.
-    baselines = {c: r for c, r in state.baselines.items() if r.status != "inconclusive" or r.exit_code is None}
-    return replace(
-        state,
-        changed_by_commands=state.changed_by_commands | {file.path for file in change},
-        baselines=baselines,
-    )
+def _checks(state: State, event: e.Event) -> State:
+    match event:
+        case e.CheckTried(baseline=True):
+            return replace(state, baselines={**state.baselines, event.check: event})
+        case e.CheckTried():
+            return replace(state, trials={**state.trials, event.key: event})
+        case e.CommandEnded() | e.RunStopped():  # what a check lacked may have been installed since
+            return replace(state, trials={key: trial for key, trial in state.trials.items() if trial.clean})
+        case e.CheckSkipped():
+            return replace(state, skips=state.skips + 1)
+        case e.Contested(names, _, agreed):
+            return replace(state, contested={**state.contested, **dict.fromkeys(names, agreed)})
+    return state
 
 
 def _answered(state: State, gate: e.GateOpened, answer: e.GateAnswered) -> State:
@@ -222,17 +228,30 @@ def _step(step: Step, gate: e.GateOpened | None, event: e.Event) -> Step:
             return replace(step, pending=replace(pending, began=(*pending.began, event), finished=None))
         case e.CommandEnded(change=change):
             return _changed(step, change, replace(pending, finished=event))
+        case e.CheckBegan():
+            return replace(step, checking=event)
+        case e.CheckTried() | e.CheckSkipped():
+            return replace(step, checking=None)
         case e.CheckRan(result, baseline=False):
-            return replace(step, checks=(*step.checks, result))
-        case e.RunStopped() if not step.ended:  # the files may change before the run is resumed
-            return replace(step, checks=(), checks_ended=False, opinion=None)
-        case e.ChecksEnded():
-            return replace(step, checks_ended=True)
+            earlier = (each for each in step.checks if each.check.label != result.check.label)
+            return replace(step, checks=(*earlier, result))
+        case e.RunStopped() | e.EvidenceLapsed() if not step.ended:  # the files may change before a run is resumed
+            return _unchecked(step)
+        case e.Steered(options=options) if "checks" in options and not step.ended:
+            return _unchecked(step)
+        case e.ChecksEnded(evidence):
+            return replace(step, evidence=evidence, checking=None)
+        case e.Contested():
+            return replace(step, contests=True)
         case e.Summarized():
             return replace(step, opinion=event)
         case e.StepEnded():
             return replace(step, ended=event)
     return step
+
+
+def _unchecked(step: Step) -> Step:
+    return replace(step, checks=(), checking=None, evidence=None, opinion=None)
 
 
 def _changed(step: Step, change: Change, pending: Pending) -> Step:

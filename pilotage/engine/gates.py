@@ -14,6 +14,7 @@ _REFUSALS = {
     "change": "rejected the change, so it was not written",
     "tool": "rejected the call",
     "review": "stopped the workflow",
+    "contest": "does not agree to set that failure aside",
 }
 
 

@@ -1,9 +1,11 @@
 """What the Planner is told of earlier steps: a line for each recent one, and more on the last."""
 
 from pilotage.engine.state import State, Step
+from pilotage.store.texts import Texts
 
 _LINE_CHARS = 400
 _MOST_STEPS = 20
+_MOST_COMMANDS = 5
 _UNREMARKABLE = ("memento", "forget", "todo", "close_todo", "keep_going", "answer")
 
 
@@ -18,6 +20,14 @@ def feedback(step: Step) -> str:
     if step.plan and not step.plan_ended:
         return f"```python\n{step.plan.plan.rstrip()}\n```\n{step.ended.reason}"
     return step.ended.reason
+
+
+def commands(steps: tuple[Step, ...], texts: Texts) -> str:
+    """The latest commands that plans ran, each with its exit code and the end of its output."""
+    calls = [call for step in steps for call in step.calls if call.tool == "shell"][-_MOST_COMMANDS:]
+    return "\n".join(
+        f"{call.call} -> {call.brief}\n{texts.get(call.result['output'])[-_LINE_CHARS:]}".strip() for call in calls
+    )
 
 
 def refactorings(state: State) -> str:

@@ -1,9 +1,10 @@
-"""The one way from a computed Change to the disk: gate, baseline, journal, writer."""
+"""The one way from a computed Change to the disk: gate, journal, writer."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from pilotage.engine import checking, gates, journal, policies
+from pilotage.engine import gates, journal, policies
+from pilotage.engine.actions.check import take_baseline
 from pilotage.engine.run import Run
 from pilotage.records.changes import Change
 from pilotage.records.errors import ToolError
@@ -23,7 +24,7 @@ def land(run: Run, call: ToolCall, compute: Callable[[], Change], recompute: boo
     if (applied := run.step.pending.applied) is not None:
         return applied
     change = _approved(run, call, compute, recompute)
-    if change and checking.take_baseline(run, [file.path for file in change]):
+    if change and take_baseline(run, change):
         change = _approved(run, call, compute, recompute)
     journal.write(run, WriteBegan(change))
     gates.honour_rejection(run)

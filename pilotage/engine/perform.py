@@ -1,24 +1,27 @@
 """The loop, and the work that it performs."""
 
+import shutil
 from typing import assert_never
 
 from pilotage.coder.coder import Assignment, code
-from pilotage.critic import auto_critic, checks
+from pilotage.critic import auto_critic, wording
 from pilotage.critic.summarizer import Submission, summarize
-from pilotage.engine import checking, gates, history, landing, planning, reviewing, staging
+from pilotage.engine import gates, history, landing, planning, reviewing, staging
+from pilotage.engine.actions import check, drift
 from pilotage.engine.decide import Work, decide
 from pilotage.engine.run import PauseRequested, Run
 from pilotage.planner.plans import PlanError
 from pilotage.records.changes import Change
-from pilotage.records.checks import CheckResult
 from pilotage.records.errors import BudgetError, PilotageError, ToolError, UsageError
-from pilotage.records.events import Event, GateReferred, RunStopped, StepEnded
+from pilotage.records.events import Event, EvidenceLapsed, GateReferred, RunStopped, StepEnded
 from pilotage.records.policies import ToolCall
 
 
 def drive(run: Run) -> None:
     """Go on until the run ends, stops or waits for a person. The caller holds the tree's lock."""
     try:
+        if run.state.status == "open":
+            drift.require_work(run)
         while (action := decide(run.state, run.settings)) is not None:
             if isinstance(action, Work):
                 run.heed()
@@ -36,12 +39,17 @@ def drive(run: Run) -> None:
     except (PilotageError, OSError) as error:
         run.emit(RunStopped(str(error)))
     finally:
-        run.early_checks.finish()
+        run.early_snapshot.finish()
+        if run.state.ended:
+            shutil.rmtree(run.temporary_folder, ignore_errors=True)
         run.pause_file.unlink(missing_ok=True)
 
 
 def _follow(run: Run, event: Event) -> None:
-    """A note that arrives just now may change the decision."""
+    """A note that arrives just now may change the decision, and so may an edit."""
+    if isinstance(event, StepEnded) and event.result in ("done", "unverified") and drift.has_lapsed(run):
+        run.emit(EvidenceLapsed())
+        return
     run.emit_from(lambda latest: (event,) if decide(latest, run.settings) == event else ())
 
 
@@ -74,7 +82,7 @@ def _perform(run: Run, work: Work) -> None:
         case Work.CODE:
             landing.land(run, ToolCall("coder", {"goal": run.step.intents["goal"]}), lambda: _code(run))
         case Work.CHECK:
-            checking.run_checks(run)
+            check.run_checks(run)
         case Work.SUMMARIZE:
             _summarize(run)
         case Work.REVIEW:
@@ -112,19 +120,15 @@ def _code(run: Run) -> Change:
 
 
 def _summarize(run: Run) -> None:
-    state = run.state
-
-    def report(result: CheckResult) -> str:
-        before = state.baselines.get(result.check)
-        mended = result.status == "passed" and before and before.status == "failed"
-        return checks.in_brief(result) + (" (it failed before)" if mended else "")
-
-    results = "\n".join(map(report, run.step.checks))
+    state, evidence = run.state, run.step.evidence
+    assert evidence
     work = Submission(
         state.task,
         run.notes(),
         run.change_by_hand(),
-        results,
+        "\n".join([wording.as_text(evidence, most=20), *evidence.gaps[:5]]).strip(),
+        history.commands((*state.task_steps, state.step), run.texts),
+        bool(evidence.lost),
         run.step.intents.get("answer", ""),
         history.refactorings(state),
         run.leftovers(),

@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from pilotage.engine import checking, gates, history, policies, values
+from pilotage.engine import gates, history, policies, values
 from pilotage.engine.run import Run
 from pilotage.engine.toolbox import ACTING, Toolbox, added_tools
 from pilotage.llm.tokens import clip
@@ -19,7 +19,7 @@ from pilotage.records.errors import ToolError
 from pilotage.records.events import Briefed, EntryAdded, PlanEnded, PlanPrinted, PlanProposed, ToolCalled, Warned
 from pilotage.records.fragments import Entry
 from pilotage.records.prompts import Prompt
-from pilotage.tools import diffs
+from pilotage.tools import diffs, snapshots
 
 
 def propose(run: Run) -> None:
@@ -41,7 +41,7 @@ def propose(run: Run) -> None:
         return built
 
     if not run.state.task_steps and not run.state.changes:
-        checking.begin_baseline(run)
+        run.early_snapshot.begin(lambda: snapshots.take(run.new_workspace()))
         _begin_server(run)
     try:
         plan = plans.extract(ask(build))

@@ -27,8 +27,10 @@ from pilotage.store.database import Database
 from pilotage.store.texts import Texts
 from pilotage.store.trees import private_folder
 from pilotage.tools.changes import total
+from pilotage.tools.contents import Contents
 from pilotage.tools.follow import Follower
 from pilotage.tools.objects import Objects
+from pilotage.tools.other_tree import scratch_folder
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.workspace import Workspace
@@ -72,7 +74,7 @@ class Run:
         self.texts = Texts(services.home, self.mask)
         self.state: State = fold(services.database.events(run))
         self.root = Path(self.state.start.root)
-        self.early_checks, self.early_server = HeadStart(), HeadStart()
+        self.early_snapshot, self.early_server = HeadStart(), HeadStart()
         self._config: tuple[object, Config] | None = None
 
     @property
@@ -97,6 +99,15 @@ class Run:
     @cached_property
     def workspace(self) -> Workspace:
         return self.new_workspace()
+
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(self.workspace)
+
+    @property
+    def temporary_folder(self) -> Path:
+        """What this run's sandboxed commands see as /tmp."""
+        return scratch_folder(self.workspace) / self.state.run
 
     @cached_property
     def secrets(self) -> Secrets:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pilotage.records import events as e
 from pilotage.records.changes import Change
 from pilotage.records.checks import Check, CheckResult
+from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.fragments import Entry
 from pilotage.records.prompts import Role
@@ -44,7 +45,9 @@ class Step:
     changed: frozenset[str] = frozenset()
     closed_todo: bool = False
     checks: tuple[CheckResult, ...] = ()
-    checks_ended: bool = False
+    checking: e.CheckBegan | None = None
+    evidence: Evidence | None = None
+    contests: bool = False
     opinion: e.Summarized | None = None
     ended: e.StepEnded | None = None
 
@@ -85,7 +88,8 @@ class State:
     `changes` are all writes, those of undos too. `edits` gives the step of each that is no undo, by its place there.
     `exact` are the places of those that a refactoring made, with no edit by hand.
     `held` is the money reserved for calls that have not ended, on any branch. In a workflow, `task` is the open
-    stage's, and `laps` counts the jumps back.
+    stage's, and `laps` counts the jumps back. `trials` are those that need not run again, by their keys, and
+    `contested` says for each failure that the Planner contests whether the person agreed.
     """
 
     run: str
@@ -120,7 +124,12 @@ class State:
     reports: tuple[Report, ...] = ()
     exact: frozenset[int] = frozenset()
     changed_by_commands: frozenset[str] = frozenset()
-    baselines: Mapping[Check, CheckResult] = field(default_factory=dict)
+    commands: int = 0
+    trials: Mapping[str, e.CheckTried] = field(default_factory=dict)
+    baselines: Mapping[Check, e.CheckTried] = field(default_factory=dict)
+    litter: frozenset[str] = frozenset()
+    skips: int = 0
+    contested: Mapping[str, bool] = field(default_factory=dict)
     declined_checks: frozenset[str] = frozenset()
     stages: Stages = Stages()
     review: Review | None = None
@@ -135,8 +144,19 @@ class State:
         return self.start.plan is not None
 
     @property
+    def has_planner(self) -> bool:
+        return not (self.own_plan or self.start.only_looks)
+
+    @property
     def kind(self) -> str:
-        return "review" if self.start.review else "flow" if self.start.flow else "plan" if self.own_plan else "task"
+        if self.start.only_looks:
+            return "review" if self.start.review else "check"
+        return "flow" if self.start.flow else "plan" if self.own_plan else "task"
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """The latest."""
+        return next((step.evidence for step in reversed(self.steps) if step.evidence), None)
 
     @property
     def title(self) -> str:

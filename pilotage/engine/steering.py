@@ -35,6 +35,15 @@ def steer(run: Run, command: Steer) -> None:
     run.emit_from(unless_ended)
 
 
+def skip(run: Run, is_at_work: bool) -> None:
+    def if_checking(state: State) -> tuple[e.Event, ...]:
+        if not (is_at_work and state.step.checking):
+            raise UsageError("No check is running, so there is nothing to skip.")
+        return (e.CheckSkipped(),)
+
+    run.emit_from(if_checking)
+
+
 def undo(run: Run, command: Undo) -> None:
     state, what = run.state, f"Run {command.run}" if command.step is None else f"Step {command.step}"
     scope = [place for place, step in state.edits.items() if command.step in (None, step)]

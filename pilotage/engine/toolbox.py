@@ -10,6 +10,7 @@ from typing import Any
 from pilotage.coder.interpreter import interpret
 from pilotage.coder.script import parse
 from pilotage.engine import gates, policies
+from pilotage.engine.actions import chosen_tests
 from pilotage.engine.commanding import call_added, run_command
 from pilotage.engine.landing import land
 from pilotage.engine.run import Run
@@ -178,6 +179,15 @@ class Toolbox:
 
     def shell(self, command: str, timeout: float = 0) -> Result:
         return Result(*run_command(self._run, command, timeout if timeout > 0 else self._run.settings.shell_timeout))
+
+    def try_tests(self, tests: list[str]) -> list[dict[str, str]]:
+        """files or ids; gives id, outcome, detail"""
+        records, self._remark = chosen_tests.try_tests(self._run, tests)
+        return records  # type: ignore[return-value]  # a plan gets the stored list itself
+
+    def contest(self, failure: str, reason: str) -> None:
+        """a blocking test is not this change's fault"""
+        chosen_tests.contest(self._run, failure, reason)
 
     def ask(self, question: str, choices: list[str] = [], free_text: bool = True) -> str:
         """only if stuck"""

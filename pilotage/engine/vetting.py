@@ -17,7 +17,9 @@ def vet(start: RunStarted, settings: Settings, worktree: bool) -> None:
     if (worktree or settings.commit) and not Path(start.root, ".git").exists():
         raise UsageError(f"{start.root} is not a git repository, so it can have no worktree or commit. Run `git init`.")
     stages = start.flow.stages if start.flow else ()
-    uses_task = any("task" in placeholders.names(stage.text) for stage in stages) if start.flow else not start.review
+    uses_task = (
+        any("task" in placeholders.names(stage.text) for stage in stages) if start.flow else not start.only_looks
+    )
     if uses_task and not start.task.strip():
         raise UsageError("The task is empty. Say what you want done.")
     if len(start.task) > MAX_TASK_CHARS:
@@ -26,8 +28,11 @@ def vet(start: RunStarted, settings: Settings, worktree: bool) -> None:
     for named in (*(stage.criteria for stage in reviews), start.review.criteria if start.review else ()):
         criteria.listed(named, settings.criteria)
     bases = [start.review.base] if start.review else [stage.base for stage in reviews if stage.changes == "tree"]
-    for base in bases:
+    for base in [start.check.base] if start.check else bases:
         scope.base_of(Path(start.root), base)
+    if start.check and not scope.differs(Path(start.root), start.check.base):
+        since = f"where the branch left {start.check.base}" if start.check.base else "HEAD"
+        raise UsageError(f"Nothing differs from {since}, so there is nothing to check. Name a --base, such as main.")
     if start.needs_model:
         try:
             require_prices(settings, choice.choose(settings))

@@ -51,8 +51,10 @@ class Loop:
         if helm.no_model:
             helm.tell(f"{helm.no_model} Here, /model NAME names one.", "yellow")
         with suppress(PilotageError):
-            latest = helm.engine.state(helm.engine.find_run(helm.folder, None, lambda state: not state.start.review))
-            if not (latest.ended or latest.start.review or helm.engine.is_at_work(latest.run)):
+            latest = helm.engine.state(
+                helm.engine.find_run(helm.folder, None, lambda state: not state.start.only_looks)
+            )
+            if not (latest.ended or latest.start.only_looks or helm.engine.is_at_work(latest.run)):
                 helm.tell(f"/resume goes on with run {latest.run}: {' '.join(latest.title.split())[:100]}", "")
 
     def _turn(self) -> None:

@@ -8,10 +8,13 @@ from typing import Literal
 
 from rich.text import Text
 
+from pilotage import config
+from pilotage.critic import checks
+from pilotage.critic.detect import detect
 from pilotage.interactive import mentions
 from pilotage.interactive.helm import Helm
 from pilotage.memento import entries
-from pilotage.records.commands import Curate, Retry, Steer, Undo
+from pilotage.records.commands import Curate, Retry, Skip, Steer, Undo
 from pilotage.records.errors import UsageError
 from pilotage.records.reviews import Scope
 from pilotage.ui import narration, reports, text
@@ -112,8 +115,8 @@ def _resume(helm: Helm, prefix: str) -> None:
     if prefix or not helm.state:
         if not helm.engine.runs(helm.folder):
             raise UsageError("There is no run here yet. Type a task.")
-        state = helm.engine.state(helm.engine.find_run(helm.folder, prefix, lambda state: not state.start.review))
-        if state.start.review or state.start.root != str(helm.root):
+        state = helm.engine.state(helm.engine.find_run(helm.folder, prefix, lambda state: not state.start.only_looks))
+        if state.start.only_looks or state.start.root != str(helm.root):
             raise UsageError(f"Run {state.run} is no task of this repository. See /runs.")
         helm.take_up(state.run)
         helm.tell(f"Run {state.run}: {state.title}", "bold")
@@ -190,6 +193,22 @@ def _budget(helm: Helm, usd: str) -> None:
     )
 
 
+def _skip(helm: Helm) -> None:
+    helm.engine.submit(Skip(helm.task().run))
+
+
+def _checks(helm: Helm, commands: str) -> None:
+    if commands:
+        named = {"detect": None, "none": []}.get(commands, commands.splitlines())
+        helm.set(checks=named)
+    if not (commands and helm.unfinished):
+        due = checks.configured(
+            config.load(helm.root, helm.state.options if helm.state and helm.unfinished else helm.options)
+        )
+        listed = "\n".join(check.label for check in (detect(helm.root, ["file"]) if due is None else due))
+        helm.tell(f"{'Detected at the root' if due is None else 'The checks'}:\n{listed or 'none'}", "")
+
+
 def _review(helm: Helm, flags: str) -> None:
     words = flags.split()
     base = "".join(re.findall(r"--base +(\S+)", flags)[-1:])
@@ -227,6 +246,10 @@ COMMANDS = {
     ),
     "todo": Slash(_todo, "list the open TODOs, or add one", "[TEXT]", "(.*)"),
     "diff": Slash(_diff, "show all that the task changed"),
+    "skip": Slash(_skip, "end the check that is running"),
+    "checks": Slash(
+        _checks, "show or change the checks, one a line", "[COMMAND | detect | none]", "(.*)", ("detect", "none")
+    ),
     "undo": Slash(_undo, "take back the task's changes, or a step's", "[STEP]", _STEP, (_SKIP,)),
     "retry": Slash(_retry, "go back to a step and try again", "[STEP] [NOTE]", f"{_STEP}((?!-).*)", (_SKIP,)),
     "resume": Slash(_resume, "go on with this run, or an earlier one", "[RUN]", r"(\w*)"),

@@ -32,7 +32,7 @@ class Check:
 
 @dataclass(frozen=True)
 class CheckResult:
-    """`known` is a failure that the baseline had too. `output` is the id of a stored text.
+    """`known` means that the only failures are those of the old tree. `output` is the id of a stored text.
 
     `exit_code` is None after a timeout. `detail` is what a reader needs: new failures, or why nothing was proved.
     """
@@ -43,3 +43,11 @@ class CheckResult:
     output: str = ""
     seconds: float = 0.0
     detail: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `pilotage check` judges: all since the branch left `base`, or else since HEAD."""
+
+    base: str = ""
+    prove: bool = False

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pilotage.records.checks import Comparison
 from pilotage.records.flows import Flow
 from pilotage.records.reviews import Scope
 
@@ -12,7 +13,7 @@ from pilotage.records.reviews import Scope
 class Start:
     """Begin a run in the repository around `folder`. `options` are settings that outrank every file.
 
-    It is the main loop, unless it has a `plan` of the user's, a `flow`, or something to `review`.
+    It is the main loop, unless it has a `plan` of the user's, a `flow`, or something to `review` or to `check`.
     Its memento begins with that of the run that it comes `after`, and with `pins` as for Curate.
     """
 
@@ -26,6 +27,7 @@ class Start:
     after: str = ""
     worktree: bool = False
     group: str = ""
+    check: Comparison | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,13 @@ class Steer:
 @dataclass(frozen=True)
 class Pause:
     """Stop a run that any process is at work on, as Ctrl-C would there. It returns at once."""
+
+    run: str
+
+
+@dataclass(frozen=True)
+class Skip:
+    """End the check that is running. What it had finished counts, and the rest is listed as not run."""
 
     run: str
 
@@ -121,4 +130,4 @@ class Judge:
     fields: dict[str, str] = field(default_factory=dict)
 
 
-Command = Start | Resume | Answer | Curate | Steer | Pause | Undo | Retry | Judge
+Command = Start | Resume | Answer | Curate | Steer | Pause | Skip | Undo | Retry | Judge

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pilotage.records.changes import Change, Snapshot
-from pilotage.records.checks import CheckResult
+from pilotage.records.checks import Check, CheckResult, Comparison
+from pilotage.records.evidence import Evidence
 from pilotage.records.flows import Flow, StageBegan, StageEnded
 from pilotage.records.fragments import Entry
 from pilotage.records.interventions import (
@@ -49,12 +50,18 @@ class RunStarted:
     origin: str = ""
     branch: str = ""
     group: str = ""
+    check: Comparison | None = None
+
+    @property
+    def only_looks(self) -> bool:
+        """Reviews and checks change nothing, so commands that steer pass over them."""
+        return bool(self.review or self.check)
 
     @property
     def needs_model(self) -> bool:
         if self.flow:
             return any(stage.kind not in ("shell", "ask") for stage in self.flow.stages)
-        return self.review.with_model if self.review else self.plan is None
+        return self.review.with_model if self.review else self.plan is None and not self.check
 
 
 @dataclass(frozen=True)
@@ -285,22 +292,82 @@ class CommandEnded:
 
 
 @dataclass(frozen=True)
+class CheckBegan:
+    """A trial of a check is running. `purpose` says on which tests or tree, if not on all of the new one."""
+
+    check: Check
+    purpose: str = ""
+
+
+@dataclass(frozen=True)
+class CheckTried:
+    """The end of a trial. `key` stands for all that its result depends on. `reading` and `output` are stored texts.
+
+    In a `clean` trial nothing failed. A `baseline` was taken before the run's first write.
+    """
+
+    check: Check
+    key: str
+    purpose: str
+    reading: str
+    output: str
+    seconds: float
+    clean: bool
+    baseline: bool = False
+
+
+@dataclass(frozen=True)
+class CheckSkipped:
+    """The person ended the trial that was running."""
+
+
+@dataclass(frozen=True)
 class CheckRan:
+    """What a check's trials come to. Only stores of format 1 hold ones that are a `baseline`, or `cached`."""
+
     result: CheckResult
     baseline: bool = False
     cached: bool = False
 
 
 @dataclass(frozen=True)
+class ChecksWrote:
+    """`change` is what checks, such as a formatter, did to the run's files. `litter` are others that they write."""
+
+    change: Change
+    diff: str
+    litter: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class ChecksEnded:
     """All of a step's checks that are due have run."""
+
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class EvidenceLapsed:
+    """The tree has changed since the checks ran, so they run again."""
+
+
+@dataclass(frozen=True)
+class Contested:
+    """The Planner holds that these failures or lost tests should not block the run. The person may have `agreed`."""
+
+    names: tuple[str, ...]
+    reason: str
+    agreed: bool
 
 
 @dataclass(frozen=True)
 class Summarized:
+    """`loss_was_asked` says that the task asks for the tests that are now skipped or gone to be so."""
+
     summary: str
     solved: bool
     acceptable: bool
+    loss_was_asked: bool = False
 
 
 Event = (
@@ -311,7 +378,8 @@ Event = (
     | GateOpened | GateDelivered | GateReferred | GateAnswered
     | EntryAdded | EntryPinned | EntryDropped | TodoAdded | TodoClosed | IntentSet
     | Refactored | ChangeProposed | WriteBegan | WriteReversed | ChangeApplied | CommandBegan | CommandEnded
-    | CheckRan | ChecksEnded | Summarized
+    | CheckBegan | CheckTried | CheckSkipped | CheckRan | ChecksWrote | ChecksEnded | EvidenceLapsed
+    | Contested | Summarized
     | StageBegan | StageEnded | UnitsFound | ReviewReady | FindingsChanged | UnitsAccepted
 )  # fmt: skip
 

@@ -69,6 +69,8 @@ class Selection:
 
 
 EVERYTHING = Selection()
+# Why a check was stopped, if the person did it.
+SKIPPED = "was skipped by the user"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from typing import Any, Literal
 from pilotage.records.changes import Change
 from pilotage.records.prompts import Role
 
-GateKind = Literal["plan", "change", "command", "tool", "checks", "question", "interrupted", "unsandboxed", "review"]
+GateKind = Literal[
+    "plan", "change", "command", "tool", "checks", "question", "interrupted", "unsandboxed", "review", "contest"
+]
 Actor = Literal["person", "critic"]
 
 

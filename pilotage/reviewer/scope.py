@@ -10,7 +10,7 @@ from pilotage.records.errors import ToolError, UsageError
 from pilotage.records.reviews import Scope, Skipped
 from pilotage.tools.git import GitError, git, index_of_hook, names
 from pilotage.tools.source import is_binary
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.workspace import MAX_FILE_BYTES as MAX_READABLE_BYTES, Workspace
 
 MAX_FILE_BYTES = 500_000
 MAX_FILES = 5000
@@ -33,29 +33,44 @@ class Subject:
 
 
 def read(workspace: Workspace, scope: Scope) -> Subject:
+    files, skipped = _differences(workspace, scope, MAX_FILE_BYTES)
+    unstaged = {path: index for path, (index, _) in _raw(workspace, "diff-files")} if scope.staged else {}
+    readable = _copied(workspace, list(unstaged.values()), MAX_FILE_BYTES)
+    unstaged = {path: index if index and index.blob in readable else None for path, index in unstaged.items()}
+    subject = reviewable(workspace, files)
+    return Subject(subject.change, (*skipped, *subject.skipped), unstaged)
+
+
+def whole_change(workspace: Workspace, base: str) -> tuple[Change, list[Skipped]]:
+    """All that differs in the working tree, binary and generated files too, and what could not be read."""
+    return _differences(workspace, Scope(base), MAX_READABLE_BYTES)
+
+
+def differs(root: Path, base: str) -> bool:
+    has_commits = git(root, "rev-list", "-1", "--ignore-missing", f"{base_of(root, base)}..HEAD") if base else b""
+    return bool(has_commits or git(root, "status", "--porcelain", "--untracked-files=normal"))
+
+
+def _differences(workspace: Workspace, scope: Scope, most_bytes: int) -> tuple[Change, list[Skipped]]:
     root, base = workspace.root, base_of(workspace.root, scope.base)
     # Plumbing, because `git diff` would refresh the user's index.
     rows = dict(_raw(workspace, "diff-index", *(_STAGED if scope.staged else ()), base))
     for path in () if scope.staged else names(git(root, "ls-files", "-z", "--others", "--exclude-standard")):
         rows.setdefault(path.removesuffix("/"), (None, Version("", _SUBMODULE) if path.endswith("/") else None))
     in_git = {path: (before, after) if scope.staged else (before,) for path, (before, after) in rows.items()}
-    blobs = _copied(workspace, [side for sides in in_git.values() for side in sides])
+    blobs = _copied(workspace, [side for sides in in_git.values() for side in sides], most_bytes)
     files, skipped = [], []
     for path, (before, after) in sorted(rows.items()):
         try:
             if any(side and side.mode == _SUBMODULE for side in (before, after)):
                 skipped.append(Skipped(path, "another repository"))
             elif any(side and side.blob not in blobs for side in in_git[path]):
-                skipped.append(Skipped(path, _HUGE))
+                skipped.append(Skipped(path, f"over {most_bytes:,} bytes"))
             elif before != (now := after if scope.staged else _present(workspace, path, before, after)):
                 files.append(FileChange(path, before, now))
         except ToolError as error:
             skipped.append(Skipped(path, str(error)))
-    unstaged = {path: index for path, (index, _) in _raw(workspace, "diff-files")} if scope.staged else {}
-    readable = _copied(workspace, list(unstaged.values()))
-    unstaged = {path: index if index and index.blob in readable else None for path, index in unstaged.items()}
-    subject = reviewable(workspace, tuple(files))
-    return Subject(subject.change, (*skipped, *subject.skipped), unstaged)
+    return tuple(files), skipped
 
 
 def reviewable(workspace: Workspace, change: Change) -> Subject:
@@ -103,16 +118,16 @@ def _raw(workspace: Workspace, verb: str, *more: str) -> Iterator[tuple[str, tup
         yield path, (before, after)
 
 
-def _copied(workspace: Workspace, versions: list[Version | None]) -> set[str]:
+def _copied(workspace: Workspace, versions: list[Version | None], most_bytes: int) -> set[str]:
     """Copy blobs into our own store, and say which were small enough."""
     asked = "".join({f"{each.blob}\n" for each in versions if each and each.mode != _SUBMODULE}).encode()
     sizes = [line.split() for line in git(workspace.root, "cat-file", "--batch-check", stdin=asked).splitlines()]
-    wanted = [(each[0], int(each[2])) for each in sizes if len(each) == 3 and int(each[2]) <= MAX_FILE_BYTES]
+    wanted = [(each[0], int(each[2])) for each in sizes if len(each) == 3 and int(each[2]) <= most_bytes]
     data, at = git(workspace.root, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob, _ in wanted)), 0
     for blob, size in wanted:
         at = data.index(b"\n", at) + 1
         if workspace.objects.put(data[at : at + size]) != blob.decode():
-            raise UsageError("This repository names its objects by SHA-256, which `review` cannot read.")
+            raise UsageError("This repository names its objects by SHA-256, which `review` and `check` cannot read.")
         at += size + 1
     return {blob.decode() for blob, _ in wanted}
 

@@ -21,10 +21,6 @@ _HARMLESS_REDIRECT = re.compile(r"\d?>&\d|(\d?>>?|&>)\s*/dev/null|<\s*[\w./-]+")
 # The grammar and bash disagree on where words and comments end around these.
 _TREACHEROUS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|\\(\s|$)|\n\s*\\|[^\S \t\n]")
 _WRAPPERS = {"env", "sudo", "doas", "command", "exec", "nohup", "nice", "time", "timeout", "xargs", "builtin", "find"}
-_LOOKING = (
-    *("ls *", "cat *", "head *", "tail *", "wc *", "grep *", "pwd", "echo *", "seq *", "which *", "cd *"),
-    *("git status *", "git log *", "git diff *", "git show *", "git grep *", "git blame *", "git ls-files *"),
-)
 _MOST_NESTED = 5
 
 
@@ -63,11 +59,6 @@ def simple_commands(command: str) -> list[tuple[str, ...]]:
         words = (each for each in node.named_children if each.type not in ("file_redirect", "variable_assignment"))
         found.append(tuple(_unquoted(text(word)) for word in words))
     return list(filter(None, found))
-
-
-def only_looks(command: str) -> bool:
-    """A guess that a command changes no file. It may save time, but never stands in for approval."""
-    return all(any(map(part.is_covered, _LOOKING)) for part in parts(command))
 
 
 def _part(node: Node, depth: int) -> Part | None:

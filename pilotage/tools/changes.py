@@ -76,6 +76,14 @@ def carry(workspace: Workspace, changes: Iterable[Change]) -> tuple[Change, Chan
     return effective(file for path, file in sorted(files.items()) if path not in conflicts), tuple(conflicts.values())
 
 
+def standing(workspace: Workspace, change: Change) -> Change:
+    """A Change as it stands in the tree now: what others have edited since is on both sides, if it can be."""
+    reversal, conflicts = carry(workspace, inverse([change]))
+    before = {file.path: file.before for file in change}
+    reworked = (FileChange(file.path, before[file.path], file.after) for file in conflicts)
+    return tuple(sorted([*inverse([reversal])[0], *reworked], key=lambda file: file.path))
+
+
 def _present(workspace: Workspace, path: str) -> Version | None:
     """A folder, or what lies behind a link, is no file. If it stays in the way, the writer refuses."""
     file = workspace.root / path

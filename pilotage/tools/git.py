@@ -52,6 +52,13 @@ def names(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
+def tracked(root: Path) -> set[str]:
+    try:
+        return set(names(git(root, "ls-files", "-z"))) if (root / ".git").exists() else set()
+    except GitError:
+        return set()
+
+
 def find_root(folder: Path) -> Path:
     """The top of the working tree around a folder; the folder itself if git has none, or ignores it."""
     if not folder.is_dir():

@@ -44,6 +44,7 @@ def status(state: State, **extra: Any) -> None:
         summary=state.summary,
         gate=codec.dump(state.gate) if state.gate else None,
         files=state.files,
+        evidence=codec.dump(state.evidence) if state.evidence else None,
         **spend(state.spend),
         **extra,
     )

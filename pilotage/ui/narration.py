@@ -2,28 +2,32 @@
 
 from rich.text import Text
 
+from pilotage.critic import wording
 from pilotage.engine.state import State
 from pilotage.records import events as e
+from pilotage.records.evidence import Evidence
 from pilotage.records.spend import Spend
 from pilotage.ui import text
 from pilotage.ui.text import plain
 
 _SILENT_TOOLS = (
     *("memento", "rename_symbol", "move_file", "move_symbols", "change_signature", "set_coding_goal", "answer"),
-    *("keep_going", "todo", "close_todo", "edit", "write", "replace", "delete", "shell"),
+    *("keep_going", "todo", "close_todo", "edit", "write", "replace", "delete", "shell", "contest"),
 )
 _CHECK_LOOKS = {
     "passed": ("passed", "green"),
     "failed": ("failed", "red"),
-    "known": ("fails as it did before", "yellow"),
+    "known": ("has only old failures", "yellow"),
     "inconclusive": ("proves nothing", "yellow"),
 }
+_EVIDENCE_COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
 _OUTCOMES = {
     "done": ("Done", "green"),
     "unverified": ("Changed but unverified", "yellow"),
     "failed": ("Not done", "red"),
     "undone": ("Undone", "yellow"),
 }
+_VERDICTS = {"done": "Verified", "unverified": "Unverified", "failed": "Failed"}
 
 
 def lines(stored: e.Stored) -> list[Text]:
@@ -53,6 +57,17 @@ def lines(stored: e.Stored) -> list[Text]:
             return [ending, *[gone] * bool(lost)]
         case e.CheckRan():
             return _check(event)
+        case e.ChecksEnded(Evidence() as evidence):
+            rows = wording.lines(evidence)
+            return [Text.assemble((f"  {row.heading}: ", _EVIDENCE_COLOURS[row.look]), plain(row.text)) for row in rows]
+        case e.ChecksWrote(change) if change:
+            return [plain(f"  the checks rewrote {', '.join(file.path for file in change)}", "yellow")]
+        case e.EvidenceLapsed():
+            return [plain("  the files have changed since the checks ran, so they run again", "yellow")]
+        case e.CheckSkipped():
+            return [plain("  you skipped the check", "cyan")]
+        case e.Contested(names, reason):
+            return [plain(f"  the Planner contests {', '.join(names)}: {reason}", "yellow")]
         case e.Steered() | e.Undone() | e.Retried() | e.SectionSet():
             return _steering(event)
         case e.StepEnded("failed" | "rejected" | "unfinished" | "continued" as result, reason):
@@ -75,6 +90,7 @@ def outcome(state: State) -> Text:
     """How a run that waits at no gate stands."""
     if state.ended:
         word, colour = _OUTCOMES[state.status]
+        word = _VERDICTS[state.status] if state.start.check else word
     elif not state.stopped:
         return Text.assemble(("\nOpen. ", "bold red"), "It is at work, or ready to go on.")
     elif state.stopped.reason == "Paused.":
@@ -99,13 +115,15 @@ def _check(event: e.CheckRan) -> list[Text]:
     when = " (cached)" if event.cached else f" ({result.seconds:.1f} s)"
     head = plain(f"  {'baseline' if event.baseline else 'check'}: {result.check.label} ")
     lines = [Text.assemble(head, (word, colour), (when, "dim"))]
-    return lines + [plain(f"    {line}", "dim") for line in result.detail.split("\n")[:12] if line]
+    return lines + [plain(f"    {line}", "dim") for line in result.detail.split("\n")[:30] if line]
 
 
 def _steering(event: e.Steered | e.Undone | e.Retried | e.SectionSet) -> list[Text]:
     match event:
         case e.Steered(note, todo, options):
             said = {"your note": note, "your TODO": todo, **options}
+            if "checks" in options:
+                said["checks"] = "as detected" if options["checks"] is None else "; ".join(options["checks"]) or "none"
             return [plain(f"  {what}: {value}", "cyan") for what, value in said.items() if value]
         case e.Undone(change, _, _, redo, skipped):
             left = [plain(f"  left as they are, for a conflict: {', '.join(skipped)}", "yellow")] * bool(skipped)

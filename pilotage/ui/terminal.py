@@ -28,9 +28,10 @@ class Activity:
 
     def hear(self, news: e.Stored | e.Progress) -> None:
         if isinstance(news, e.Progress):
-            tail = self._streamed[news.activity] = (self._streamed.get(news.activity, "") + news.streamed)[-60:]
+            tail = (self._streamed.get(news.activity, "") + news.streamed)[-60:]
+            self._streamed |= {news.activity: tail} if tail else {}
             self.line = text.one_line(f"{news.activity} {tail}")
-        elif isinstance(news.event, e.ModelCalled | e.CheckRan | e.CommandEnded | e.StepStarted):
+        elif isinstance(news.event, e.ModelCalled | e.CheckTried | e.CommandEnded | e.StepStarted):
             self.line, self._streamed = "", {}
 
 
@@ -79,6 +80,7 @@ class Terminal:
         if gate.kind != "review" and gate.content != self._on_screen:
             language = "python" if gate.kind in ("plan", "tool") else "bash"
             shown = {"change": text.diff(gate.content, hunks=gate.hunks), "question": plain(gate.content)}
+            shown["contest"] = shown["question"]
             self.say(shown.get(gate.kind) or text.code(gate.content, language))
         if gate.kind != "checks":  # that one comes between a change's approval and its writing
             self._on_screen = gate.content if gate.kind == "change" else ""
@@ -102,7 +104,7 @@ class Terminal:
         self.sum_up(state)
 
     def sum_up(self, state: State) -> None:
-        changed = f"{text.count(len(state.files), 'file')} changed, " * (not state.start.review)
+        changed = f"{text.count(len(state.files), 'file')} changed, " * (not state.start.only_looks)
         self.say(plain(f"Run {state.run}: {changed}{text.totals(state.spend)}", "dim"))
 
     def _spin(self) -> None:
@@ -127,6 +129,8 @@ class Terminal:
             case e.ModelCalled():
                 self._spend = self._spend.plus(event)
                 return [narration.model_call(event, self._spend)]
+            case e.CheckBegan(check, purpose) if not (self.console.is_terminal or self._brief):  # no spinner shows it
+                return [plain(f"  running {check.label}{f' ({purpose})' if purpose else ''}", "dim")]
             case e.PlanProposed(plan):
                 self._on_screen = plan
                 return [text.code(plan, "python")]
@@ -138,7 +142,7 @@ class Terminal:
                 written = ", ".join(file.path for file in change) if len(change) <= 5 else f"{len(change)} files"
                 said = [plain(report)] if report and diff != self._on_screen else []
                 return [*self._diff(diff), *said, plain(f"  wrote {written}", "green")]
-            case e.CommandEnded(diff=diff) | e.Undone(diff=diff):
+            case e.CommandEnded(diff=diff) | e.Undone(diff=diff) | e.ChecksWrote(diff=diff):
                 return narration.lines(stored) + self._diff(diff)
         return narration.lines(stored)
 

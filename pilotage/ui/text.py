@@ -24,6 +24,7 @@ GATE_TITLES = {
     "interrupted": "Run this again?",
     "unsandboxed": "Run this outside the sandbox?",
     "review": "Go on after this review?",
+    "contest": "Set this failure aside?",
 }
 
 

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from pilotage import config
+from pilotage.critic import wording
 from pilotage.engine import flow_files
 from pilotage.engine.queries import Queries, Reviewed
 from pilotage.engine.state import State
 from pilotage.records import codec, events as e
 from pilotage.records.errors import UsageError
+from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
 from pilotage.records.reviews import Excerpt
 from pilotage.records.spend import Spend
@@ -66,6 +68,8 @@ def run(state: State, workers: Workers) -> Data:
         "todos": state.todos,
         "notes": state.notes,
         "checks": [codec.dump(result) for result in (checked.checks if checked else ())],
+        "checking": state.step.checking and state.step.checking.check.label,
+        "evidence": wording.lines(state.evidence) if state.evidence else [],
     }
 
 
@@ -95,8 +99,14 @@ def _settings(state: State) -> Data:
     try:
         settings = config.load(Path(state.start.root), state.options).settings
     except UsageError:
-        return {"mode": state.options.get("mode", "manual"), "budget": state.options.get("budget")}
-    return {"mode": settings.mode, "budget": settings.budget}
+        return {
+            "mode": state.options.get("mode", "manual"),
+            "budget": state.options.get("budget"),
+            "named_checks": None,
+        }
+    is_named = settings.checks is not None or settings.slow_checks is not None
+    named = [*(settings.checks or ()), *(settings.slow_checks or ())] if is_named else None
+    return {"mode": settings.mode, "budget": settings.budget, "named_checks": named}
 
 
 def event(queries: Queries, stored: e.Stored) -> Data:
@@ -106,16 +116,20 @@ def event(queries: Queries, stored: e.Stored) -> Data:
             return {"lines": marking.code(source, "python")}
         case e.GateOpened(kind="change") as gate:
             return {"files": diffs.files(gate.content, gate.hunks)}
+        case e.GateOpened(kind="contest") as gate:
+            return {"lines": marking.code(gate.content, "text")}
         case e.GateOpened() as gate:
             return {"lines": marking.code(gate.content, "python" if gate.kind in ("plan", "tool") else "bash")}
         case e.ModelCalled() as call:
             return {"sections": list(queries.prompt(call).named().items())}
-        case e.ChangeApplied(diff=diff) | e.Undone(diff=diff):
+        case e.ChangeApplied(diff=diff) | e.Undone(diff=diff) | e.ChecksWrote(diff=diff):
             return {"files": diffs.files(diff)}
         case e.CommandEnded(output=output, diff=diff):
             return {"output": _tail(queries.text(output)), "files": diffs.files(diff)}
         case e.CheckRan(result=result):
             return {"output": _tail(queries.text(result.output))}
+        case e.ChecksEnded(Evidence() as evidence):
+            return {"evidence": wording.lines(evidence, most=50)}
         case StageEnded(output=text):
             return {"markdown": marking.markdown(text)}
     return {}

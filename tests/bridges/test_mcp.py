@@ -54,7 +54,7 @@ def test_the_official_client_previews_makes_and_undoes_a_rename(repo):
                 result = await client.call_tool(tool, given)
                 return result.content[0].text if not result.is_error else f"refused: {result.content[0].text}"
 
-            assert len((await client.list_tools()).tools) == 8
+            assert len((await client.list_tools()).tools) == 9
             assert "b.py:3: old()" in await call("find_references", symbol="old")
             assert "+new()" in await call("rename_symbol", symbol="a.py:old", new_name="new", preview=True)
             assert repo.tree() == before
@@ -64,6 +64,7 @@ def test_the_official_client_previews_makes_and_undoes_a_rename(repo):
             run = (await call("rename_symbol", symbol="a.py:old", new_name="new")).split()[-1]
 
             assert repo["b.py"] == "from a import new\n\nnew()\n"
+            assert re.match("It is unverified.\nNo check ran", await call("check"))
             assert (await call("undo", run=others)).startswith("refused")
             assert (await call("undo", run=run), repo.tree()) == ("Took back: a.py, b.py", before)
 

@@ -14,7 +14,8 @@ def test_the_demo_takes_failing_tests_to_passing_with_recorded_replies(repo, dem
     outcome = repo.json("demo")
     assert (outcome.code, outcome.lines[0]["recorded"], outcome.status["usd"]) == (0, True, 0)
     assert [each["role"] for each in outcome.of("model_called")] == ["planner", "coder", "summarizer"]
-    assert [each["result"]["status"] for each in outcome.of("check_ran")] == ["failed", "passed"]
+    found = outcome.status["evidence"]
+    assert (found["passed"], found["mended"]) == (5, ["test_bills.py::BillTests::test_no_cent_is_lost"])
     assert "recorded replies" in repo.cli("demo").out
 
 

@@ -10,10 +10,7 @@ def test_a_task_goes_through_planner_coder_checks_and_summarizer(buggy, model):
 
     assert (outcome.code, outcome.status["summary"], buggy["calc.py"]) == (0, "It is mended.", MENDED)
     assert model.roles == ["planner", "coder", "summarizer"]
-    assert [(e["baseline"], e["result"]["status"]) for e in outcome.of("check_ran")] == [
-        (True, "failed"),
-        (False, "passed"),
-    ]
+    assert [e["result"]["status"] for e in outcome.of("check_ran")] == ["passed"]
     assert "-    return n + 2\n+    return n * 2" in model.prompts("summarizer")[0]
     assert set(buggy.tree()) == {"calc.py", "check.py"}
 
@@ -30,13 +27,14 @@ def test_r9_an_exit_code_outranks_the_output_and_the_model(repo, model):
 
 def test_a_failing_check_reaches_the_planner_with_its_lines_and_the_diff(buggy, model):
     model.script(coder=[":e calc.py\n:2s/+ 2/* m/", ":e calc.py\n:2s/m/2/"])
+    buggy["check.py"] = "from calc import double\nassert double(2) == 4\n"
 
     assert buggy.json("run", "double is wrong", "--auto").code == 0
 
     second = model.prompts("planner")[1]
     assert "NameError" in second
     assert "+    return n * m" in second
-    assert "2|assert double(5) == 10" in second
+    assert "2|assert double(2) == 4" in second
     assert model.roles == ["planner", "coder", "planner", "coder", "summarizer"]
 
 

@@ -158,3 +158,15 @@ def test_history_is_private_and_no_foreign_text_controls_the_terminal(repo, mode
 
     assert "openai/x\\x1b]0;title\\x07\\u202e" in first.text
     assert not any(each.encode() in first.raw + second.raw for each in ("\x1b]", "\x07", "\u202e"))
+
+
+def test_a_running_check_shows_its_progress_and_can_be_skipped_or_changed(buggy, model, sit):
+    seat = sit()
+    seat.says("/mode auto", "The mode is auto")
+    seat.says("/checks grep -q '[*]' calc.py || exit; sleep 600", "The checks:")
+    seat.says("mend it", "s): grep")
+    assert "not run:" in seat.says("/skip", "Changed but unverified")
+    seat.says("/skip", "No check is running")
+
+    seat.says("/retry", "s): grep")
+    assert "passed: true" in seat.says("/checks true", "Done.")

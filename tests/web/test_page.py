@@ -185,3 +185,23 @@ def test_foreign_text_stays_text_and_a_finished_review_shows_its_prompt_and_note
     run = repo.json("exec", repo.plan(r'write("a", "ok \u202e\x1b[2J\u200b <i>x</i>\n")')).status["run"]
     page.goto(f"http://127.0.0.1:{server.port}/#/runs/{run}")
     expect(page.locator(".gate .added code")).to_have_text("ok U+202EU+001B[2JU+200B <i>x</i>")
+
+
+@pytest.mark.parametrize("size", ["desktop", "phone"])
+def test_a_running_check_is_skipped_or_changed_and_the_evidence_is_shown(server, visit, user_settings, sandbox, size):
+    user_settings('mode = "auto"\nchecks = ["sleep 600"]')
+    page = visit(size)
+    page.get_by_label("Gates").select_option("auto")
+    start(page, "Count quantities")
+    sees(page, "s): sleep 600")
+    is_sound(page)
+    if size == "phone":
+        press(page, "Skip this check")
+        sees(page, "Changed but unverified")
+        sees(page, "sleep 600 (it was skipped by the user)")
+    else:
+        press(page, "Change the checks")
+        page.get_by_label("Commands, one a line").fill("test -e cart.py")
+        press(page, "Run these")
+        expect(page.locator(".outcome.done .evidence")).to_contain_text("test -e cart.py")
+    is_sound(page)

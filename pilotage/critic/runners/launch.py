@@ -70,7 +70,7 @@ class Runner:
 
     `prepare` and `read` are called for every check, as a script may start a runner unseen. `read` gives a report for
     each start, and none if there was none. One that `narrows` can run chosen files alone, and one that `lists` can
-    name its tests much faster than it runs them.
+    name its tests much faster than it runs them. It bears only on source files of its `language`, if it has one.
     """
 
     name: str
@@ -80,6 +80,7 @@ class Runner:
     runs_tests: bool = True
     narrows: bool = False
     lists: bool = False
+    language: str = ""
 
 
 def has_program(words: Words, *names: str) -> bool:

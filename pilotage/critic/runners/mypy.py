@@ -10,4 +10,5 @@ MYPY = Runner(
     python_hooks.install,
     lambda launch: read_hooked(launch, "mypy"),
     runs_tests=False,
+    language="python",
 )

@@ -11,4 +11,5 @@ PYTEST = Runner(
     lambda launch: read_hooked(launch, "pytest"),
     narrows=True,
     lists=True,
+    language="python",
 )

@@ -43,4 +43,4 @@ def _read(launch: Launch) -> Iterator[RunnerReport]:
         yield RunnerReport("ruff", diagnostics=found)
 
 
-RUFF = Runner("ruff", _is_called, _prepare, _read, runs_tests=False)
+RUFF = Runner("ruff", _is_called, _prepare, _read, runs_tests=False, language="python")

@@ -17,4 +17,5 @@ UNITTEST = Runner(
     lambda launch: read_hooked(launch, "unittest"),
     narrows=True,
     lists=True,
+    language="python",
 )

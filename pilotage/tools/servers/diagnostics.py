@@ -1,6 +1,8 @@
 """The errors that language servers see after a Change and did not see before it."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pilotage.records.changes import LINK, Change
@@ -27,18 +29,34 @@ def new_errors(workspace: Workspace, servers: Servers, change: Change, bystander
                 continue
             new = {p: workspace.objects.get(v.blob) for p in mine[:MOST_FILES] if (v := versions[p][1])}
             old = {p: workspace.objects.get(v.blob) if (v := versions[p][0]) else b"" for p in mine[:MOST_FILES]}
-            found[server.name] = [f"{each.path}:{each.line}: {each.message}" for each in added(server, old, new)]
+            errors = added(server, old, new, workspace.files())
+            found[server.name] = [f"{each.path}:{each.line}: {each.message}" for each in errors]
     return found
 
 
-def added(server: "Server", old: dict[str, bytes], new: dict[str, bytes]) -> "list[Diagnostic]":
+def added(
+    server: "Server", old: dict[str, bytes], new: dict[str, bytes], files: Sequence[str] = ()
+) -> "list[Diagnostic]":
     """The errors that files have with their `new` contents, and not with the `old`.
 
     Code moves between files and names change within messages, so an error is new only if its message is,
-    and there are more of its kind than before.
+    and there are more of its kind than before. Nor is it new if it names a module that is among the `files`, in a
+    package that the server could not find before either.
     """
     after = server.errors(new)
     before = server.errors(old) if after else []
     grown = Counter(each.code for each in after) - Counter(each.code for each in before)
     known = {each.message for each in before}
-    return [each for each in after if grown[each.code] and each.message not in known]
+    unfound = {(each.code, _module(each)[0]) for each in before}
+
+    def is_unfound_as_before(error: "Diagnostic") -> bool:
+        ending = re.compile(rf"(^|/){re.escape('/'.join(parts := _module(error)))}(/__init__|/index)?\.\w+$")
+        return len(parts) > 1 and (error.code, parts[0]) in unfound and any(map(ending.search, files))
+
+    return [e for e in after if grown[e.code] and e.message not in known and not is_unfound_as_before(e)]
+
+
+def _module(error: "Diagnostic") -> list[str]:
+    """The parts of the first quoted name in a message."""
+    quoted = re.search(r"""[`'"]([\w./-]+)[`'"]""", error.message)
+    return re.split(r"[./]", quoted[1]) if quoted else [""]

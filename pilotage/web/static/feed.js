@@ -78,4 +78,4 @@ export class Feed {
   }
 }
 
-export const WRITES = ["change_applied", "command_ended", "undone"];
+export const WRITES = ["change_applied", "command_ended", "checks_wrote", "undone"];

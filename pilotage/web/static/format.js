@@ -17,7 +17,7 @@ const LOOKS = {
   unfinished: ["Unfinished", "warn"],
   given_up: ["Given up", "bad"],
   passed: ["Passed", "good"],
-  known: ["Failed before too", "warn"],
+  known: ["Only old failures", "warn"],
   inconclusive: ["Proves nothing", "warn"],
   high: ["High", "bad"],
   medium: ["Medium", "warn"],

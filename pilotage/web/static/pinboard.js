@@ -1,5 +1,6 @@
 // What a run is after, what it holds in mind, and what the checks say.
 
+import { evidenceView } from "./checks.js";
 import { output } from "./code.js";
 import { button, exact, fill, folded, guarded, h, notify, update } from "./dom.js";
 import { count, number, pill, status } from "./format.js";
@@ -52,7 +53,10 @@ export function pinboardView(run) {
       state.notes,
       () => state.notes.length > 0 && section("Notes", list(state.notes.map((text) => h("li", text)))),
     );
-    update(checks, state.checks, () => list(state.checks.map(check), "None has run yet."));
+    update(checks, [state.checks, state.evidence], () => [
+      list(state.checks.map(check), "None has run yet."),
+      evidenceView(state.evidence),
+    ]);
     drawMemento();
   }
 

@@ -1,5 +1,6 @@
 // One event as a row of the timeline. Those that only keep the books have none.
 
+import { evidenceView } from "./checks.js";
 import { listing, markdown, output } from "./code.js";
 import { diffView } from "./diff.js";
 import { exact, folded, h, later } from "./dom.js";
@@ -44,7 +45,9 @@ const ROWS = {
   steered: ({ note, todo, options }) =>
     entry(
       todo ? "Your TODO" : note ? "Your note" : "You",
-      [todo, note, options.mode && `set the mode to ${options.mode}`].filter(Boolean).join("\n"),
+      [todo, note, options.mode && `set the mode to ${options.mode}`, "checks" in options && "changed the checks"]
+        .filter(Boolean)
+        .join("\n"),
     ),
   retried: () => entry("You", "went back to here, on a new branch"),
   section_set: (event) =>
@@ -80,6 +83,22 @@ const ROWS = {
       more(run, event, summary, (whole) => output(whole.output || detail || "No output.")),
     );
   },
+  checks_ended: (event, run) =>
+    entry(
+      "Evidence",
+      later(
+        () => run.detail(event),
+        (detail) => evidenceView(detail.evidence ?? []) || quiet("None."),
+      ),
+    ),
+  checks_wrote: (event, run) =>
+    entry(
+      "Checks wrote",
+      event.change.length ? more(run, event, paths(event.change), (detail) => diff(detail.files)) : event.litter.join(", "),
+    ),
+  check_skipped: () => entry("You", "skipped the check"),
+  evidence_lapsed: () => entry("Evidence", "The files have changed since the checks ran, so they run again."),
+  contested: (event) => entry("Contested", `${event.names.join(", ")}: ${event.reason}`),
   summarized: (event) =>
     entry(
       "Verdict",
@@ -136,5 +155,6 @@ function plan(run, event, step) {
 export function rowOf(run, event, step) {
   if (event.type === "plan_proposed") return plan(run, event, step);
   const isRepeat = event.type === "step_ended" && (!event.reason || ["done", "unverified"].includes(event.result));
-  return ROWS[event.type] && !isRepeat ? { build: () => ROWS[event.type](event, run) } : null;
+  const isEmpty = event.type === "checks_ended" && !event.evidence;
+  return ROWS[event.type] && !isRepeat && !isEmpty ? { build: () => ROWS[event.type](event, run) } : null;
 }

@@ -55,7 +55,7 @@ function tabsOf(run) {
   const { state } = run;
   return [
     ["timeline", "Timeline", state.status === "waiting" && "!"],
-    state.kind !== "review" && ["changes", "Changes", state.files.length],
+    !["review", "check"].includes(state.kind) && ["changes", "Changes", state.files.length],
     ["review", "flow"].includes(state.kind) && ["review", "Review"],
     ["log", "Log", run.calls.length],
     ["pinboard", "Pinboard", Object.keys(state.todos).length],
@@ -108,7 +108,7 @@ function controlsOf(run) {
   );
   return [
     !state.ended && state.mode === "auto" && h("span.pill", "Unattended"),
-    !state.ended && state.kind !== "review" && critic,
+    !state.ended && !["review", "check"].includes(state.kind) && critic,
     state.at_work && button("Pause", () => run.send("pause")),
     !state.at_work && steps.length > 0 && button(isUndone ? "Put back" : "Undo", () => undo(run, null, isUndone)),
     !state.at_work && ["open", "stopped"].includes(state.status) && button("Resume", () => resume(run), "primary"),

@@ -1,5 +1,6 @@
 // A run's steps, the newest first, below whatever it needs from the person right now.
 
+import { checkControls, evidenceView } from "./checks.js";
 import { markdown } from "./code.js";
 import { button, folded, guarded, h, keepingFocus, update } from "./dom.js";
 import { capital, count, dollars, firstLine, pill } from "./format.js";
@@ -15,17 +16,20 @@ const OUTCOMES = {
   undone: "Undone",
   stopped: "Stopped",
 };
+const VERDICTS = { done: "Verified", unverified: "Unverified", failed: "Failed" };
 
 export function timelineView(run) {
   const [gate, now, steps, box] = [gateView(run), h("div", { role: "status" }), h("div.steps"), steeringBox(run)];
-  const known = new Map();
+  const [controls, known] = [h("div"), new Map()];
 
   function draw() {
     const { state, pulse } = run;
     gate.draw();
-    update(now, [state.status, state.at_work, state.summary, state.trouble, pulse.activity], () =>
+    update(now, [state.status, state.at_work, state.summary, state.trouble, state.checking, pulse.activity], () =>
       outlook(state, pulse),
     );
+    const isChecking = Boolean(state.at_work && state.checking);
+    update(controls, isChecking, () => isChecking && checkControls(run));
     box.hidden = state.ended;
     const groups = grouped(run);
     const wanted = groups.map((group) => {
@@ -35,7 +39,7 @@ export function timelineView(run) {
     keepingFocus(steps, () => arrange(steps, wanted.reverse()));
   }
 
-  return { element: h("div.stack", now, gate.element, box, h("h2.unshown", "Steps"), steps), draw };
+  return { element: h("div.stack", now, controls, gate.element, box, h("h2.unshown", "Steps"), steps), draw };
 }
 
 /** Leaves in place what is there already, so that it keeps its scroll position and selection. */
@@ -50,13 +54,21 @@ function arrange(parent, children) {
 }
 
 function outlook(state, pulse) {
-  if (state.at_work) return h("p.card.working", capital(pulse.activity || "at work"));
+  if (state.at_work) {
+    const activity = pulse.activity || (state.checking ? `check: ${state.checking}` : "at work");
+    return h("p.card.working", capital(activity));
+  }
   if (state.trouble) return h("p.alert.bad", state.trouble);
   if (state.status === "open")
     return h("p.card.pad", "Nothing is at work on this run. Resume to go on from where it stands.");
   return (
     state.status !== "waiting" &&
-    h(`div.card.outcome.${state.status}`, h("h2", OUTCOMES[state.status]), markdown(state.summary))
+    h(
+      `div.card.outcome.${state.status}`,
+      h("h2", (state.kind === "check" && VERDICTS[state.status]) || OUTCOMES[state.status]),
+      markdown(state.summary),
+      state.ended && state.status !== "undone" && evidenceView(state.evidence),
+    )
   );
 }
 
@@ -128,7 +140,7 @@ function stepView(run, open, isLeft = false) {
     const isUndone = isLeft ? undefined : run.state.undone_by_step[group.number];
     const canRetry =
       group.number > 0 &&
-      run.state.kind !== "review" &&
+      !["review", "check"].includes(run.state.kind) &&
       (!isLeft || group.events.some((each) => each.type === "model_called"));
     update(
       tools,

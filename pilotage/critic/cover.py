@@ -1,0 +1,69 @@
+"""Lost cover: tests that passed on the old tree, and are now skipped or gone."""
+
+from pilotage.critic import identity
+from pilotage.critic.examination import Examination
+from pilotage.critic.running import runners_of
+from pilotage.critic.steps import unfold
+from pilotage.critic.subject import is_test_path, may_configure
+from pilotage.records.evidence import EVERYTHING, Remark, Selection, Test
+
+# Tests that take no longer than this are simply run on the old tree, which also shows what was mended.
+QUICK_SECONDS = 3.0
+
+
+def old_results(exam: Examination) -> dict[str, Test]:
+    """The old tree's results, for at least the tests that did not pass now or are no longer there."""
+    subject, check = exam.subject, exam.check
+
+    def on_old(selection: Selection) -> dict[str, Test]:
+        return exam.bench.on_old(check, selection).tests
+
+    may_have_dropped = any(may_configure(file.path) or is_test_path(file.path) for file in subject.change)
+    if not exam.tests:
+        had_runner = any(each.runs_tests for each in runners_of(unfold(check.command, check.folder, subject.old_text)))
+        return on_old(EVERYTHING) if had_runner and (may_have_dropped or exam.readings[-1].reports) else {}
+    if exam.whole and sum(reading.seconds for reading in exam.readings) <= QUICK_SECONDS:
+        return on_old(EVERYTHING)
+    known, in_question = {}, []
+    if exam.whole and exam.runners and all(runner.lists or not runner.runs_tests for runner in exam.runners):
+        known = on_old(Selection(listing=True))
+        in_question = [test for test in known.values() if test.id not in exam.tests and test.outcome == "listed"]
+    elif exam.whole and _may_hide_tests(exam):
+        return on_old(EVERYTHING)
+    known |= exam.changed_before
+    can_list = any(runner.lists for runner in exam.runners)
+    if (near := exam.readings[0]).narrowed and (near.seconds <= QUICK_SECONDS or not can_list):
+        known |= on_old(exam.only(test.file for test in near.tests.values())) if near.tests else {}
+    in_question += [t for t in exam.tests.values() if t.outcome == "skipped" or identity.is_named(t, subject.task)]
+    asked = [test for test in in_question if test.id not in known or known[test.id].outcome == "listed"]
+    return known | (on_old(exam.only((t.file for t in asked), (t.id for t in asked))) if asked else {})
+
+
+def _may_hide_tests(exam: Examination) -> bool:
+    """Whether the change is to more than code, and test files whose own results tell."""
+    files = {test.file for test in exam.tests.values()}
+    paths = (file.path for file in exam.subject.change if file.path not in files)
+    return any(may_configure(path) or is_test_path(path) for path in paths)
+
+
+def find_lost(exam: Examination, before: dict[str, Test]) -> None:
+    """Also those that the task names, which must pass, and must not be got rid of while they fail."""
+    task, tried = exam.subject.task, {test.file for test in exam.tests.values()} | exam.subject.old_tree.keys()
+    successor = {old: new for new, old in exam.former_ids(before).items()}
+    for old in before.values():
+        now = exam.tests.get(successor.get(old.id, old.id)) or exam.tests.get(old.file)
+        is_a_demand = not old.file and "::" not in old.id  # such as coverage
+        if is_a_demand or not (exam.whole or old.file in tried) or (now and now.outcome not in ("skipped", "listed")):
+            continue
+        # A subtest is known only when it fails.
+        if not now and old.fails and any(exam.tests.get(old.id[:at]) for at, c in enumerate(old.id) if c == " "):
+            continue
+        fate = f"is now skipped: {now.detail}".removesuffix(": ") if now and now.outcome == "skipped" else "is gone"
+        if old.outcome == "passed":
+            exam.block(Remark(old.id, "was not reached" if now and now.outcome == "listed" else fate), exam.lost)
+        elif old.fails and identity.is_named(old, task):
+            exam.block(Remark(old.id, f"failed, and {fate}"), exam.lost)
+    for test in exam.tests.values():
+        if test.id in exam.old and identity.is_named(test, task):
+            del exam.old[test.id]
+            exam.block(Remark(test.id, f"{test.detail}\n[The task names this test, and it still fails.]"), exam.failing)

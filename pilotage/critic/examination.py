@@ -1,0 +1,237 @@
+"""One check's part of the evidence: running its tests on the new tree, and asking the old one about each failure."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from pilotage.critic import identity
+from pilotage.critic.bench import Bench
+from pilotage.critic.nearest import Nearest
+from pilotage.critic.runners.launch import Runner
+from pilotage.critic.running import runners_of
+from pilotage.critic.steps import unfold
+from pilotage.critic.subject import Subject, is_test_path
+from pilotage.records.checks import Check
+from pilotage.records.evidence import EVERYTHING, SKIPPED, Reading, Remark, Selection, Test
+from pilotage.tools import jail
+
+# When a change breaks much, so many failures are enough to say so.
+_FIRST_COMPARED = 20
+_TAIL_LINES = 25
+
+
+class Examination:
+    """`tests` has the latest result of each test on the new tree, and `whole` says that all have been tried.
+
+    `kept_out` are tests that the sandbox keeps from working. Names in `contested` do not block: each is true if the
+    person agreed. The other attributes are as in Evidence.
+    """
+
+    def __init__(
+        self, check: Check, bench: Bench, subject: Subject, nearest: Nearest, contested: Mapping[str, bool]
+    ) -> None:
+        self.check, self.bench, self.subject, self.nearest, self._contested = check, bench, subject, nearest, contested
+        self.steps = unfold(check.command, check.folder, subject.new_text)
+        self.runners: list[Runner] = runners_of(self.steps)
+        self.readings: list[Reading] = []
+        self.tests: dict[str, Test] = {}
+        self.whole = self.passed_as_a_whole = False
+        self.failing: list[Remark] = []
+        self.lost: list[Remark] = []
+        self.not_run: list[Remark] = []
+        self.set_aside: list[Remark] = []
+        self.gaps: list[str] = []
+        self.old: dict[str, None] = {}
+        self.flaky: list[str] = []
+        self.kept_out: dict[str, str] = {}
+        self.blocked = ""
+        self._settled: set[str] = set()
+
+    @property
+    def stopped(self) -> str:
+        return self.readings[-1].stopped if self.readings else ""
+
+    @property
+    def passed(self) -> list[Test]:
+        return [test for test in self.tests.values() if test.outcome == "passed" and test.id not in self.flaky]
+
+    def only(self, files: Iterable[str], ids: Iterable[str] = ()) -> Selection:
+        """Some runners can only leave files out, so the others are named too."""
+        wanted = set(files)
+        if "" in wanted:
+            return EVERYTHING
+        others = (path for path in self.nearest.test_files if path not in wanted)
+        return Selection(tuple(sorted(wanted)), tuple(sorted(ids)), tuple(others))
+
+    def take(self, selection: Selection, purpose: str) -> None:
+        """Run some tests, or all but some, and settle what their failures mean."""
+        reading = self.bench.on_new(self.check, selection, purpose)
+        if reading.narrowed and reading.unexplained and not (selection.only or reading.stopped):
+            reading = self.bench.on_new(self.check, selection := EVERYTHING, purpose)
+        self.whole = not (reading.narrowed and selection.only)
+        self._read(reading, selection)
+        if reading.stopped:
+            self._cut_short(reading)
+        elif self.whole and not self.failing:
+            self._settle_exit(reading, selection)
+
+    def block(self, remark: Remark, among: list[Remark]) -> None:
+        if remark.name not in self._contested:
+            among.append(remark)
+        elif self._contested[remark.name]:
+            self.set_aside.append(Remark(remark.name, "the user agreed"))
+        else:
+            self.set_aside.append(Remark(remark.name, "nobody has agreed"))
+            self.gaps.append(f"The Planner contests {remark.name}, and nobody has agreed.")
+
+    def proves_nothing(self, why: str) -> None:
+        self.not_run.append(Remark(self.check.label, why))
+        if self.check.essential:
+            self.gaps.append(f"`{self.check.label}` proves nothing: {why}")
+
+    @cached_property
+    def changed_before(self) -> dict[str, Test]:
+        """What the changed test files gave on the old tree."""
+        paths = [file.path for file in self.subject.change if file.before and is_test_path(file.path)]
+        return self.bench.on_old(self.check, self.only(paths)).tests if paths else {}
+
+    def former_ids(self, before: Mapping[str, Test]) -> dict[str, str]:
+        """For tests that were renamed or moved, the id that they had among those of the old tree."""
+        changed = self.subject.old_tree.keys()
+        gone = [test for test in before.values() if test.id not in self.tests]
+        appeared = [test for test in self.tests.values() if test.id not in before]
+        if not self.whole:  # other files' tests are merely yet to run
+            gone, appeared = ([test for test in tests if test.file in changed] for tests in (gone, appeared))
+        return {new: old for old, new in identity.successors(self.subject, gone, appeared).items()}
+
+    def _read(self, reading: Reading, selection: Selection) -> None:
+        self.readings.append(reading)
+        self.tests |= {name: t for name, t in reading.tests.items() if t.outcome != "listed" or name not in self.tests}
+        for test in self.passed:  # it failed only for want of the tests before it
+            self.old.pop(test.id, None)
+            self._settled.discard(test.id)
+        failures = [test for test in reading.tests.values() if test.fails and test.id not in self._settled]
+        self._settled |= {test.id for test in failures}
+        self._settle_failures(failures[:_FIRST_COMPARED], selection)
+        if not self.failing:
+            self._settle_failures(failures[_FIRST_COMPARED:], selection)
+        elif more := len(failures[_FIRST_COMPARED:]):
+            self.not_run.append(Remark(self.check.label, f"{more} more failures were not tried on the old tree"))
+        if reading.diagnostics:
+            self._settle_diagnostics(reading, selection)
+
+    def _settle_failures(self, failures: list[Test], selection: Selection) -> None:
+        if not failures:
+            return
+        changed, suspects = self.subject.old_tree.keys(), []
+        unchanged = [test for test in failures if not (test.file in changed and is_test_path(test.file))]
+        asked = self.only((test.file for test in unchanged), (test.id for test in unchanged))
+        old = self.bench.on_old(self.check, asked) if unchanged else Reading(0)
+        known = old.tests | (self.changed_before if len(unchanged) < len(failures) else {})
+        missing = any(test.id not in known for test in failures)
+        former, loaded = self.former_ids(known) if missing else {}, {test.file for test in known.values()}
+        for test in failures:
+            before = known.get(former.get(test.id, test.id)) or known.get(test.file)
+            if (
+                before
+                and before.fails
+                and old.narrowed
+                and test in unchanged
+                and not identity.fails_alike(before, test)
+            ):
+                # It may have failed there only for running alone.
+                before = self.bench.on_old(self.check, selection).tests.get(before.id, before)
+            was_reached = before.outcome != "listed" if before else test.file in loaded or not old.unexplained
+            if before and before.fails:
+                self._settle_old(test)
+            elif test in unchanged and not was_reached:
+                self._cannot_tell(test.id, f"there {(old.stopped and f'it {old.stopped}') or old.unexplained}")
+            elif not before and (blocked := self.bench.blame(self.check, test.detail)):
+                self.kept_out[test.id] = blocked
+            else:
+                suspects.append(test)
+        for test in self._failing_again(suspects, selection):
+            self.block(Remark(test.id, test.detail), self.failing)
+
+    def _settle_old(self, test: Test) -> None:
+        if blocked := self.bench.blame(self.check, test.detail):
+            self.kept_out[test.id] = blocked
+        elif doubt := self.bench.doubt(self.check):
+            self._cannot_tell(test.id, doubt)
+        else:
+            self.old[test.id] = None
+
+    def _cannot_tell(self, name: str, why: str) -> None:
+        self.gaps.append(f"{name} fails, and the old tree cannot show whether that is new: {why}.")
+
+    def _failing_again(self, suspects: list[Test], selection: Selection) -> list[Test]:
+        """A test that passes when tried again is flaky, unless it fails just when it runs among the others."""
+
+        def split(tests: list[Test], wanted: Selection, attempt: int) -> tuple[list[Test], list[Test], bool]:
+            if not tests:
+                return [], [], False
+            again = self.bench.on_new(self.check, wanted, "the new failures, again", attempt)
+            results, files = again.tests, {test.file for test in again.tests.values() if test.outcome == "passed"}
+            passing = [
+                test
+                for test in tests
+                if (results[test.id].outcome == "passed" if test.id in results else test.file in files)
+            ]
+            return [test for test in tests if test not in passing], passing, again.narrowed
+
+        alone = self.only((test.file for test in suspects), (test.id for test in suspects))
+        failing, flaky, was_alone = split(suspects, alone, 2)
+        if was_alone and not failing:
+            _, steady, _ = split(flaky, alone, 3)
+            failing, _, _ = split(steady, selection, 4)
+        self.flaky += [test.id for test in flaky if test not in failing]
+        return failing
+
+    def _settle_diagnostics(self, reading: Reading, selection: Selection) -> None:
+        old = self.bench.on_old(self.check, selection)
+        fresh = identity.new_diagnostics(self.subject, old.diagnostics, reading.diagnostics)
+        was_cut_short = old.stopped or any(report.problem for report in old.reports)
+        for each in (each for each in reading.diagnostics if str(each) not in self._settled):
+            self._settled.add(str(each))
+            if each not in fresh:
+                self.old[str(each)] = None
+            elif was_cut_short and each.file not in self.subject.old_tree:
+                self._cannot_tell(str(each), "the check did not finish there")
+            else:
+                self.block(Remark(str(each)), self.failing)
+        if len(fresh) < len(reading.diagnostics) and (doubt := self.bench.doubt(self.check)) and not fresh:
+            self._cannot_tell(f"`{self.check.label}`", doubt)
+
+    def _settle_exit(self, reading: Reading, selection: Selection) -> None:
+        """What the records leave unexplained is judged by the exit code alone."""
+        if reading.unexplained:
+            old = self.bench.on_old(self.check, EVERYTHING)
+            if old.unexplained or old.stopped:
+                self.blocked = reading.blocked
+                self.proves_nothing(f"{reading.unexplained}, on the old tree too.\n{self._cause(reading)}".strip())
+                return
+            again = self.bench.on_new(self.check, selection, "the new failure, again", 2)
+            if again.unexplained or again.stopped:
+                self.block(Remark(self.check.label, f"{_tail(reading)}\n[{reading.unexplained}]".strip()), self.failing)
+                return
+            self.flaky.append(self.check.label)
+            self._read(reading := again, selection)
+        runs_tests = {runner.name for runner in self.runners if runner.runs_tests}
+        if not self.tests and not any(report.runner in runs_tests for report in reading.reports):
+            self.passed_as_a_whole = True
+
+    def _cause(self, reading: Reading) -> str:
+        if reading.blocked:
+            return f"{_tail(reading, 3)}\nThe sandbox keeps it from {reading.blocked}. {jail.remedy(reading.blocked)}"
+        return _tail(reading, 6)
+
+    def _cut_short(self, reading: Reading) -> None:
+        waiting = [test.id for test in self.tests.values() if test.outcome == "listed"]
+        why = f"it {reading.stopped}" + (f", at {waiting[0]}" if waiting else "")
+        if reading.stopped == SKIPPED and self.passed:
+            self.not_run.append(Remark(self.check.label, why))
+        else:
+            self.proves_nothing(why)
+
+
+def _tail(reading: Reading, lines: int = _TAIL_LINES) -> str:
+    return "\n".join([line[:300] for line in reading.output[-20_000:].splitlines() if line.strip()][-lines:])

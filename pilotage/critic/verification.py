@@ -1,0 +1,190 @@
+"""Gathering the evidence on a change, in the order that brings bad news soonest:
+
+fast checks -> nearest tests -> new tests on the old code -> all other tests -> lost cover
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from pilotage.critic import cover, proof
+from pilotage.critic.bench import Bench
+from pilotage.critic.detect import language_of
+from pilotage.critic.examination import Examination
+from pilotage.critic.nearest import Nearest
+from pilotage.critic.subject import Subject
+from pilotage.records.checks import Check
+from pilotage.records.evidence import EVERYTHING, Evidence, Remark, Selection
+from pilotage.tools import jail
+
+# A second round of near tests pays only while it is a small part of them all.
+_NEAR_SHARE = 1 / 3
+
+
+@dataclass(frozen=True)
+class Terms:
+    """With `affected_only`, tests that the change cannot reach are left out. With `doubt_tests`, new tests that pass on
+    the old code too end the examination. `prove_seconds` is the time for taking back hunks, if that is wanted.
+    """
+
+    contested: Mapping[str, bool] = field(default_factory=dict)
+    affected_only: bool = False
+    doubt_tests: bool = False
+    prove_seconds: float = 0
+
+
+class Verification:
+    def __init__(self, subject: Subject, checks: Sequence[Check], bench: Bench, terms: Terms) -> None:
+        self._subject, self._terms, self._nearest = subject, terms, Nearest(subject)
+        self.exams = [Examination(check, bench, subject, self._nearest, terms.contested) for check in checks]
+        self._proofs: dict[Check, proof.Proof] = {}
+        self._mended: list[str] = []
+        self._doubted = False
+
+    @property
+    def is_blocked(self) -> bool:
+        return self._doubted or any(exam.failing for exam in self.exams)
+
+    def examine(self, slow: bool) -> None:
+        """The fast checks, or the slow ones."""
+        exams = [exam for exam in self.exams if exam.check.slow == slow]
+        if self.is_blocked:
+            return
+        for exam in exams:
+            self._nearest_tests(exam)
+        if self.is_blocked:
+            return
+        self._proofs |= {exam.check: proof.prove(exam) for exam in exams if not exam.stopped}
+        proofs = self._proofs.values()
+        is_shown = any(each.proven or each.proven_by_loading for each in proofs)
+        if self._terms.doubt_tests and self._subject.sources and any(p.unproven for p in proofs) and not is_shown:
+            self._doubted = not any(self._mends(exam) for exam in exams)
+        for exam in exams:
+            if not (self.is_blocked or exam.whole or exam.stopped):
+                self._other_tests(exam)
+            if not self.is_blocked and exam.readings:
+                self._conclude(exam)
+
+    def evidence(self) -> Evidence:
+        exams, proofs = self.exams, self._proofs.values()
+        found = Evidence(
+            passed=sum(len(exam.passed) for exam in exams),
+            passed_checks=tuple(exam.check.label for exam in exams if exam.passed_as_a_whole),
+            mended=tuple(self._mended),
+            failing=tuple(each for exam in exams for each in exam.failing),
+            lost=tuple(each for exam in exams for each in exam.lost),
+            old=tuple(each for exam in exams for each in exam.old),
+            flaky=tuple(each for exam in exams for each in exam.flaky),
+            not_run=tuple(each for exam in exams for each in self._not_run(exam)),
+            set_aside=tuple(each for exam in exams for each in exam.set_aside),
+            proven=tuple(name for each in proofs for name in each.proven),
+            proven_by_loading=tuple(name for each in proofs for name in each.proven_by_loading),
+            unproven=tuple(name for each in proofs for name in each.unproven),
+            doubted=self._doubted,
+            gaps=tuple(each for exam in exams for each in exam.gaps),
+        )
+        if self.is_blocked:
+            return found
+        found = replace(found, gaps=found.gaps or tuple(self._uncovered()))
+        if self._terms.prove_seconds and not found.lost:
+            unnoticed, untried = proof.unnoticed_hunks(self._subject, exams, self._terms.prove_seconds)
+            found = replace(found, unnoticed=tuple(unnoticed), not_run=(*found.not_run, *untried))
+        return found
+
+    def _nearest_tests(self, exam: Examination) -> None:
+        if not any(runner.narrows for runner in exam.runners):
+            exam.take(EVERYTHING, "")
+            return
+        every, first, second = (
+            self._own(exam, paths) for paths in (self._nearest.test_files, self._nearest.first, self._nearest.second)
+        )
+        if len(first) == len(every):
+            exam.take(EVERYTHING, "all tests")
+        elif first:
+            exam.take(exam.only(first), "the nearest tests")
+        is_worth_it = second and len(second) <= len(every) * _NEAR_SHARE
+        if is_worth_it and not (exam.failing or exam.whole or exam.stopped):
+            exam.take(exam.only(second), "other near tests")
+
+    def _other_tests(self, exam: Examination) -> None:
+        # A failure among few tests may be for want of the others, so its file runs again.
+        done = {test.file for test in exam.tests.values()}
+        done -= {test.file for test in exam.tests.values() if test.fails or test.outcome == "listed"}
+        if self._terms.affected_only:
+            every, affected = self._own(exam, self._nearest.test_files), self._own(exam, self._nearest.affected)
+            if 0 < len(affected) < len(every):
+                if waiting := [path for path in affected if path not in done]:
+                    exam.take(exam.only(waiting), "the other affected tests")
+                if not any(reading.unexplained for reading in exam.readings):
+                    why = 'the change does not reach them, so they are left to your CI (tests = "affected")'
+                    exam.not_run += [] if exam.whole else [Remark(f"{len(every) - len(affected)} test files", why)]
+                    return
+        # Another command may count on all tests having run, as one that judges coverage does.
+        exam.take(Selection(skip=tuple(sorted(done))) if len(exam.steps) == 1 else EVERYTHING, "all other tests")
+
+    def _conclude(self, exam: Examination) -> None:
+        if not exam.stopped:
+            before = cover.old_results(exam)
+            cover.find_lost(exam, before)
+            self._mended += proof.mended(exam, before)
+        if exam.kept_out:
+            exam.blocked = self._kept_out_that_matters(exam)
+        if exam.kept_out and exam.blocked:
+            exam.gaps.append(f"The sandbox keeps tests from {exam.blocked}. {jail.remedy(exam.blocked)}")
+        elif not (exam.passed or exam.passed_as_a_whole or exam.not_run or exam.set_aside or exam.flaky):
+            exam.proves_nothing("no test passed" if exam.tests else "it ran no test")
+
+    def _mends(self, exam: Examination) -> bool:
+        """A fix needs no new test to show it if an old one does."""
+        files = {test.file for test in exam.tests.values() if test.file in self._nearest.first}
+        return bool(files and proof.mended(exam, exam.bench.on_old(exam.check, exam.only(files)).tests))
+
+    def _kept_out_that_matters(self, exam: Examination) -> str:
+        """A few far tests that need the network are only reported."""
+        is_near = any(exam.tests[name].file in self._nearest.first for name in exam.kept_out)
+        matters = is_near or len(exam.kept_out) >= len(exam.passed)
+        return Counter(exam.kept_out.values()).most_common(1)[0][0] if matters else ""
+
+    def _not_run(self, exam: Examination) -> list[Remark]:
+        if not exam.readings:
+            return [Remark(exam.check.label, "its turn had not come")]
+        found = list(exam.not_run)
+        for blocked, count in Counter(exam.kept_out.values()).items():
+            why = f"the sandbox keeps them from {blocked}. {jail.remedy(blocked)}"
+            found.append(Remark(_tests(count), why))
+        outcomes = Counter(test.outcome for test in exam.tests.values())
+        for outcome, why in (("skipped", "skipped or expected to fail"), ("listed", "not reached")):
+            found += [Remark(_tests(outcomes[outcome]), why)] if outcomes[outcome] else []  # type: ignore[index]
+        if self.is_blocked and not exam.whole:
+            found.append(Remark("the tests that are further away", "their turn had not come"))
+        return found
+
+    def _uncovered(self) -> list[str]:
+        """Done needs something that passed, and that bears on each changed file of code."""
+        passing = [exam for exam in self.exams if exam.passed or exam.passed_as_a_whole]
+        if not passing:
+            return ["No check passed." if self.exams else "No check ran. Name one with --check."]
+        code = [file.path for file in self._subject.change if language_of(file.path)]
+        if bare := [path for path in code if not any(_bears_on(exam, path) for exam in passing)]:
+            return [f"Nothing that passed bears on {', '.join(bare[:5])}. Name a check that does with --check."]
+        tried = {test.file for exam in self.exams for test in exam.tests.values()}
+        working = {test.file for exam in self.exams for test in exam.passed}
+        for path in self._subject.sources if tried - working else ():
+            if (users := self._nearest.reaching([path]) & tried) and not users & working:
+                return [f"None of the tests that use {path} passed: {', '.join(sorted(users)[:5])}."]
+        return []
+
+    def _own(self, exam: Examination, paths: list[str]) -> list[str]:
+        return [path for path in paths if _bears_on(exam, path)]
+
+
+def _bears_on(exam: Examination, path: str) -> bool:
+    check = exam.check
+    languages = {check.language}
+    if not check.language and len(exam.runners) == len(exam.steps):
+        languages = {runner.language for runner in exam.runners} or languages
+    return (check.folder == "." or path.startswith(f"{check.folder}/")) and bool(languages & {"", language_of(path)})
+
+
+def _tests(count: int) -> str:
+    return "1 test" if count == 1 else f"{count:,} tests"

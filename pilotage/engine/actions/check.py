@@ -1,0 +1,142 @@
+"""The checks of a step: which are due, the evidence that they give, and what the Planner is shown of it."""
+
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from pilotage.critic import checks, results
+from pilotage.critic.subject import Subject
+from pilotage.critic.verification import Terms, Verification
+from pilotage.engine import clearing
+from pilotage.engine.actions import drift, stand_ins
+from pilotage.engine.actions.trials import ChecksChanged, Trials
+from pilotage.engine.run import Run
+from pilotage.llm.tokens import clip
+from pilotage.memento.entries import places_in
+from pilotage.records import codec, events as e
+from pilotage.records.changes import Change
+from pilotage.records.checks import Check, CheckResult
+from pilotage.records.evidence import SKIPPED, Evidence, Remark
+from pilotage.records.fragments import Entry
+from pilotage.reviewer import scope
+from pilotage.tools import jail
+from pilotage.tools.changes import standing
+from pilotage.tools.contents import tree_hash
+
+FAILURE_TAG = "failing check"
+_FAILURE_TOKENS = 1500
+_MOST_TRACEBACKS = 3
+_MOST_ROUNDS = 3
+
+
+def take_baseline(run: Run, change: Change) -> bool:
+    """Before a run's first write, run those checks that could not be trusted on the old tree later. Says if any ran."""
+    if (run.state.changes and run.change()) or checks.configured(run.config) == []:
+        return False
+    probe = Trials(run, "", {})
+    due = [check for check in due_checks(run, Subject(run.workspace, change)) if not check.missing]
+    due = [check for check in due if check not in run.state.baselines and probe.doubt_beforehand(check)]
+    if not (due := clearing.approved(run, due)):
+        return False
+    with suppress(ChecksChanged), closing(Trials(run, tree_hash(drift.contents(run)), {})) as trials:
+        for check in due:
+            trials.take_baseline(check)
+    return True
+
+
+def run_checks(run: Run) -> None:
+    """If the person names other checks meanwhile, this ends with no evidence, and so is performed again."""
+    drift.require_work(run)
+    with suppress(ChecksChanged):
+        watch = drift.Watch(run)
+        for turn in range(1, _MOST_ROUNDS + 1):
+            if outcome := _examine(run, watch, is_last=turn == _MOST_ROUNDS):
+                found, evidence = outcome
+                run.emit(*map(e.CheckRan, found), *_for_the_planner(run, evidence), e.ChecksEnded(evidence))
+                return
+
+
+def _subject(run: Run) -> Subject:
+    state = run.state
+    if state.start.check:
+        change, unread = scope.whole_change(run.workspace, state.start.check.base)
+        return Subject(run.workspace, change, unread=[f"{each.path} ({each.reason})" for each in unread])
+    refactored = {file.path for at in state.exact for file in state.changes[at]}
+    task = state.task if state.has_planner else ""
+    return Subject(run.workspace, standing(run.workspace, run.change()), task, refactored)
+
+
+def due_checks(run: Run, subject: Subject) -> list[Check]:
+    """The fast ones first."""
+    return sorted(codec.with_texts(checks.due(run.config, subject), run.mask), key=lambda check: check.slow)
+
+
+def _examine(run: Run, watch: drift.Watch, is_last: bool) -> tuple[list[CheckResult], Evidence] | None:
+    """None if the tree changed under the checks."""
+    subject, state = _subject(run), run.state
+    due = _installed(run, due_checks(run, subject))
+    if state.todos and state.has_planner:  # done is not in sight
+        due = [check for check in due if not check.slow]
+    cleared = clearing.approved(run, due)
+    if cleared:
+        watch.begin(subject.change)
+    with closing(Trials(run, watch.tree, subject.old_tree, cleared)) as trials:
+        verification, is_steady = Verification(subject, cleared, trials, _terms(run)), True
+        for slow in sorted({check.slow for check in cleared}):
+            verification.examine(slow)
+            is_steady = watch.is_steady(trials, [exam.check for exam in verification.exams if exam.readings])
+            if not (is_steady or is_last):
+                return None
+        for exam in (exam for exam in verification.exams if exam.blocked and not verification.is_blocked):
+            why = f"The sandbox seems to keep it from {exam.blocked}. {jail.remedy(exam.blocked)}"
+            if clearing.frees(run, exam.check, why):
+                return _examine(run, watch, is_last)
+        evidence = replace(verification.evidence(), tree=watch.tree)
+    found = [results.of(exam, run.texts) for exam in verification.exams if exam.readings]
+    left_out = [check for check in due if check not in cleared]
+    found += [CheckResult(check, "inconclusive", None, detail="it was not approved") for check in left_out]
+    not_run = [*trials.unfinished.values(), *(Remark(check.label, "it was not approved") for check in left_out)]
+    gaps = [f"`{check.label}` was not approved." for check in left_out if check.essential]
+    gaps += [f"{each.name}: {each.detail}." for each in trials.unfinished.values() if SKIPPED not in each.detail]
+    gaps += [f"The change to {each} could not be taken back for comparison." for each in subject.unread]
+    gaps += [] if is_steady else ["Files kept changing while the checks ran, so their results are not of one tree."]
+    evidence = replace(evidence, not_run=(*evidence.not_run, *not_run), gaps=(*gaps, *evidence.gaps))
+    if not (evidence.passed or evidence.passed_checks or evidence.failing):
+        found += (standing_in := stand_ins.results(run, subject.change))
+        failed = (Remark(each.check.label, each.detail) for each in standing_in if each.status == "failed")
+        evidence = stand_ins.with_failures(evidence, list(failed), state.contested)
+    return found, evidence
+
+
+def _terms(run: Run) -> Terms:
+    state, settings = run.state, run.settings
+    return Terms(
+        contested=state.contested,
+        affected_only=settings.tests == "affected",
+        doubt_tests=state.has_planner and not any(step.evidence and step.evidence.doubted for step in state.task_steps),
+        prove_seconds=settings.prove_timeout if state.start.check and state.start.check.prove else 0,
+    )
+
+
+def _installed(run: Run, due: list[Check]) -> list[Check]:
+    """A linter that is not installed is mentioned once for a repository. Tests that cannot start are always a gap."""
+    absent, database = [check for check in due if check.missing and not check.essential], run.services.database
+    for name in sorted({check.missing for check in absent}):
+        if not database.fact(run.root, "missing", name):
+            run.emit(
+                e.Warned(f"{name} is configured here but not installed, so it does not run. Install it if it should.")
+            )
+            database.remember(run.root, "missing", name, value=True)
+    return [check for check in due if check not in absent]
+
+
+def _for_the_planner(run: Run, evidence: Evidence) -> list[e.Event]:
+    """What newly fails, and the lines that it points at, go into the memento. That saves a plan that only looks."""
+    if not (evidence.failing and run.state.has_planner):
+        return [e.EntryDropped(FAILURE_TAG)] if FAILURE_TAG in run.state.memento else []
+    told = [each for each in evidence.failing if "::" in each.name][:_MOST_TRACEBACKS]
+    text = "\n\n".join(f"{each.name}\n{clip(each.detail, _FAILURE_TOKENS // len(told))}" for each in told)
+    pointers = "\n".join(f"{each.name}\n{each.detail}" for each in evidence.failing)
+    run.workspace.refresh()
+    folders = dict.fromkeys([".", *(tried.check.folder for tried in run.state.trials.values())])
+    places = dict.fromkeys(place for folder in folders for place in places_in(run.workspace, pointers, folder))
+    return [e.EntryAdded(Entry(FAILURE_TAG, tuple(places), run.texts.put(text), run.step.number))]

@@ -1,0 +1,133 @@
+"""The working tree with other contents for some files, for a command to run in. The real tree is not written to.
+
+Where the system allows, it is an overlay at the tree's own path. Editable installs and absolute paths then lead to
+the other contents, nothing is copied, and what a build writes stays out of the real build folders. Elsewhere it is
+a copy in another place, in which such an install would still lead to the real tree.
+"""
+
+import os
+import shutil
+import stat
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from pilotage.records.changes import LINK, Version
+from pilotage.tools import ignored
+from pilotage.tools.workspace import Workspace
+
+# For each path, its other version; None if it is not to be there.
+Files = Mapping[str, Version | None]
+
+
+class OtherTree:
+    """`root` is where commands find it. `mount` has bubblewrap's options for an overlay, and is empty for a copy."""
+
+    def __init__(self, workspace: Workspace, files: Files, overlay: bool) -> None:
+        self._workspace = workspace
+        self._folder = tempfile.TemporaryDirectory(dir=scratch_folder(workspace), ignore_cleanup_errors=True)
+        self._layer = Path(self._folder.name).resolve() / "layer" / workspace.root.name
+        self._layer.mkdir(parents=True)
+        self.root = workspace.root if overlay else self._layer
+        self.mount = _mount(workspace.root, self._layer, self._layer.parents[1]) if overlay else ()
+        self._written = self._layer.parents[1] / "upper" if overlay else self._layer
+        if not overlay:
+            self._copy(files)
+        for path, version in files.items():
+            if version:
+                self._put(path, version)
+        for path in (path for path, version in files.items() if overlay and not version):
+            if not any(files.get(str(folder)) for folder in PurePosixPath(path).parents):
+                _hide(self._layer / path)
+
+    def close(self) -> None:
+        self._folder.cleanup()
+
+    def written(self, path: str) -> bytes | None:
+        """What a file holds here, if a command may have written it."""
+        file = self._written / path
+        return file.read_bytes() if file.is_file() and not file.is_symlink() else None
+
+    def _put(self, path: str, version: Version) -> None:
+        (file := self._layer / path).parent.mkdir(parents=True, exist_ok=True)
+        data = self._workspace.objects.get(version.blob)
+        if version.mode == LINK:
+            file.symlink_to(os.fsdecode(data))
+        else:
+            file.write_bytes(data)
+            file.chmod(stat.S_IMODE(version.mode))
+
+    def _copy(self, replaced: Files) -> None:
+        """Ignored files, such as dependencies, are linked to. Build output is left out: it is of the real tree."""
+        real, in_the_way = self._workspace.root, {str(up) for path in replaced for up in PurePosixPath(path).parents}
+        links = [path.removesuffix("/") for path in self._workspace.ignored()]
+        links = [path for path in links if not (ignored.is_cache(path) or ignored.is_built(path) or path in in_the_way)]
+        for paths, is_link in ((self._workspace.files(), False), (links, True)):
+            for path in paths:
+                copy = self._layer / path
+                if path in replaced or os.path.lexists(copy) or (copy.parent.exists() and copy.parent.is_symlink()):
+                    continue
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                if is_link:
+                    copy.symlink_to(real / path)
+                elif (real / path).is_file() or (real / path).is_symlink():
+                    shutil.copy2(real / path, copy, follow_symlinks=False)
+
+
+@dataclass(frozen=True)
+class Overlaid:
+    """An overlay for a command that is not sandboxed: all else is as it is outside."""
+
+    root: Path
+    mount: tuple[str, ...]
+    temporary: Path
+
+    def wrap(self, words: list[str], folder: Path) -> list[str]:
+        everything = ("--dev-bind", "/", "/", "--die-with-parent")
+        return ["bwrap", *everything, *self.mount, str(self.root), "--chdir", str(folder), "--", *words]
+
+    def environment(self) -> dict[str, str]:
+        return {**os.environ, "TMPDIR": str(self.temporary)}
+
+    def blame(self, output: str) -> str:
+        return ""
+
+
+def scratch_folder(workspace: Workspace) -> Path:
+    (folder := workspace.objects.folder.with_name("tmp")).mkdir(exist_ok=True)
+    return folder
+
+
+def can_overlay(workspace: Workspace) -> bool:
+    """It takes bubblewrap 0.11, and file systems that the kernel accepts as layers."""
+    return _can_overlay(workspace.root, scratch_folder(workspace))
+
+
+@cache
+def _can_overlay(root: Path, scratch: Path) -> bool:
+    if not shutil.which("bwrap"):
+        return False
+    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
+        try:
+            _hide(Path(name, "layer", "hidden"))
+            trial = Overlaid(root, _mount(root, Path(name, "layer"), Path(name)), scratch).wrap(["true"], root)
+            return not subprocess.run(trial, capture_output=True, timeout=20, check=False).returncode
+        except (OSError, subprocess.TimeoutExpired):
+            return False
+
+
+def _mount(root: Path, layer: Path, scratch: Path) -> tuple[str, ...]:
+    upper, work = scratch / "upper", scratch / "work"
+    upper.mkdir()
+    work.mkdir()
+    return "--overlay-src", str(root), "--overlay-src", str(layer), "--overlay", str(upper), str(work)
+
+
+def _hide(file: Path) -> None:
+    """In a layer, this device stands for a file that is not there. Any user may make one."""
+    if not file.is_dir():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        os.mknod(file, stat.S_IFCHR, 0)
