@@ -16,6 +16,8 @@ from releases import CACHE, commit, run, unpack
 
 STORE = CACHE.resolve() / "verdicts"
 IGNORED = ".venv __pycache__/ .pytest_cache/ *.egg-info/ node_modules/ /target/ Cargo.lock"
+# pflag is older than some of the rules of `go vet`, by which `go test` would refuse to build it.
+os.environ["GOFLAGS"] = "-vet=off"
 VITEST_CONFIG = """export default {
   resolve: { alias: { "zod/v3": new URL("src/v3/index.ts", import.meta.url).pathname } },
   test: { include: ["src/v3/**/*.test.ts"], pool: "threads", isolate: false },
@@ -41,9 +43,9 @@ class Project:
 PROJECTS = {
     project.name: project
     for project in (
-        Project("click", "python", "click==8.1.7", "src/click/*.py", "pytest==8.3.4"),
+        Project("click", "python", "click==8.0.4", "src/click/*.py", "pytest==8.3.4"),
         # Its async tests need trio, which is left out.
-        Project("jinja", "python", "jinja2==3.1.4", "src/jinja2/*.py", "pytest==8.3.4 markupsafe==2.1.5"),
+        Project("jinja", "python", "jinja2==3.1.5", "src/jinja2/*.py", "pytest==8.3.4 markupsafe==2.1.5"),
         Project("sqlparse", "python", "sqlparse==0.5.1", "sqlparse/**/*.py", "pytest==8.3.4"),
         Project("zod", "typescript", "zod@3.25.76", "src/v3/*.ts", "vitest@3"),
         Project("uuid", "go", "golang-github-google-uuid-dev=1.3.0-1", "*.go"),

@@ -167,6 +167,7 @@ def measure(project, seed, count):
     reset(project.folder)
     before, rng = suite(project, 300), random.Random(f"{seed} {project.name}")
     print(project.name, dict(Counter(before.values())), file=sys.stderr)
+    assert "passed" in before.values(), f"the suite of {project.name} does not run"
     for number in range(count):
         kind = ("harmless", "breaking", "harmless", "hidden", "harmless")[number % 5]
         about, edits = draw(project, before, kind, rng)
