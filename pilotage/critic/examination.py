@@ -7,7 +7,7 @@ from pilotage.critic import identity
 from pilotage.critic.bench import Bench
 from pilotage.critic.nearest import Nearest
 from pilotage.critic.runners.launch import Runner
-from pilotage.critic.running import runners_of
+from pilotage.critic.running import is_of_tests, runners_of
 from pilotage.critic.steps import unfold
 from pilotage.critic.subject import Subject, is_test_path
 from pilotage.records.checks import Check
@@ -142,21 +142,23 @@ class Examination:
                 before = self.bench.on_old(self.check, selection).tests.get(before.id, before)
             was_reached = before.outcome != "listed" if before else test.file in loaded or not old.unexplained
             if before and before.fails:
-                self._settle_old(test)
+                self._settle_old(test, before)
             elif test in unchanged and not was_reached:
                 self._cannot_tell(test.id, f"there {(old.stopped and f'it {old.stopped}') or old.unexplained}")
-            elif not before and (blocked := self.bench.blame(self.check, test.detail)):
+            elif not before and test not in unchanged and (blocked := self.bench.blame(self.check, test.detail)):
                 self.kept_out[test.id] = blocked
             else:
                 suspects.append(test)
         for test in self._failing_again(suspects, selection):
             self.block(Remark(test.id, test.detail), self.failing)
 
-    def _settle_old(self, test: Test) -> None:
+    def _settle_old(self, test: Test, before: Test) -> None:
         if blocked := self.bench.blame(self.check, test.detail):
             self.kept_out[test.id] = blocked
         elif doubt := self.bench.doubt(self.check):
             self._cannot_tell(test.id, doubt)
+        elif "cross-device link" in before.detail and "cross-device link" not in test.detail:
+            self._cannot_tell(test.id, "it renames a folder, which an overlay does not allow")
         else:
             self.old[test.id] = None
 
@@ -215,9 +217,7 @@ class Examination:
                 return
             self.flaky.append(self.check.label)
             self._read(reading := again, selection)
-        runs_tests = {runner.name for runner in self.runners if runner.runs_tests}
-        if not self.tests and not any(report.runner in runs_tests for report in reading.reports):
-            self.passed_as_a_whole = True
+        self.passed_as_a_whole = not any(map(is_of_tests, reading.reports))
 
     def _cause(self, reading: Reading) -> str:
         if reading.blocked:

@@ -109,7 +109,7 @@ def _unexplained(reading: Reading, steps: list[Words]) -> str:
         return "it could not start"
     failed = {report.runner for report in reading.reports if report.diagnostics or any(t.fails for t in report.tests)}
     if not failed:
-        is_empty = reading.reports and not reading.tests and all(map(_runs_tests, reading.reports))
+        is_empty = reading.reports and not reading.tests and all(map(is_of_tests, reading.reports))
         return "it ran no test" if is_empty else f"it exited with {reading.exit_code}"
     # A failure accounts for the exit code only if nothing was to come after it.
     steps = [words for words in steps if words[0] not in _IDLE]
@@ -122,7 +122,7 @@ def _unexplained(reading: Reading, steps: list[Words]) -> str:
     return f"it may have stopped before the end of `{' '.join(steps[-1] if steps else ())}`"
 
 
-def _runs_tests(report: RunnerReport) -> bool:
+def is_of_tests(report: RunnerReport) -> bool:
     return any(runner.runs_tests for runner in RUNNERS if runner.name == report.runner)
 
 

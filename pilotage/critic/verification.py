@@ -107,8 +107,8 @@ class Verification:
             exam.take(exam.only(second), "other near tests")
 
     def _other_tests(self, exam: Examination) -> None:
+        done = {test.file for each in exam.readings if not each.unexplained for test in each.tests.values()}
         # A failure among few tests may be for want of the others, so its file runs again.
-        done = {test.file for test in exam.tests.values()}
         done -= {test.file for test in exam.tests.values() if test.fails or test.outcome == "listed"}
         if self._terms.affected_only:
             every, affected = self._own(exam, self._nearest.test_files), self._own(exam, self._nearest.affected)

@@ -28,6 +28,7 @@ def purposes(outcome):
         (f"{sys.executable} -m no_such_module", "No module named no_such_module"),
         ("sleep 30", "timed out"),
         (f"{sys.executable} -m unittest", "ran no test"),
+        (f"{sys.executable} -c 'import unittest; unittest.main()'", "ran no test"),
         (f"{sys.executable} -m pytest -q -p no:cacheprovider", "ran no test"),
     ],
 )
