@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pilotage.critic.examination import Examination
 from pilotage.critic.subject import Subject, is_prose, is_test_path
-from pilotage.records.evidence import EVERYTHING, Reading, Remark, Test
+from pilotage.records.evidence import EVERYTHING, Evidence, Reading, Remark, Test
 from pilotage.tools import hunks
 from pilotage.tools.other_tree import Files
 
@@ -50,11 +50,11 @@ def mended(exam: Examination, before: Mapping[str, Test]) -> list[str]:
     return [test.id for test in exam.passed if (old := before.get(test.id) or before.get(test.file)) and old.fails]
 
 
-def unnoticed_hunks(subject: Subject, exams: Sequence[Examination], seconds: float) -> tuple[list[str], list[Remark]]:
-    """The places of the hunks that can be taken back with no test failing, and those that could not be tried."""
+def take_back_hunks(subject: Subject, exams: Sequence[Examination], found: Evidence, seconds: float) -> Evidence:
+    """The evidence, with what the tests make of each hunk's absence."""
     workspace, deadline = subject.workspace, time.monotonic() + seconds
     testing = [exam for exam in exams if exam.passed or (exam.passed_as_a_whole and _may_run_tests(exam))]
-    split, unnoticed, untried = hunks.split(workspace, subject.change), [], []
+    split, noticed, unnoticed, untried = hunks.split(workspace, subject.change), 0, [], []
     for number, hunk in enumerate(split, 1):
         if is_test_path(hunk.file.path) or is_prose(hunk.file.path):
             continue
@@ -65,13 +65,15 @@ def unnoticed_hunks(subject: Subject, exams: Sequence[Examination], seconds: flo
         try:
             if not testing:
                 raise _Untold("no test passed")
-            if not any(_notices(exam, files, place, deadline) for exam in testing):
-                if doubt := next(filter(None, (e.bench.doubt(e.check, baseline_counts=False) for e in testing)), ""):
-                    raise _Untold(f"no test fails without it, but {doubt}")
+            if any(_notices(exam, files, place, deadline) for exam in testing):
+                noticed += 1
+            elif doubt := next(filter(None, (e.bench.doubt(e.check, baseline_counts=False) for e in testing)), ""):
+                raise _Untold(f"no test fails without it, but {doubt}")
+            else:
                 unnoticed.append(place)
         except _Untold as why:
             untried.append(Remark(f"taking back {place}", str(why)))
-    return unnoticed, untried
+    return replace(found, noticed=noticed, unnoticed=tuple(unnoticed), not_run=(*found.not_run, *untried))
 
 
 class _Untold(Exception):

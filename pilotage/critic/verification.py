@@ -87,8 +87,7 @@ class Verification:
             return found
         found = replace(found, gaps=found.gaps or tuple(self._uncovered()))
         if self._terms.prove_seconds and not found.lost:
-            unnoticed, untried = proof.unnoticed_hunks(self._subject, exams, self._terms.prove_seconds)
-            found = replace(found, unnoticed=tuple(unnoticed), not_run=(*found.not_run, *untried))
+            return proof.take_back_hunks(self._subject, exams, found, self._terms.prove_seconds)
         return found
 
     def _nearest_tests(self, exam: Examination) -> None:

@@ -11,6 +11,7 @@ _LOOKS: dict[str, Look] = {
     "passed": "good",
     "mended": "good",
     "proven": "good",
+    "hunks that a test notices": "good",
     "newly failing": "bad",
     "lost cover": "bad",
 }
@@ -49,6 +50,7 @@ def lines(evidence: Evidence, most: int = _MOST_NAMED) -> list[Row]:
         "not run": explained([Remark(short_command(each.name), each.detail) for each in evidence.not_run]),
         "proven": "; ".join(proven),
         "not proven": evidence.unproven and f"{listed(evidence.unproven)} (new, but passing on the old code too)",
+        "hunks that a test notices": f"{evidence.noticed}" if evidence.noticed else "",
         "no test notices": ", ".join(evidence.unnoticed),
     }
     return [Row(heading, text, _LOOKS.get(heading, "warn")) for heading, text in rows.items() if text]

@@ -117,7 +117,7 @@ class Evidence:
     now skipped or gone. `proven` tests are new or changed, fail on the old code and pass now; `proven_by_loading`
     ones cannot even be loaded there; `unproven` ones are new and pass there too. With `doubted`, the Planner is yet
     to hear of those. `gaps` are the reasons why the change is unverified even if nothing fails. `unnoticed` are hunks
-    that can be taken back with no test failing.
+    that can be taken back with no test failing, and `noticed` counts the others that were tried.
     """
 
     tree: str = ""
@@ -136,3 +136,4 @@ class Evidence:
     doubted: bool = False
     gaps: tuple[str, ...] = ()
     unnoticed: tuple[str, ...] = ()
+    noticed: int = 0

@@ -42,7 +42,7 @@ def test_prove_lists_the_hunks_that_no_test_notices(shop, monkeypatch):
     monkeypatch.setenv("PILOTAGE_PROVE_TIMEOUT", "0.01")
     hurried = shop.json("check", "--prove")
 
-    assert (found["unnoticed"], found["mended"]) == (["shop.py:1-4"], [DOUBLE])
+    assert (found["unnoticed"], found["noticed"], found["mended"]) == (["shop.py:1-4"], 1, [DOUBLE])
     assert (evidence(hurried)["unnoticed"], len(names(hurried, "not_run"))) == ([], 2)
 
 

@@ -75,6 +75,8 @@ const ROWS = {
       event.lost.length > 0 &&
         h("p.alert.warn", `Removed for good, as no snapshot holds them: ${event.lost.join(", ")}`),
     ),
+  check_tried: ({ purpose, seconds }) =>
+    entry("Ran", quiet(`${purpose ? capital(purpose) : "The whole check"} · ${seconds.toFixed(1)} s`)),
   check_ran(event, run) {
     const { check, status, detail } = event.result;
     const summary = [h("code.grow", exact(check.command)), pill(status)];

@@ -30,7 +30,7 @@ export function timelineView(run) {
     );
     const isChecking = Boolean(state.at_work && state.checking);
     update(controls, isChecking, () => isChecking && checkControls(run));
-    box.hidden = state.ended;
+    box.hidden = state.ended || state.kind === "check";
     const groups = grouped(run);
     const wanted = groups.map((group) => {
       if (!known.has(group.key)) known.set(group.key, stepView(run, group === groups.at(-1)));
