@@ -97,10 +97,11 @@ class Examination:
     def former_ids(self, before: Mapping[str, Test]) -> dict[str, str]:
         """For tests that were renamed or moved, the id that they had among those of the old tree."""
         changed = self.subject.old_tree.keys()
-        gone = [test for test in before.values() if test.id not in self.tests]
-        appeared = [test for test in self.tests.values() if test.id not in before]
-        if not self.whole:  # other files' tests are merely yet to run
-            gone, appeared = ([test for test in tests if test.file in changed] for tests in (gone, appeared))
+        # Until all have been tried, other files' tests are merely yet to run.
+        gone = [test for test in before.values() if test.id not in self.tests and (self.whole or test.file in changed)]
+        # The old tree was not asked about every file, so a test of another one is not new for being unknown there.
+        files = changed | {test.file for test in gone}
+        appeared = [test for test in self.tests.values() if test.id not in before and test.file in files]
         return {new: old for old, new in identity.successors(self.subject, gone, appeared).items()}
 
     def _read(self, reading: Reading, selection: Selection) -> None:

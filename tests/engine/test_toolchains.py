@@ -124,6 +124,14 @@ def test_timings_counts_and_titles_make_no_failure_new(repo, script, head):
     assert (outcome.code, evidence(outcome)["old"], evidence(outcome)["passed"]) == (0, ["a.test.js::old"], 1)
 
 
+def test_a_dropped_test_is_not_taken_for_its_namesake_in_another_file(repo, monkeypatch):
+    need("node")
+    monkeypatch.setattr("pilotage.critic.cover.QUICK_SECONDS", 0)
+    head, works = 'const test = require("node:test");\ntest("first", () => {});\n', 'test("works", () => {});\n'
+    repo.add(package(test="node --test") | {"a.test.js": head + works, "b.test.js": head + works})
+    assert names(repo.exec(f'write("a.test.js", {head!r})'), "lost") == ["a.test.js::works"]
+
+
 def test_a_compiler_that_rejects_its_configuration_proves_nothing(repo):
     need("tsc")
     repo.add(package(typecheck="tsc") | {"a.ts": "export const a = 1;\n"})
