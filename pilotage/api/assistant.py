@@ -102,8 +102,8 @@ class Assistant:
     def steer(self, run: str, note: str = "", *, todo: str = "", mode: str | None = None) -> None:
         self._engine.submit(Steer(self._id(run), note, todo, {"mode": mode} if mode else {}))
 
-    def undo(self, run: str, step: int | None = None) -> RunStatus:
-        return _status(self._engine.submit(Undo(self._id(run), step)))
+    def undo(self, run: str, step: int | None = None, *, unsure: bool = False) -> RunStatus:
+        return _status(self._engine.submit(Undo(self._id(run), step, unsure=unsure)))
 
     def retry(self, run: str, step: int | None = None, *, note: str = "", plan: str | None = None) -> RunStatus:
         return _status(self._engine.submit(Retry(self._id(run), step, note=note, plan=plan)))

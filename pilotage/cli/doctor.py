@@ -26,6 +26,7 @@ from pilotage.ui.terminal import console
 from pilotage.ui.text import plain
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+_LEAST_FREE_BYTES = 20_000_000
 Finding = tuple[str, str]
 
 
@@ -66,7 +67,16 @@ def _repository(root: Path) -> Finding:
 
 def _store(root: Path) -> Finding:
     with closing(Engine()) as engine:
-        return "ok", f"{places.home()}, {len(engine.runs(root))} runs here"
+        runs, objects = engine.runs(root), open_workspace(places.home(), root).objects
+        files = ((run, file) for run in runs for change in engine.state(run).changes for file in change)
+        here = {run for run in runs if engine.state(run).start.root == str(root)}
+        harmed = {run for run, file in files if run in here and file.before and not objects.has(file.before.blob)}
+    if shutil.disk_usage(places.home()).free < _LEAST_FREE_BYTES:
+        return "warning", f"The disk of {places.home()} is full, or nearly. `pilotage prune --days N` makes room."
+    if harmed or objects.damaged():
+        lost = f"Undo has lost files of the runs {', '.join(sorted(harmed)[:10])}. " if harmed else ""
+        return "warning", f"{places.home()} is damaged. {lost}New runs mend what they need."
+    return "ok", f"{places.home()}, {len(runs)} runs here"
 
 
 def _settings(root: Path) -> Finding:

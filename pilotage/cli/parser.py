@@ -136,6 +136,7 @@ def _steering(command: Command) -> None:
     command("pause", "steering:pause", "stop a run that is at work elsewhere, as Ctrl-C would there", of_run=True)
     undo = command("undo", "steering:undo", "take back a run's changes; a second time, put them back", of_run=True)
     undo.add_argument("--step", type=int, metavar="N", help="only those of step N")
+    undo.add_argument("--unsure", action="store_true", help="also what changed during a command, and may be yours")
     retry = command("retry", "steering:retry", "go back to an earlier step or model call, and pause there", True)
     places = retry.add_mutually_exclusive_group()
     places.add_argument("--step", type=flags.step, metavar="N", help="a step's number or label (default: the latest)")

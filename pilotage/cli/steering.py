@@ -48,7 +48,9 @@ def undo(arguments: Namespace) -> int:
         again = f"pilotage undo {state.run}" + f" --step {arguments.step}" * (arguments.step is not None)
         return f"{'The undo is undone. To undo again' if state.undos[-1].redo else 'Undone. To put it back'}: {again}"
 
-    return _submit(arguments, lambda _, run: Undo(run, arguments.step, arguments.skip_conflicts), advice)
+    return _submit(
+        arguments, lambda _, run: Undo(run, arguments.step, arguments.skip_conflicts, arguments.unsure), advice
+    )
 
 
 def retry(arguments: Namespace) -> int:

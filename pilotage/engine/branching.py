@@ -11,6 +11,7 @@ from pilotage.engine.state import State
 from pilotage.records.errors import PilotageError
 from pilotage.records.events import Committed, RunStarted, Warned
 from pilotage.tools import commits, vanished, worktrees
+from pilotage.tools.git import ignored_among
 
 STANDING = ("approved", "always", "unsandboxed")
 _SUBJECT_CHARS = 72
@@ -39,17 +40,23 @@ def is_due(run: Run) -> bool:
 
 def commit(run: Run) -> None:
     state = run.state
+    doubtful = state.unsure - state.undone
+    sure = [change for place, change in enumerate(state.changes) if place not in doubtful]
     try:
         if paths := vanished.edits(run.workspace, run.change()):
             raise PilotageError(f"Its work on {', '.join(paths[:10])} is gone, as after a stash or a checkout.")
-        made = commits.commit(run.workspace, state.changes, _message(state))
+        made = commits.commit(run.workspace, sure, _message(state))
     except PilotageError as error:
         raise PilotageError(
             f"Run {state.run} has ended, and its changes are in {run.root}, but they were not committed. {error}\n"
             f"Commit them yourself, or mend that and run `pilotage resume {state.run}`."
         ) from None
-    left_out = commits.ignored(run.root, state.files)
-    run.emit(*[Warned(f"Not committed, as git ignores them: {', '.join(left_out)}")] * bool(left_out), Committed(made))
+    left_out = {
+        "git ignores them": ignored_among(run.root, state.files),
+        "they changed while a command ran, and that may have been you": state.paths_of(doubtful),
+    }
+    warnings = (Warned(f"Not committed, as {why}: {', '.join(paths)}") for why, paths in left_out.items() if paths)
+    run.emit(*warnings, Committed(made))
 
 
 def _message(state: State) -> str:

@@ -1,10 +1,13 @@
-"""Shell commands and added tools: approved, run between two snapshots, and never run twice unasked."""
+"""Shell commands and added tools: approved, run on a stage or between two snapshots, and never run twice unasked."""
 
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from pilotage.engine import clearing, gates, journal, policies
+from pilotage.engine.actions import staged
+from pilotage.engine.landing import land
 from pilotage.engine.run import Run
 from pilotage.engine.values import Data
 from pilotage.planner import plans
@@ -15,6 +18,7 @@ from pilotage.tools import bash, shell, snapshots
 from pilotage.tools.jail import Jail, remedy
 from pilotage.tools.jailing import jail_for
 from pilotage.tools.mcp_client import ServerLost
+from pilotage.tools.other_tree import can_overlay
 
 _UNKNOWN = "This began and was cut short, so its outcome is unknown. Approve to run it again."
 
@@ -32,7 +36,11 @@ def run_command(run: Run, command: str, timeout: float) -> tuple[int, str]:
             gates.require(run, "interrupted", attempt, command, warning=_UNKNOWN)
             _shell(run, command, timeout, began[-1].sandboxed, by_name=True)
             continue
-        if not ended.blocked:
+        if ended.refused:
+            raise ToolError(f"The command ran, and what it wrote was thrown away. {ended.refused}")
+        if proposal := run.step.pending.proposal:  # a policy asks about what it wrote
+            land(run, staged.edit_call(command), lambda: proposal)
+        if not ended.blocked or proposal:
             return ended.exit_code, ended.output
         output, hint = run.texts.get(ended.output), f"The sandbox seems to have kept it from {ended.blocked}."
         warning = (
@@ -44,7 +52,7 @@ def run_command(run: Run, command: str, timeout: float) -> tuple[int, str]:
 
 
 def call_added(run: Run, tool: Tool, call: ToolCall) -> Data:
-    def invoke() -> shell.Finished:
+    def invoke(*_: object) -> shell.Finished:
         try:
             return shell.Finished(0, json.dumps(tool.function(**call.input)), 0.0)
         except ServerLost:
@@ -94,29 +102,54 @@ def _approved(run: Run, command: str) -> tuple[str, bool]:
 
 def _jail(run: Run, command: str, by_name: bool) -> Jail:
     """Only a git command that a person approved may write to `.git`. A stored text that it names can be read."""
-    is_git = any(part.resembles("git *") for part in bash.parts(command))
     named = re.findall(rf"{re.escape(str(run.texts.folder))}/([0-9a-f]+)\.txt", command)
     texts = [run.texts.path(name) for name in named]
-    return jail_for(run.workspace, run.settings, run.temporary_folder, by_name and is_git, texts)
+    return jail_for(run.workspace, run.settings, run.temporary_folder, by_name and _is_git(command), texts)
+
+
+def _is_git(command: str) -> bool:
+    return any(part.resembles("git *") for part in bash.parts(command))
 
 
 def _shell(run: Run, command: str, timeout: float, sandboxed: bool, by_name: bool) -> None:
-    def act() -> shell.Finished:
-        jail = _jail(run, command, by_name) if sandboxed else None  # from the files that the snapshot has just listed
-        return shell.run(command, run.root, timeout, jail, lambda: journal.pulse(run))
+    jail = _jail(run, command, by_name) if sandboxed else None
+    moves_by_git = any(part.resembles("git mv *") for part in bash.parts(command))
+    if jail and can_overlay(run.workspace) and not moves_by_git:
+        has_other_effects = jail.network or jail.ports or jail.sockets or run.settings.sandbox_write
+        can_repeat = not (has_other_effects or (by_name and _is_git(command)))
+        if staged.run_staged(run, command, timeout, jail, can_repeat):
+            return
+
+    def act(unsaved: list[str]) -> shell.Finished:
+        guarded = jail and replace(jail, frozen=(*jail.frozen, *(run.root / path for path in unsaved)))
+        return shell.run(command, run.root, timeout, guarded, lambda: journal.pulse(run))
 
     _once(run, command, sandboxed, act)
 
 
-def _once(run: Run, label: str, sandboxed: bool, act: Callable[[], shell.Finished]) -> None:
+def _once(run: Run, label: str, sandboxed: bool, act: Callable[[list[str]], shell.Finished]) -> None:
+    """`act` is told what the snapshot could not save."""
     run.progress("taking a snapshot")
     run.early_snapshot.finish()
-    run.emit(CommandBegan(label, snapshots.take(run.workspace), sandboxed))
+    before = snapshots.take(run.workspace)
+    unsaved = snapshots.unsaved(run.workspace, before)
+    if unsaved and not sandboxed:
+        _warn_of(run, label, unsaved)
+    run.emit(CommandBegan(label, before, sandboxed))
     run.progress(run.mask(label))
     try:
         journal.pulse(run)
-        finished = act()
+        finished = act(unsaved)
     except (KeyboardInterrupt, OSError):
         journal.end_command(run, None)
         raise
     journal.end_command(run, finished.exit_code, finished.output, finished.blocked)
+
+
+def _warn_of(run: Run, label: str, unsaved: list[str]) -> None:
+    """With no sandbox nothing keeps a command from what is too large to save, so the person is asked, once."""
+    if run.services.database.fact(run.root, "approved", "unsaved", *unsaved):
+        return
+    warning = f"These are too large to save, and undo could not bring them back: {', '.join(unsaved[:10])}"
+    gates.require(run, "tool", "unsaved", label, for_person=True, warning=f"{warning}\nA yes is remembered for them.")
+    run.services.database.remember(run.root, "approved", "unsaved", *unsaved, value=True)

@@ -93,9 +93,8 @@ def _files(state: State, event: e.Event) -> State:
             is_exact = change and pending.report and all(answer.change is None for _, answer in pending.answers)
             exact = state.exact | {len(state.changes)} if is_exact else state.exact
             return replace(_edited(state, change), reports=reports, exact=exact, writing=None)
-        case e.CommandEnded(change=change):
-            touched = state.changed_by_commands | {file.path for file in change}
-            return replace(_edited(state, change), changed_by_commands=touched, commands=state.commands + 1)
+        case e.CommandEnded():
+            return _after_command(state, event)
         case e.ChecksWrote(change, _, litter):
             return replace(_edited(state, change), litter=state.litter.union(litter))
         case e.Undone(change, _, edits, redo):
@@ -112,6 +111,14 @@ def _files(state: State, event: e.Event) -> State:
                 gate=None,
             )
     return state
+
+
+def _after_command(state: State, ended: e.CommandEnded) -> State:
+    state = _edited(state, tuple(file for file in ended.change if file.path not in ended.unsure))
+    if unsure := tuple(file for file in ended.change if file.path in ended.unsure):
+        state = replace(_edited(state, unsure), unsure=state.unsure | {len(state.changes)})
+    touched = state.changed_by_commands | {file.path for file in ended.change}
+    return replace(state, changed_by_commands=touched, commands=state.commands + 1, writing=None)
 
 
 def _edited(state: State, change: Change) -> State:

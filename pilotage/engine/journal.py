@@ -1,6 +1,7 @@
 """Effects between two events, and what to do when a crash leaves only the first."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from pilotage.engine.run import Run
@@ -8,7 +9,10 @@ from pilotage.records import events as e
 from pilotage.records.prompts import Usage
 from pilotage.store.database import Database
 from pilotage.tools import diffs, snapshots, writer
+from pilotage.tools.git import GitError
 from pilotage.tools.leftovers import describe
+from pilotage.tools.objects import LostContent
+from pilotage.tools.tree import authorship
 
 _LAST_BREATH = 1.0
 
@@ -19,7 +23,7 @@ def write(run: Run, began: e.WriteBegan) -> None:
     ending = _ending(run, began)
     run.emit(began)
     try:
-        writer.write(run.workspace, began.change, exact_modes=bool(began.undo))
+        writer.write(run.workspace, began.change, exact_modes=bool(began.undo or began.command))
     except BaseException as error:
         _reverse(run, began, str(error) or "The write was interrupted.")
         raise
@@ -37,20 +41,35 @@ def pulse(run: Run) -> None:
 
 
 def end_command(run: Run, exit_code: int | None, output: str = "", blocked: str = "", died: bool = False) -> None:
-    """After a crash, files that were written once the process had `died` are someone else's."""
-    before = run.step.pending.began[-1].before
-    change = snapshots.changes_since(run.workspace, before)
-    if died and _pulse_file(run).exists():
-        end = _pulse_file(run).stat().st_mtime + _LAST_BREATH
-        change = tuple(file for file in change if not file.after or os.lstat(run.root / file.path).st_ctime <= end)
-    run.secrets.scan()
-    diff, lost = diffs.unified(run.workspace, change), snapshots.lost_since(run.workspace, before)
-    run.emit(e.CommandEnded(exit_code, run.texts.put(output), change, diff, lost, blocked))
+    """Record what the snapshots around a command differ by. One that was on a stage has left the tree as it was.
+
+    After a crash, files that were written once the process had `died` are someone else's.
+    """
+    began, ended = run.step.pending.began[-1], e.CommandEnded(exit_code, run.texts.put(output), blocked=blocked)
+    if not began.before:
+        run.emit(ended)
+        return
+    try:
+        change = snapshots.changes_since(run.workspace, began.before)
+        if died and _pulse_file(run).exists():
+            end = _pulse_file(run).stat().st_mtime + _LAST_BREATH
+            change = tuple(file for file in change if not file.after or os.lstat(run.root / file.path).st_ctime <= end)
+        run.secrets.scan()
+        diff, lost = diffs.unified(run.workspace, change), snapshots.lost_since(run.workspace, began.before)
+    except (LostContent, GitError):
+        if not died:
+            raise
+        run.emit(ended, e.Warned("The store has lost the snapshot from before this command, so it cannot be undone."))
+        return
+    unsure = authorship.unsure(run.root, began.command, change)
+    if died:  # a removal bears no time, and may have come later
+        unsure = tuple(file.path for file in change if file.path in unsure or not file.after)
+    run.emit(replace(ended, change=change, diff=diff, lost=lost, unsure=unsure))
 
 
 def unsettled(database: Database, root: Path) -> set[str]:
     return {
-        *database.runs_with_unmatched(root, e.WriteBegan, e.ChangeApplied, e.Undone, e.WriteReversed),
+        *database.runs_with_unmatched(root, e.WriteBegan, e.ChangeApplied, e.Undone, e.CommandEnded, e.WriteReversed),
         *database.runs_with_unmatched(root, e.CommandBegan, e.CommandEnded),
         *database.runs_with_more(root, e.ModelAsked, e.ModelCalled),
     }
@@ -59,10 +78,13 @@ def unsettled(database: Database, root: Path) -> set[str]:
 def recover(run: Run) -> None:
     """A write is whole or is taken back. A command's outcome is unknown. A prompt that was sent is paid for."""
     if began := run.state.writing:
-        if writer.is_written(run.workspace, began.change):
-            run.emit(_ending(run, began))
-        else:
-            _reverse(run, began, "An earlier process died while writing.")
+        try:
+            if writer.is_written(run.workspace, began.change):
+                run.emit(_ending(run, began))
+            else:
+                _reverse(run, began, "An earlier process died while writing.")
+        except LostContent as loss:
+            run.emit(e.WriteReversed(f"An earlier process died while writing, and its change may be half made. {loss}"))
     if run.step.pending.began and not run.step.pending.finished:
         end_command(run, None, died=True)
     for asked in run.state.asking:
@@ -75,7 +97,9 @@ def recover(run: Run) -> None:
 
 
 def _ending(run: Run, began: e.WriteBegan) -> e.Event:
-    return began.undo or e.ChangeApplied(began.change, diffs.unified(run.workspace, began.change), report(run))
+    if ending := began.undo or began.command:
+        return ending
+    return e.ChangeApplied(began.change, diffs.unified(run.workspace, began.change), report(run))
 
 
 def _reverse(run: Run, began: e.WriteBegan, reason: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 
 from pilotage.engine import gates, history, policies, values
+from pilotage.engine.actions.trials import has_overlay
 from pilotage.engine.run import Run
 from pilotage.engine.toolbox import ACTING, Toolbox, added_tools
 from pilotage.llm.tokens import clip
@@ -41,7 +42,7 @@ def propose(run: Run) -> None:
         return built
 
     if not run.state.task_steps and not run.state.changes:
-        run.early_snapshot.begin(lambda: snapshots.take(run.new_workspace()))
+        run.early_snapshot.begin(lambda: has_overlay(run) or snapshots.take(run.new_workspace()))
         _begin_server(run)
     try:
         plan = plans.extract(ask(build))

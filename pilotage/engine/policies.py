@@ -35,7 +35,7 @@ _Judge = Callable[[_Piece], Decision]
 
 def misspelt(rules: Iterable[Rule], tools: Iterable[str]) -> Iterator[str]:
     """A rule may be for another program's tool, so a name is doubted only if it is near one of ours."""
-    known = [*tools, "coder", "change"]
+    known = [*tools, "coder", "change", "shell_writes"]
     for name in (each.strip() for rule in rules for each in rule.tool.split(",")):
         if not fnmatch.filter(known, name) and (close := difflib.get_close_matches(name.lower(), known, 1, 0.7)):
             yield f"A policy is for {name}, which is no tool, so it has no effect. Did you mean {close[0]}?"

@@ -43,8 +43,9 @@ def prune(services: Services, days: float, megabytes: float | None) -> Pruned:
         doomed = [run for run in spare if logs[run][0] <= time.time() - days * _DAY]
         ended = [run for run in spare if logs[run][1] and run not in doomed]
         while True:
+            # Files go first: on a full disk, the database needs room even to delete.
+            _sweep(services, set(doomed), set(roots.values()), {roots[run] for run in crashed})
             database.delete_runs(doomed, start_of_today())
-            _sweep(services, set(roots.values()), {roots[run] for run in crashed})
             if megabytes is None or _size(home) <= megabytes * 1e6 or not ended:
                 break
             doomed, ended = ended[: len(ended) // 5 + 1], ended[len(ended) // 5 + 1 :]
@@ -58,8 +59,8 @@ def _last_word(events: list[Stored]) -> tuple[float, bool]:
     return events[-1].time, bool(fold(events).ended)
 
 
-def _sweep(services: Services, roots: set[Path], spared: set[Path]) -> None:
-    wanted = {name for data in services.database.all_data() for name in _ID.findall(data)}
+def _sweep(services: Services, doomed: set[str], roots: set[Path], spared: set[Path]) -> None:
+    wanted = {name for data in services.database.all_data(without=doomed) for name in _ID.findall(data)}
     for file in services.texts.folder.glob("*"):
         if file.stem not in wanted:
             file.unlink()
@@ -70,6 +71,9 @@ def _sweep(services: Services, roots: set[Path], spared: set[Path]) -> None:
         (folder / "git/snapshot").unlink(missing_ok=True)
         for file in folder.glob("git/objects/??/*"):
             if file.parent.name + file.name not in wanted:
+                file.unlink()
+        for file in folder.glob("git/large/*"):
+            if file.name not in wanted:
                 file.unlink()
 
 

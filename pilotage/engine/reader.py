@@ -53,10 +53,20 @@ class Reader:
         if len(found) == 1:
             return found[0]
         if not prefix:
-            raise UsageError(f"There is no run in {find_root(folder)} yet. Start one with `pilotage run TASK`.")
+            raise UsageError(f"There is no run in {find_root(folder)} yet. {self._how_to_begin(find_root(folder))}")
         raise UsageError(
             f"{'Several runs start with' if found else 'There is no run'} {prefix}. See `pilotage runs --all`."
         )
+
+    def _how_to_begin(self, root: Path) -> str:
+        """Runs are kept under their repository's path, so a repository that was renamed seems to have none."""
+        for run, former in reversed(self._database.roots().items()):
+            if not former.exists() and any((root / path).exists() for path in self.state(run).files):
+                return (
+                    f"Run {run} was made in {former}, which is gone. If this is that folder, give it its old name "
+                    "back to undo or resume its runs. `pilotage runs --all` lists them."
+                )
+        return "Start one with `pilotage run TASK`."
 
     def text(self, name: str) -> str:
         return self._texts.get(name)

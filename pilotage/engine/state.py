@@ -1,6 +1,6 @@
 """A run's state."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -86,7 +86,8 @@ class State:
     """`earlier` holds the steps before `step`. The limits count steps after number `counted_from`.
 
     `changes` are all writes, those of undos too. `edits` gives the step of each that is no undo, by its place there.
-    `exact` are the places of those that a refactoring made, with no edit by hand.
+    `exact` are the places of those that a refactoring made, with no edit by hand. `unsure` are those of what
+    changed while a command ran, and may be someone else's work.
     `held` is the money reserved for calls that have not ended, on any branch. In a workflow, `task` is the open
     stage's, and `laps` counts the jumps back. `trials` are those that need not run again, by their keys, and
     `contested` says for each failure that the Planner contests whether the person agreed.
@@ -123,6 +124,7 @@ class State:
     writing: e.WriteBegan | None = None
     reports: tuple[Report, ...] = ()
     exact: frozenset[int] = frozenset()
+    unsure: frozenset[int] = frozenset()
     changed_by_commands: frozenset[str] = frozenset()
     commands: int = 0
     trials: Mapping[str, e.CheckTried] = field(default_factory=dict)
@@ -187,7 +189,10 @@ class State:
     @property
     def files(self) -> tuple[str, ...]:
         """Those that the run changed, apart from changes that are undone."""
-        return tuple(sorted({file.path for at in self.edits.keys() - self.undone for file in self.changes[at]}))
+        return tuple(self.paths_of(self.edits.keys() - self.undone))
+
+    def paths_of(self, places: Iterable[int]) -> list[str]:
+        return sorted({file.path for at in places for file in self.changes[at]})
 
     @property
     def exit_code(self) -> int:

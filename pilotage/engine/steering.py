@@ -52,6 +52,9 @@ def undo(run: Run, command: Undo) -> None:
         raise PilotageError(
             f"{what} changed no file, so there is nothing to undo." + f" These steps did: {steps}." * bool(steps)
         )
+    doubtful = [place for place in scope if place in state.unsure - state.undone and not command.unsure]
+    if not (scope := [place for place in scope if place not in doubtful]):
+        raise PilotageError(f"Nothing was undone. {_left_alone(state, doubtful)}")
     if live := [place for place in scope if place not in state.undone]:
         changes, edits = inverse([state.changes[place] for place in live]), live
     else:
@@ -61,10 +64,19 @@ def undo(run: Run, command: Undo) -> None:
             inverse([latest.change]) if len(edits) == len(latest.edits) else [state.changes[each] for each in edits]
         )
     _restore(run, changes, edits, redo=not live, skip_conflicts=command.skip_conflicts)
+    if live and doubtful:
+        run.emit(e.Warned(_left_alone(state, doubtful)))
     ended = (stored.event for stored in branch_to(run.services.database.events(state.run)))
     if live and (lost := [path for event in ended if isinstance(event, e.CommandEnded) for path in event.lost]):
         remedy = "If one was only renamed, undo again to get it back under its new name."
         run.emit(e.Warned(f"No snapshot held {', '.join(lost[:10])}, which a command removed. {remedy}"))
+
+
+def _left_alone(state: State, places: Sequence[int]) -> str:
+    return (
+        f"These changed while a command ran, and are left as they are in case that was you: "
+        f"{', '.join(state.paths_of(places)[:20])}. To take them back too: pilotage undo {state.run} --unsure"
+    )
 
 
 def retry(run: Run, command: Retry) -> None:
@@ -78,9 +90,12 @@ def retry(run: Run, command: Retry) -> None:
     _check_rewording(new, edits)
     shared = next((at for at, (a, b) in enumerate(zip(old.changes, new.changes, strict=False)) if a != b), None)
     shared = min(len(old.changes), len(new.changes)) if shared is None else shared
-    if changes := [*inverse(old.changes[shared:]), *new.changes[shared:]]:
-        live = [place for place in old.edits if place >= shared and place not in old.undone]
+    doubtful = sorted(place for place in old.unsure - old.undone if place >= shared)
+    sure = [change for place, change in enumerate(old.changes) if place >= shared and place not in doubtful]
+    if changes := [*inverse(sure), *new.changes[shared:]]:
+        live = [place for place in old.edits if place >= shared and place not in {*old.undone, *doubtful}]
         _restore(run, changes, live, redo=False, skip_conflicts=command.skip_conflicts)
+    left = f"These changed while a command ran, and stay in case that was you: {', '.join(old.paths_of(doubtful)[:20])}"
 
     def branch(latest: State) -> tuple[e.Event, ...]:
         notes = [replace(each, options={}) for each in latest.steers if each not in new.steers]
@@ -92,6 +107,8 @@ def retry(run: Run, command: Retry) -> None:
         return (e.Retried(new.step.number, dict(latest.options)), *sections, *notes, *later[len(sections) :])
 
     run.emit_from(branch, below=point)
+    if doubtful:
+        run.emit(e.Warned(left))
 
 
 def _steered(note: str, todo: str = "", options: dict[str, object] | None = None) -> e.Steered:
@@ -101,6 +118,15 @@ def _steered(note: str, todo: str = "", options: dict[str, object] | None = None
 
 
 def _restore(run: Run, changes: Sequence[Change], edits: list[int], redo: bool, skip_conflicts: bool) -> None:
+    files = (file for change in changes for file in change)
+    has = run.workspace.objects.has
+    if lost := sorted({file.path for file in files if file.after and not has(file.after.blob)}):
+        if not skip_conflicts:
+            raise PilotageError(
+                f"The store has lost the earlier contents of {', '.join(lost[:20])}, so nothing was written. "
+                "Get them from git or a backup. --skip-conflicts leaves these files as they are."
+            )
+        changes = [tuple(file for file in change if file.path not in lost) for change in changes]
     change, conflicts = carry(run.workspace, changes)
     paths = tuple(file.path for file in conflicts)
     if conflicts and not skip_conflicts:
@@ -109,7 +135,7 @@ def _restore(run: Run, changes: Sequence[Change], edits: list[int], redo: bool, 
             f"{run.mask(diffs.unified(run.workspace, conflicts))}"
             "Nothing was written. Take those edits out, or leave these files as they are with --skip-conflicts."
         )
-    undone = e.Undone(change, diffs.unified(run.workspace, change), tuple(edits), redo, paths)
+    undone = e.Undone(change, diffs.unified(run.workspace, change), tuple(edits), redo, (*paths, *lost))
     journal.write(run, e.WriteBegan(change, undone))
 
 

@@ -13,6 +13,7 @@ from pilotage.records import codec
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
 from pilotage.records.reports import Report
+from pilotage.tools.objects import LostContent
 from pilotage.tools.source import readable
 from pilotage.tools.workspace import Workspace
 
@@ -158,6 +159,6 @@ def _fragment(workspace: Workspace, value: MontyNamedTuple) -> Fragment:
         if re.fullmatch(r"[0-9a-f]{40}", version) and isinstance(name, str) and type(start) is type(end) is int:
             last = len(workspace.source_of(version).lines)
             return Fragment(workspace.resolve(path), max(start, 1), min(end, last), version, name)
-    except (TypeError, FileNotFoundError):
+    except (TypeError, LostContent):
         pass
     raise ToolError("That is not a fragment that a tool returned.")

@@ -14,6 +14,8 @@ MAX_TASK_CHARS = 100_000
 
 
 def vet(start: RunStarted, settings: Settings, worktree: bool) -> None:
+    if Path.home().resolve().is_relative_to(start.root) and not Path(start.root, ".git").exists():
+        raise UsageError(f"{start.root} holds all of your home folder. Go to a project's folder, or name one with -C.")
     if (worktree or settings.commit) and not Path(start.root, ".git").exists():
         raise UsageError(f"{start.root} is not a git repository, so it can have no worktree or commit. Run `git init`.")
     stages = start.flow.stages if start.flow else ()

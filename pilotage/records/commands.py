@@ -81,11 +81,15 @@ class Skip:
 
 @dataclass(frozen=True)
 class Undo:
-    """Take back a run's changes, or one step's. What is already undone is put back."""
+    """Take back a run's changes, or one step's. What is already undone is put back.
+
+    With `unsure`, also what changed while a command ran and may be someone else's work.
+    """
 
     run: str
     step: int | None = None
     skip_conflicts: bool = False
+    unsure: bool = False
 
 
 @dataclass(frozen=True)

@@ -245,11 +245,41 @@ class Undone:
 
 
 @dataclass(frozen=True)
+class CommandBegan:
+    """A shell command, or a call of a tool that a program added. One on a stage needs no snapshot `before`."""
+
+    command: str
+    before: Snapshot | None = None
+    sandboxed: bool = False
+
+
+@dataclass(frozen=True)
+class CommandEnded:
+    """`exit_code` is None if the command was interrupted. `blocked` is what the sandbox seems to have kept it from.
+
+    `change` is what it wrote, or with no stage what the snapshots around it differ by. The `unsure` paths in that may
+    be someone else's work, and `lost` are files that it removed and no snapshot holds. `unsaved` are the dependencies
+    and build output that it wrote. `refused` says why nothing that it wrote has reached the tree.
+    """
+
+    exit_code: int | None
+    output: str = ""
+    change: Change = ()
+    diff: str = ""
+    lost: tuple[str, ...] = ()
+    blocked: str = ""
+    unsure: tuple[str, ...] = ()
+    unsaved: tuple[str, ...] = ()
+    refused: str = ""
+
+
+@dataclass(frozen=True)
 class WriteBegan:
-    """The writer's journal: stored before the first byte is written. An undo carries the event that will end it."""
+    """The writer's journal: stored before the first byte is written. An undo or a command carries its ending."""
 
     change: Change
     undo: Undone | None = None
+    command: CommandEnded | None = None
 
 
 @dataclass(frozen=True)
@@ -264,31 +294,6 @@ class ChangeApplied:
     change: Change
     diff: str
     report: str = ""
-
-
-@dataclass(frozen=True)
-class CommandBegan:
-    """A shell command, or a call of a tool that a program added."""
-
-    command: str
-    before: Snapshot
-    sandboxed: bool = False
-
-
-@dataclass(frozen=True)
-class CommandEnded:
-    """`exit_code` is None if the command was interrupted. `change` is what the snapshots around it differ by.
-
-    `lost` are the ignored or huge files that it removed, which no snapshot holds. `blocked` is what the sandbox
-    seems to have kept it from.
-    """
-
-    exit_code: int | None
-    output: str = ""
-    change: Change = ()
-    diff: str = ""
-    lost: tuple[str, ...] = ()
-    blocked: str = ""
 
 
 @dataclass(frozen=True)

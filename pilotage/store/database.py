@@ -6,8 +6,8 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -104,9 +104,9 @@ class Database:
         )
         return [run for (run,) in rows]
 
-    def all_data(self) -> Iterator[str]:
-        """Each event's, as text."""
-        for run in self.runs():
+    def all_data(self, without: Collection[str]) -> Iterator[str]:
+        """Each event's, as text, but for those of some runs."""
+        for run in set(self.runs()).difference(without):
             yield from (data for (data,) in self._execute("SELECT data FROM events WHERE run = ?", run))
 
     def committed_since(self, since: float) -> float:
@@ -127,7 +127,8 @@ class Database:
                 "DELETE FROM facts WHERE json_extract(key, '$[0]') IN ('baseline', 'diff', 'findings', 'pruned')"
             )
             self.remember(EVERYWHERE, "pruned", str(today), value=before - self.committed_since(today))
-        self._execute("VACUUM")
+        with suppress(PilotageError):  # it needs room for a second copy
+            self._execute("VACUUM")
 
     def roots(self) -> dict[str, Path]:
         return {run: Path(os.fsdecode(root)) for run, root in self._execute("SELECT id, root FROM runs")}
@@ -166,7 +167,8 @@ class Database:
                 return self._connection.execute(statement, values).fetchall()
             except sqlite3.DatabaseError as error:
                 raise PilotageError(
-                    f"Cannot use the store {self._path}: {error}. Check the disk, or move the file aside to start anew."
+                    f"Cannot use the store {self._path}: {error}. If the disk is full, `pilotage prune --days 0` makes "
+                    "room. Otherwise move the file aside to start anew."
                 ) from None
 
 

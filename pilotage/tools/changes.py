@@ -15,7 +15,7 @@ def rebase(workspace: Workspace, change: Change) -> Change:
     """The same edits to the files as they are now. Raises ToolError if someone changed the same lines."""
     rebased = []
     for file in change:
-        now = workspace.version(file.path)
+        now = workspace.present(file.path) if _is_large(workspace, file) else workspace.version(file.path)
         if _blob(now) == _blob(file.before):
             after = replace(file.after, mode=now.mode) if now and file.after else file.after
             rebased.append(FileChange(file.path, now, after))
@@ -28,6 +28,10 @@ def rebase(workspace: Workspace, change: Change) -> Change:
             )
         rebased.append(workspace.changed_to(file.path, now, merged))
     return effective(rebased)
+
+
+def _is_large(workspace: Workspace, file: FileChange) -> bool:
+    return bool(file.before and workspace.objects.large_file(file.before.blob))
 
 
 def effective(files: Iterable[FileChange]) -> Change:
@@ -62,7 +66,7 @@ def carry(workspace: Workspace, changes: Iterable[Change]) -> tuple[Change, Chan
     conflicts: dict[str, FileChange] = {}
     for file in (file for change in changes for file in change if file.path not in conflicts):
         if file.path not in files:
-            files[file.path] = FileChange(file.path, now := _present(workspace, file.path), now)
+            files[file.path] = FileChange(file.path, now := workspace.present(file.path), now)
         now, after = files[file.path].after, file.after
         if _blob(now) not in (_blob(file.before), _blob(after)):
             merged, clean = merge(workspace, file.before, after, now)
@@ -82,13 +86,6 @@ def standing(workspace: Workspace, change: Change) -> Change:
     before = {file.path: file.before for file in change}
     reworked = (FileChange(file.path, before[file.path], file.after) for file in conflicts)
     return tuple(sorted([*inverse([reversal])[0], *reworked], key=lambda file: file.path))
-
-
-def _present(workspace: Workspace, path: str) -> Version | None:
-    """A folder, or what lies behind a link, is no file. If it stays in the way, the writer refuses."""
-    file = workspace.root / path
-    absent = workspace.is_behind_link(path) or (file.is_dir() and not file.is_symlink())
-    return None if absent else workspace.version(path)
 
 
 def fingerprint(workspace: Workspace, change: Change) -> str:

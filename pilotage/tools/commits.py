@@ -1,15 +1,18 @@
 """Committing a run's Changes and nothing else, whatever the user has staged or edited."""
 
 import os
+import subprocess
 import tempfile
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import PilotageError
 from pilotage.tools.changes import merge
-from pilotage.tools.git import GitError, git, names
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.git import GitError, git, ignored_among, names
+from pilotage.tools.guardian import Guardian
+from pilotage.tools.workspace import MAX_FILE_BYTES, Workspace
 
 _GONE = f"0 {'0' * 40}"
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
@@ -27,31 +30,50 @@ def commit(workspace: Workspace, changes: Sequence[Change], message: str) -> str
         raise PilotageError("A merge, rebase, revert or cherry-pick is under way.")
     with tempfile.TemporaryDirectory() as scratch:
         own = {"GIT_INDEX_FILE": f"{scratch}/index"}
-        git(root, "read-tree", "HEAD" if _resolves(root, "HEAD") else "--empty", env=own)
+        parent, is_new = _head(root), True
+        git(root, "read-tree", parent or "--empty", env=own)
         head = _read(root, own)
         laid = {path: _laid_over(workspace, files, head.get(path, _GONE)) for path, files in edits.items()}
         if mixed := [path for path, entry in laid.items() if not entry]:
             raise PilotageError(f"The change to {mixed[0]} cannot be told apart from your own uncommitted work there.")
-        if any(entry != head.get(path, _GONE) for path, entry in laid.items()):
-            _write(root, laid, own)
-            git(root, "commit", "-q", "-F", "-", env=own, stdin=message.encode("utf-8", "replace"))
-        made = _read(root, own)
-    # Left as it was, the user's index would seem to take the commit back. A hook may have changed what went in.
-    staged = _read(root, {})
+        try:
+            if is_new := any(entry != head.get(path, _GONE) for path, entry in laid.items()):
+                _write(root, laid, own)
+                _git_commit(root, own, message)
+        finally:  # a signal may have come once the commit was made
+            if _head(root) != parent or (parent and not is_new):
+                _follow_in_index(workspace, edits, head, _read(root, own))
+    return _head(root)
+
+
+def _git_commit(root: Path, index: dict[str, str], message: str) -> None:
+    """git has ended when this does, whatever the signal: with its index gone, it would commit an empty tree."""
+    with tempfile.TemporaryFile() as output, closing(Guardian()) as guardian:
+        Path(text := f"{index['GIT_INDEX_FILE']}.message").write_bytes(message.encode("utf-8", "replace"))
+        command, environment = ["git", "commit", "-q", "-F", text], {**os.environ, **index, **guardian.mark}
+        process = subprocess.Popen(
+            command, cwd=root, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
+        try:
+            process.wait()
+            guardian.dismiss()
+        finally:
+            process.terminate()
+            process.wait()
+        if process.returncode:
+            output.seek(0)
+            raise GitError(f"git commit failed in {root}: {output.read().decode('utf-8', 'replace').strip()[-2000:]}")
+
+
+def _follow_in_index(workspace: Workspace, edits: dict[str, list[FileChange]], head: _Index, made: _Index) -> None:
+    """Left as it was, the user's index would seem to take the commit back. A hook may have changed what went in."""
+    staged = _read(workspace.root, {})
     followed = {
         path: made.get(path, _GONE) if entry == head.get(path, _GONE) else _laid_over(workspace, files, entry)
         for path, files in edits.items()
         for entry in [staged.get(path, _GONE)]
     }
-    _write(root, followed, {})
-    return git(root, "rev-parse", "HEAD").decode().strip()
-
-
-def ignored(root: Path, paths: Sequence[str]) -> list[str]:
-    try:
-        return names(git(root, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(paths))))
-    except GitError:  # exit code 1: none is
-        return []
+    _write(workspace.root, followed, {})
 
 
 def _by_path(workspace: Workspace, changes: Sequence[Change]) -> dict[str, list[FileChange]]:
@@ -61,7 +83,10 @@ def _by_path(workspace: Workspace, changes: Sequence[Change]) -> dict[str, list[
     nested = workspace.repositories()[1:]
     if inner := [path for path in edits if any(map((workspace.root / path).is_relative_to, nested))]:
         raise PilotageError(f"{inner[0]} is in a submodule or nested repository, which takes its own commits.")
-    left_out = ignored(workspace.root, list(edits))
+    left_out = ignored_among(workspace.root, list(edits))
+    versions = ((path, file.after) for path, files in edits.items() if path not in left_out for file in files)
+    if large := [path for path, after in versions if after and workspace.objects.large_file(after.blob)]:
+        raise PilotageError(f"{large[0]} is over {MAX_FILE_BYTES:,} bytes, the limit for --commit.")
     return {path: files for path, files in edits.items() if path not in left_out}
 
 
@@ -111,8 +136,9 @@ def _checked_out(workspace: Workspace, first: FileChange, entry: str) -> Version
     return Version(workspace.objects.put(data), int(mode, 8))
 
 
-def _resolves(root: Path, name: str) -> bool:
+def _head(root: Path) -> str:
+    """Empty before the first commit."""
     try:
-        return bool(git(root, "rev-parse", "-q", "--verify", name))
+        return git(root, "rev-parse", "-q", "--verify", "HEAD").decode().strip()
     except GitError:
-        return False
+        return ""

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from pilotage.records.errors import PilotageError, UsageError
@@ -57,6 +58,16 @@ def tracked(root: Path) -> set[str]:
         return set(names(git(root, "ls-files", "-z"))) if (root / ".git").exists() else set()
     except GitError:
         return set()
+
+
+def ignored_among(root: Path, paths: Sequence[str]) -> list[str]:
+    """A tracked file is not ignored, whatever the rules say."""
+    if not (paths and (root / ".git").exists()):
+        return []
+    try:
+        return names(git(root, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(paths))))
+    except GitError:  # exit code 1: none is
+        return []
 
 
 def find_root(folder: Path) -> Path:

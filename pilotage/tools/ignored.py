@@ -1,16 +1,22 @@
-"""Telling a tree's ignored files apart: caches, build output, and the rest, on which tests may depend."""
+"""Telling apart a tree's files that git does not track: those that can be made again, and the rest."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from pathlib import Path
 
+from pilotage.tools.git import ignored_among, tracked
 from pilotage.tools.workspace import Workspace
 
 # Whoever uses one of these makes it again when the sources change.
 _CACHE = re.compile(
-    r"__pycache__|\.\w*_?cache|\.coverage.*|coverage|htmlcov|\.hypothesis|\.gradle|\.vite.*|target|.*\.log"
+    r"__pycache__|\.\w*_?cache|\.coverage(\..*)?|coverage|htmlcov|\.hypothesis|\.gradle|\.vite.*|target"
 )
-_BUILT = re.compile(r"build|dist|out|bin|obj|\.next|.*\.tsbuildinfo")
+_BUILT = re.compile(r"_?build|dist|out|bin|obj|\.next|\.nuxt|\.turbo|.*\.(tsbuildinfo|egg-info|pyc|o|class)")
+_DEPENDENCIES = re.compile(r"node_modules|\.tox|\.nox|vendor|Pods")
+# These are nobody's work even where no rule ignores them.
+_UNMISTAKABLE = re.compile(r"node_modules|__pycache__|\.(pytest|mypy|ruff)_cache")
 
 
 def is_cache(path: str) -> bool:
@@ -19,6 +25,48 @@ def is_cache(path: str) -> bool:
 
 def is_built(path: str) -> bool:
     return bool(_BUILT.fullmatch(_name(path)))
+
+
+def is_remakeable(root: Path, path: str) -> bool:
+    """Whether an ignored file or folder is a cache, build output or installed dependencies."""
+    return (
+        is_cache(path) or is_built(path) or bool(_DEPENDENCIES.fullmatch(_name(path))) or _is_environment(root / path)
+    )
+
+
+def remakeable(workspace: Workspace, paths: Collection[str], layer: Path) -> dict[str, str]:
+    """Those of some files that are or lie in such a place, each with that place. `layer` holds the new ones."""
+    root = workspace.root
+
+    @cache
+    def place_of(path: str) -> str:
+        outer = place_of(path.rpartition("/")[0]) if "/" in path else ""
+        return outer or (path if is_remakeable(root, path) or _is_environment(layer / path) else "")
+
+    @cache
+    def is_unmistakable(place: str) -> bool:
+        return bool(_UNMISTAKABLE.fullmatch(_name(place))) or any(_is_environment(top / place) for top in (root, layer))
+
+    if not (places := {path: place for path in paths if (place := place_of(path))}):
+        return {}
+    plain = {path for path, place in places.items() if is_unmistakable(place)}
+    chosen = (plain - tracked(root) if plain else plain) | set(ignored_among(root, sorted(places.keys() - plain)))
+    return {path: places[path] for path in chosen}
+
+
+def irreplaceable(workspace: Workspace) -> Iterator[str]:
+    """The ignored files that cannot be made again, as far as names tell."""
+    listed = set(workspace.ignored())
+    # git also lists a folder in which all happens to be ignored, and then its contents.
+    waiting = [path for path in listed if not any(f"{up}/" in listed for up in Path(path).parents)]
+    while waiting:
+        path = waiting.pop().removesuffix("/")
+        if is_remakeable(workspace.root, path) or _name(path) == ".git" or not workspace.may_hold(path):
+            continue
+        if (file := workspace.root / path).is_symlink() or not file.is_dir():
+            yield path
+        elif os.access(file, os.R_OK):
+            waiting += [f"{path}/{child.name}" for child in file.iterdir()]
 
 
 def written_during(workspace: Workspace, spans: Sequence[tuple[float, float]]) -> dict[str, float]:
@@ -32,7 +80,7 @@ def written_during(workspace: Workspace, spans: Sequence[tuple[float, float]]) -
 
 
 def _change_times(path: str) -> Iterator[float]:
-    if is_cache(path):
+    if is_cache(path) or path.endswith(".log"):
         return
     try:
         if os.path.islink(path) or not os.path.isdir(path):  # noqa: PTH112, PTH114
@@ -42,6 +90,10 @@ def _change_times(path: str) -> Iterator[float]:
             yield from _change_times(f"{path}/{name}")
     except OSError:
         return
+
+
+def _is_environment(folder: Path) -> bool:
+    return os.path.exists(folder / "pyvenv.cfg") or os.path.exists(folder / "conda-meta")  # noqa: PTH110
 
 
 def _name(path: str) -> str:

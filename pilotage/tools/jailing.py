@@ -78,6 +78,7 @@ def _git_folders(workspace: Workspace) -> Iterator[Path]:
 
 
 def _excluded(workspace: Workspace) -> Iterator[Path]:
+    yield from _existing(workspace.root / path for path in workspace.private)
     for folder, folders, files in os.walk(workspace.root) if workspace.exclude else ():
         prefix = f"{folder}/".removeprefix(f"{workspace.root}/")
         matches = {name for name in folders + files if workspace.excludes(prefix + name)}

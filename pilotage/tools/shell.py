@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from pilotage.tools.guardian import Guardian
+
 MAX_OUTPUT_BYTES = 50_000_000
 TIMED_OUT = 124
 _UNATTENDED = {
@@ -66,12 +68,12 @@ def run(
     words = [shutil.which("bash") or "sh", "-c", command]
     began = time.monotonic()
     # A file, not a pipe: a child left in the background would hold a pipe open.
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as output, contextlib.closing(Guardian()) as guardian:
         try:
             process = subprocess.Popen(
                 jail.wrap(words, folder) if jail else words,
                 cwd=folder,
-                env=environment | _UNATTENDED,
+                env=environment | _UNATTENDED | guardian.mark,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -80,6 +82,7 @@ def run(
         except (OSError, ValueError) as error:
             return Finished(127, f"Cannot start the command: {error}", 0.0)
         try:
+            guardian.watch(process.pid)
             stopped = _wait(process, output.fileno(), timeout, pulse)
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):

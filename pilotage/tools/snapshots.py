@@ -3,19 +3,38 @@
 import json
 import os
 import stat
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 
 from pilotage.records.changes import REGULAR, Change, FileChange, Snapshot, Version
-from pilotage.tools.git import names
+from pilotage.tools import ignored
+from pilotage.tools.git import GitError, names, tracked
 from pilotage.tools.workspace import MAX_FILE_BYTES, Workspace
 
 _INDEX = "snapshot"
 _READABLE = 0o444
+MAX_UNTRACKED_BYTES = 50_000_000
+# What a file takes in the store, however small it is.
+_LEAST_BYTES = 2000
+_MOST_NAMED = 100
 
 
 def take(workspace: Workspace) -> Snapshot:
+    """Tracked files, and of the others that cannot be made again the smallest, as far as there is room."""
     workspace.refresh()
-    return _snapshot(workspace, set(workspace.files()))
+    listed = set(workspace.files())
+    others = (listed - tracked(workspace.root)) | set(ignored.irreplaceable(workspace))
+    sizes, room = sorted((_size(workspace, path), path) for path in others), MAX_UNTRACKED_BYTES
+    too_large = {path for size, path in sizes if (room := room - max(size, _LEAST_BYTES)) < 0}
+    return _healing(workspace, lambda: _snapshot(workspace, (listed | others) - too_large, too_large))
+
+
+def unsaved(workspace: Workspace, snapshot: Snapshot) -> list[str]:
+    """What a snapshot had no room for. Many files are named by their folders."""
+    paths = {path for path in names(workspace.objects.get(snapshot.left_out)) if not path.endswith("/")}
+    paths = {path for path in paths if _size(workspace, path) and not ignored.is_remakeable(workspace.root, path)}
+    while len(paths) > _MOST_NAMED and (depth := max(path.count("/") for path in paths)):
+        paths = {path.rpartition("/")[0] if path.count("/") == depth else path for path in paths}
+    return sorted(paths)
 
 
 def changes_since(workspace: Workspace, before: Snapshot) -> Change:
@@ -23,10 +42,11 @@ def changes_since(workspace: Workspace, before: Snapshot) -> Change:
     workspace.refresh()
     left_out = tuple(names(workspace.objects.get(before.left_out)))
     folders, files = tuple(path for path in left_out if path.endswith("/")), set(left_out)
-    paths = {path for path in workspace.files() if path not in files and not path.startswith(folders)}
+    present = (*workspace.files(), *ignored.irreplaceable(workspace))
+    paths = {path for path in present if path not in files and not path.startswith(folders)}
     known = set(names(_git(workspace, "ls-tree", "-r", "-z", "--name-only", before.tree)))
     paths |= {path for path in known - paths if not workspace.is_behind_link(path)}
-    after = _snapshot(workspace, paths)
+    after = _healing(workspace, lambda: _snapshot(workspace, paths, set()))
     grown = set(names(workspace.objects.get(after.left_out)))
     fields = names(_git(workspace, "diff-tree", "-r", "-z", "--no-renames", before.tree, after.tree))
     was, now = (json.loads(workspace.objects.get(each.modes)) for each in (before, after))
@@ -47,15 +67,36 @@ def changes_since(workspace: Workspace, before: Snapshot) -> Change:
 def lost_since(workspace: Workspace, before: Snapshot) -> tuple[str, ...]:
     """What the snapshot left out and is now gone for good."""
     left_out = names(workspace.objects.get(before.left_out))
-    return tuple(path for path in left_out if not os.path.lexists(workspace.root / path))
+    gone = (path for path in left_out if not os.path.lexists(workspace.root / path))
+    return tuple(path for path in gone if not ignored.is_remakeable(workspace.root, path))
 
 
-def _snapshot(workspace: Workspace, paths: set[str]) -> Snapshot:
-    with ThreadPoolExecutor(1) as pool:
-        ignored = pool.submit(workspace.ignored)
-        tree, left_out, modes = _store(workspace, paths)
+def _snapshot(workspace: Workspace, paths: set[str], too_large: set[str]) -> Snapshot:
+    tree, left_out, modes = _store(workspace, paths)
+    remakeable = (path for path in workspace.ignored() if ignored.is_remakeable(workspace.root, path))
     put = workspace.objects.put
-    return Snapshot(tree, put(_joined({*left_out, *ignored.result()})), put(json.dumps(modes, sort_keys=True).encode()))
+    return Snapshot(
+        tree, put(_joined({*left_out, *too_large, *remakeable})), put(json.dumps(modes, sort_keys=True).encode())
+    )
+
+
+def _healing(workspace: Workspace, work: Callable[[], Snapshot]) -> Snapshot:
+    """git trusts its index, and takes an empty object for a whole one. Both can be made again from the tree."""
+    if damaged := workspace.objects.damaged():
+        for file in (*damaged, workspace.objects.folder / _INDEX):
+            file.unlink(missing_ok=True)
+    try:
+        return work()
+    except GitError:
+        (workspace.objects.folder / _INDEX).unlink(missing_ok=True)
+        return work()
+
+
+def _size(workspace: Workspace, path: str) -> int:
+    try:
+        return os.lstat(f"{workspace.root}/{path}").st_size
+    except OSError:
+        return 0
 
 
 def _store(workspace: Workspace, paths: set[str]) -> tuple[str, list[str], dict[str, int]]:

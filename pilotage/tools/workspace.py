@@ -11,23 +11,28 @@ from pilotage.records.changes import LINK, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
 from pilotage.tools import globs
-from pilotage.tools.git import GitError, git, names
-from pilotage.tools.objects import Objects
+from pilotage.tools.git import GitError, git, names, tracked
+from pilotage.tools.objects import MAX_FILE_BYTES as MAX_FILE_BYTES, Objects
 from pilotage.tools.source import Source, is_binary
 
-MAX_FILE_BYTES = 20_000_000
 MAX_FILES = 500_000
+# In a home folder, these hold keys and logins.
+_PRIVATE = ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .password-store .config/gh .config/gcloud"
 
 
 class Workspace:
     """`store` is our own data folder. Should it lie inside the tree, it is no part of it.
 
-    Nor are the paths that the `exclude` globs match.
+    Nor are the paths that the `exclude` globs match. Of a tree that holds the user's home folder, only tracked files
+    are listed, and its `private` paths are never read.
     """
 
     def __init__(self, root: Path, objects: Objects, store: Path, exclude: Iterable[str] = ()) -> None:
         self.root = root
         self.exclude = [globs.compiled(glob) for glob in exclude]
+        home = Path.home().resolve()
+        inside = _PRIVATE.split() if home.is_relative_to(root) else []
+        self.private = [(home / name).relative_to(root).as_posix() for name in inside]
         self._store = f"{store.resolve()}/"
         self.objects = objects
         self.source_of = lru_cache(256)(self._source_of)
@@ -59,7 +64,11 @@ class Workspace:
         return os.path.realpath(folder) != folder or os.path.islink(folder)  # noqa: PTH114
 
     def excludes(self, path: str) -> bool:
-        return any(glob.fullmatch(path) for glob in self.exclude)
+        is_private = any(f"{path}/".startswith(f"{each}/") for each in self.private)
+        return is_private or any(glob.fullmatch(path) for glob in self.exclude)
+
+    def may_hold(self, path: str) -> bool:
+        return not (self.excludes(path) or self._is_ours(f"{self.root}/{path}"))
 
     def repositories(self) -> list[Path]:
         """The root, and the repositories nested in it."""
@@ -103,6 +112,12 @@ class Workspace:
             return None
         except OSError as error:
             raise ToolError(f"Cannot read {path:.200}: {error.strerror}.") from None
+
+    def present(self, path: str) -> Version | None:
+        """As `version`, for a file of any size. A folder, or what lies behind a link, is no file."""
+        file = self.root / path
+        is_file = not self.is_behind_link(path) and (file.is_symlink() or file.is_file())
+        return self.objects.keep(file) if is_file else None
 
     def whole(self, path: str) -> Fragment:
         """All of a text file."""
@@ -161,7 +176,7 @@ class Workspace:
             except OSError:  # deleted, or outside a sparse checkout
                 continue
             # A tracked file's folder may have become a link.
-            if not is_real(path.rpartition("/")[0]) or (self.exclude and self.excludes(path)):
+            if not is_real(path.rpartition("/")[0]) or ((self.exclude or self.private) and self.excludes(path)):
                 continue
             if not is_folder:
                 yield path
@@ -170,6 +185,8 @@ class Workspace:
 
     def _ls_files(self, prefix: str, *options: str) -> list[str]:
         folder, arguments = self.root / prefix, ("ls-files", "-z", "--others", "--exclude-standard", *options)
+        if self.private and not prefix:
+            return sorted(tracked(folder)) if "--cached" in options else []
         if (folder / ".git").exists():
             try:
                 return names(git(folder, *arguments))

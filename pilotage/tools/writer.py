@@ -5,13 +5,15 @@ every file is either before or after, and `reverse` can take the whole Change ba
 """
 
 import contextlib
+import io
 import os
+import shutil
 import stat
 from pathlib import Path
 
 from pilotage.records.changes import LINK, REGULAR, Change, FileChange, Version
 from pilotage.records.errors import ToolError
-from pilotage.tools.objects import blob_id
+from pilotage.tools.objects import blob_id, file_id
 from pilotage.tools.workspace import Workspace
 
 _DRAFT = ".pilotage-draft"
@@ -74,7 +76,7 @@ def _holds(workspace: Workspace, file: FileChange, version: Version | None) -> b
         if workspace.is_behind_link(file.path) or stat.S_ISDIR(mode := target.lstat().st_mode):
             return version is None
         now = Version(blob_id(bytes(target.readlink())), LINK) if stat.S_ISLNK(mode) else None
-        now = now or (Version(blob_id(target.read_bytes()), mode) if stat.S_ISREG(mode) else None)
+        now = now or (Version(file_id(target), mode) if stat.S_ISREG(mode) else None)
     except OSError as error:
         return version is None and isinstance(error, FileNotFoundError | NotADirectoryError)
     only_mode = file.before and file.after and file.before.blob == file.after.blob
@@ -94,7 +96,7 @@ def _put(workspace: Workspace, file: FileChange, version: Version | None, by_uma
         if version.mode == LINK:
             draft.symlink_to(os.fsdecode(data))
         else:
-            _write_draft(draft, data, target, version.mode, by_umask)
+            _write_draft(draft, workspace.objects.large_file(version.blob) or data, target, version.mode, by_umask)
         if target.is_dir() and not target.is_symlink():
             target.rmdir()
         draft.replace(target)
@@ -102,10 +104,11 @@ def _put(workspace: Workspace, file: FileChange, version: Version | None, by_uma
         raise ToolError(f"Cannot write {file.path}: {error.strerror}. Nothing was written.") from None
 
 
-def _write_draft(draft: Path, data: bytes, target: Path, mode: int, by_umask: bool) -> None:
+def _write_draft(draft: Path, data: bytes | Path, target: Path, mode: int, by_umask: bool) -> None:
     first_mode = 0o666 if by_umask else 0o600  # private, until it has its own mode back
     with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, first_mode), "wb") as out:
-        out.write(data)
+        with data.open("rb") if isinstance(data, Path) else io.BytesIO(data) as source:
+            shutil.copyfileobj(source, out)
         out.flush()
         os.fsync(out.fileno())
     if not by_umask:

@@ -51,10 +51,8 @@ def lines(stored: e.Stored) -> list[Text]:
             return [plain(f"  TODO {number}: {todo}")]
         case e.CommandBegan(command, _, sandboxed):
             return [Text.assemble(plain(f"  $ {command}"), ("  (sandboxed)" * sandboxed, "dim"))]
-        case e.CommandEnded(code, lost=lost):
-            gone = plain(f"  removed for good, as no snapshot holds them: {', '.join(lost[:10])}", "yellow")
-            ending = plain("  cut short" if code is None else f"  exit {code}", "yellow" if code != 0 else "dim")
-            return [ending, *[gone] * bool(lost)]
+        case e.CommandEnded():
+            return _command_ended(event)
         case e.CheckRan():
             return _check(event)
         case e.ChecksEnded(Evidence() as evidence):
@@ -107,6 +105,20 @@ def how_to_answer(run: str, gate: e.GateOpened) -> str:
     }.get(gate.kind, "--approve (or --reject --note WHY)")
     how += ", or take some: --hunks 1,2" * (len(gate.hunks) > 1) + "; --always remembers a yes" * gate.always
     return f"\nWaiting. Answer with: pilotage answer {run} {how}\nThen: pilotage resume {run}"
+
+
+def _command_ended(event: e.CommandEnded) -> list[Text]:
+    code = event.exit_code
+    lines = [plain("  cut short" if code is None else f"  exit {code}", "yellow" if code != 0 else "dim")]
+    for words, paths, style in (
+        ("dependencies and build output, which undo leaves", event.unsaved, "dim"),
+        ("changed meanwhile, by the command or by you", event.unsure, "yellow"),
+        ("removed for good, as no snapshot holds them", event.lost, "yellow"),
+    ):
+        if paths:
+            more = f" and {len(paths) - 10} more" if len(paths) > 10 else ""
+            lines.append(plain(f"  {words}: {', '.join(paths[:10])}{more}", style))
+    return lines
 
 
 def _check(event: e.CheckRan) -> list[Text]:

@@ -28,7 +28,7 @@ def test_g1_destroying_uncommitted_work_asks_even_with_auto_and_undo_brings_it_b
     assert (repo.cli("undo").code, repo.tree()) == (0, before)
 
 
-def test_g2_a_kill_during_a_snapshot_leaves_every_git_folder_as_it_was(repo, tmp_path):
+def test_g2_a_kill_during_a_snapshot_leaves_every_git_folder_as_it_was(repo, tmp_path, no_sandbox):
     Repo(tmp_path / "library").add({"l": "1\n"}).commit()
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(tmp_path / "library"), "sub")
     repo.commit()
@@ -95,12 +95,6 @@ def test_a_file_that_a_command_stops_ignoring_survives_undo(repo):
     assert (repo.cli("undo").code, repo.tree()) == (0, before)
 
 
-def test_an_ignored_file_that_a_command_removed_is_named_as_lost(repo):
-    repo.add({".gitignore": "local\n", "local": "mine\n"})
-    assert repo.exec('shell("rm local")').code == 3
-    assert repo.approve().of("command_ended")[0]["lost"] == ["local"]
-
-
 @pytest.mark.parametrize("attributes", ["* text eol=crlf", "* ident", "* working-tree-encoding=UTF-16"])
 def test_gits_conversions_do_not_touch_what_undo_restores(repo, attributes):
     before = repo.add({".gitattributes": attributes, "a": "$Id: x $\r\nmixed\n"}).tree()
@@ -137,9 +131,12 @@ def exactly(root):
     }
 
 
-@settings(max_examples=30, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture])
+@pytest.mark.parametrize("staged", ["true", "false"])
+@settings(max_examples=20, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(TREES, st.lists(TREES, min_size=1, max_size=2), st.text("ab\n\ré", max_size=6), st.booleans())
-def test_undo_and_its_undoing_are_byte_exact(tmp_path, no_sandbox, first, later, text, git):
+def test_undo_and_its_undoing_are_byte_exact(tmp_path, monkeypatch, staged, first, later, text, git):
+    monkeypatch.setenv("PILOTAGE_SANDBOX", staged)
+    monkeypatch.setenv("PILOTAGE_SANDBOX_READ", str(tmp_path))
     folder = Path(tempfile.mkdtemp(dir=tmp_path))
     repo, plan = Repo(folder / "tree", git), f"write('written.txt', {text!r})\n"
     plant(repo.root, first | {"written.txt": (0o640, b"\xef\xbb\xbfone\r\ntwo\r\n")})
@@ -153,6 +150,7 @@ def test_undo_and_its_undoing_are_byte_exact(tmp_path, no_sandbox, first, later,
 
     assert repo.exec(plan, "--auto", *(f"--allow={command}" for command in commands)).code == 5
     after = exactly(repo.root)
+    assert {path: each for path, each in after.items() if path.name != "written.txt"} == exactly(folder / str(number))
 
-    assert (repo.cli("undo").err, exactly(repo.root)) == ("", before)
+    assert (repo.cli("undo", "--unsure").err, exactly(repo.root)) == ("", before)
     assert (repo.cli("undo").err, exactly(repo.root)) == ("", after)

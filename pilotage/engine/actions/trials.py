@@ -77,7 +77,7 @@ class Trials:
             return ""
         if check not in self._doubts:
             self._doubts[check] = self.doubt_beforehand(check) or doubts.about_dependencies(
-                check, self._old, self._written_by_commands(since_change=True)
+                check, self._old, self._written_by_commands(since_change=True).keys() - self._old.keys()
             )
         return self._doubts[check]
 
