@@ -18,6 +18,8 @@ class Bench(Protocol):
         self, check: Check, files: Files, selection: Selection, purpose: str, timeout: float = 0
     ) -> Reading: ...
 
+    def has_baseline(self, check: Check) -> bool: ...
+
     def doubt(self, check: Check, baseline_counts: bool = True) -> str:
         """Why the new code may be what runs on another tree. It is empty if that cannot happen."""
 

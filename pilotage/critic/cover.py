@@ -49,14 +49,14 @@ def _may_hide_tests(exam: Examination) -> bool:
 def find_lost(exam: Examination, before: dict[str, Test]) -> None:
     """Also those that the task names, which must pass, and must not be got rid of while they fail."""
     task, tried = exam.subject.task, {test.file for test in exam.tests.values()} | exam.subject.old_tree.keys()
-    successor = {old: new for new, old in exam.former_ids(before).items()}
+    successor = _true_successors(exam, before)
     for old in before.values():
-        now = exam.tests.get(successor.get(old.id, old.id)) or exam.tests.get(old.file)
+        now = exam.tests.get(successor.get(old.id, old.id)) or _fate_of_file(exam, old)
         is_a_demand = not old.file and "::" not in old.id  # such as coverage
         if is_a_demand or not (exam.whole or old.file in tried) or (now and now.outcome not in ("skipped", "listed")):
             continue
-        # A subtest is known only when it fails.
-        if not now and old.fails and any(exam.tests.get(old.id[:at]) for at, c in enumerate(old.id) if c == " "):
+        # A subtest is known only when it fails or is skipped.
+        if not now and old.fails and identity.parent_of(old.id, exam.tests):
             continue
         fate = f"is now skipped: {now.detail}".removesuffix(": ") if now and now.outcome == "skipped" else "is gone"
         if old.outcome == "passed":
@@ -64,6 +64,29 @@ def find_lost(exam: Examination, before: dict[str, Test]) -> None:
         elif old.fails and identity.is_named(old, task):
             exam.block(Remark(old.id, f"failed, and {fate}"), exam.lost)
     for test in exam.tests.values():
-        if test.id in exam.old and identity.is_named(test, task):
+        is_newly_skipped = test.outcome == "skipped" and test.id not in before and test.id not in successor.values()
+        if is_newly_skipped and (parent := identity.parent_of(test.id, before)) and before[parent].outcome == "passed":
+            if "::" not in test.id.removeprefix(parent):  # Go reports the subtests that pass, so this one is new
+                exam.block(Remark(test.id, f"is now skipped: {test.detail}"), exam.lost)
+        elif test.id in exam.old and identity.is_named(test, task):
             del exam.old[test.id]
             exam.block(Remark(test.id, f"{test.detail}\n[The task names this test, and it still fails.]"), exam.failing)
+
+
+def _fate_of_file(exam: Examination, test: Test) -> Test | None:
+    """A file that fails to load or is skipped stands for its tests. One that merely exits well does not."""
+    whole = exam.tests.get(test.file)
+    return whole if whole and whole.outcome != "passed" else None
+
+
+def _true_successors(exam: Examination, before: dict[str, Test]) -> dict[str, str]:
+    """A test that only resembles an old one takes its place if the old one would still pass."""
+    subject, found = exam.subject, {old: new for new, old in exam.former_ids(before).items()}
+    passed = (before[old] for old in found if before[old].outcome == "passed")
+    if unlike := [old for old in passed if not identity.is_plainly_the_same(subject, old, exam.tests[found[old.id]])]:
+        files, wanted = subject.new_code_with_old_tests, exam.only(test.file for test in unlike)
+        results = exam.bench.on_other(exam.check, files, wanted, "the old tests, on the new code").tests
+        for old in unlike:
+            if (result := results.get(old.id) or results.get(old.file)) and result.fails:
+                del found[old.id]
+    return found

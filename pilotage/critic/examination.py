@@ -7,7 +7,7 @@ from pilotage.critic import identity
 from pilotage.critic.bench import Bench
 from pilotage.critic.nearest import Nearest
 from pilotage.critic.runners.launch import Runner
-from pilotage.critic.running import is_of_tests, runners_of
+from pilotage.critic.running import NO_TEST, is_of_tests, runners_of
 from pilotage.critic.steps import unfold
 from pilotage.critic.subject import Subject, is_test_path
 from pilotage.records.checks import Check
@@ -39,7 +39,8 @@ class Examination:
         self.lost: list[Remark] = []
         self.not_run: list[Remark] = []
         self.set_aside: list[Remark] = []
-        self.gaps: list[str] = []
+        self._gaps: list[str] = []
+        self._untold: dict[str, str] = {}
         self.old: dict[str, None] = {}
         self.flaky: list[str] = []
         self.kept_out: dict[str, str] = {}
@@ -47,12 +48,18 @@ class Examination:
         self._settled: set[str] = set()
 
     @property
+    def gaps(self) -> list[str]:
+        return [*self._gaps, *self._untold.values()]
+
+    @property
     def stopped(self) -> str:
         return self.readings[-1].stopped if self.readings else ""
 
     @property
     def passed(self) -> list[Test]:
-        return [test for test in self.tests.values() if test.outcome == "passed" and test.id not in self.flaky]
+        """Not a test that has a failing subtest."""
+        spoilt = {*self.flaky, *(identity.parent_of(t.id, self.tests) for t in self.tests.values() if t.fails)}
+        return [test for test in self.tests.values() if test.outcome == "passed" and test.id not in spoilt]
 
     def only(self, files: Iterable[str], ids: Iterable[str] = ()) -> Selection:
         """Some runners can only leave files out, so the others are named too."""
@@ -63,11 +70,12 @@ class Examination:
         return Selection(tuple(sorted(wanted)), tuple(sorted(ids)), tuple(others))
 
     def take(self, selection: Selection, purpose: str) -> None:
-        """Run some tests, or all but some, and settle what their failures mean."""
+        """Run some tests, or all, and settle what their failures mean."""
         reading = self.bench.on_new(self.check, selection, purpose)
-        if reading.narrowed and reading.unexplained and not (selection.only or reading.stopped):
-            reading = self.bench.on_new(self.check, selection := EVERYTHING, purpose)
-        self.whole = not (reading.narrowed and selection.only)
+        self.whole = not reading.narrowed
+        if self.whole and not reading.stopped:  # among all the others, a test may fail or pass for another reason
+            self._settled -= {*self.old, *self.kept_out, *self._untold}
+            self.tests, self.old, self.kept_out, self._untold = {}, {}, {}, {}
         self._read(reading, selection)
         if reading.stopped:
             self._cut_short(reading)
@@ -81,12 +89,16 @@ class Examination:
             self.set_aside.append(Remark(remark.name, "the user agreed"))
         else:
             self.set_aside.append(Remark(remark.name, "nobody has agreed"))
-            self.gaps.append(f"The Planner contests {remark.name}, and nobody has agreed.")
+            self._gaps.append(f"The Planner contests {remark.name}, and nobody has agreed.")
+
+    def is_kept_out(self, blocked: str) -> None:
+        self.blocked = blocked
+        self._gaps.append(f"The sandbox keeps tests from {blocked}. {jail.remedy(blocked)}")
 
     def proves_nothing(self, why: str) -> None:
         self.not_run.append(Remark(self.check.label, why))
         if self.check.essential:
-            self.gaps.append(f"`{self.check.label}` proves nothing: {why}")
+            self._gaps.append(f"`{self.check.label}` proves nothing: {why}")
 
     @cached_property
     def changed_before(self) -> dict[str, Test]:
@@ -97,8 +109,8 @@ class Examination:
     def former_ids(self, before: Mapping[str, Test]) -> dict[str, str]:
         """For tests that were renamed or moved, the id that they had among those of the old tree."""
         changed = self.subject.old_tree.keys()
-        # Until all have been tried, other files' tests are merely yet to run.
-        gone = [test for test in before.values() if test.id not in self.tests and (self.whole or test.file in changed)]
+        tried = changed | {test.file for test in self.tests.values()}
+        gone = [test for test in before.values() if test.id not in self.tests and (self.whole or test.file in tried)]
         # The old tree was not asked about every file, so a test of another one is not new for being unknown there.
         files = changed | {test.file for test in gone}
         appeared = [test for test in self.tests.values() if test.id not in before and test.file in files]
@@ -107,9 +119,6 @@ class Examination:
     def _read(self, reading: Reading, selection: Selection) -> None:
         self.readings.append(reading)
         self.tests |= {name: t for name, t in reading.tests.items() if t.outcome != "listed" or name not in self.tests}
-        for test in self.passed:  # it failed only for want of the tests before it
-            self.old.pop(test.id, None)
-            self._settled.discard(test.id)
         failures = [test for test in reading.tests.values() if test.fails and test.id not in self._settled]
         self._settled |= {test.id for test in failures}
         self._settle_failures(failures[:_FIRST_COMPARED], selection)
@@ -123,48 +132,69 @@ class Examination:
     def _settle_failures(self, failures: list[Test], selection: Selection) -> None:
         if not failures:
             return
-        changed, suspects = self.subject.old_tree.keys(), []
+        changed, suspects, old_ones = self.subject.old_tree.keys(), [], []
         unchanged = [test for test in failures if not (test.file in changed and is_test_path(test.file))]
-        asked = self.only((test.file for test in unchanged), (test.id for test in unchanged))
-        old = self.bench.on_old(self.check, asked) if unchanged else Reading(0)
+        old = self._on_old(unchanged)
         known = old.tests | (self.changed_before if len(unchanged) < len(failures) else {})
         missing = any(test.id not in known for test in failures)
         former, loaded = self.former_ids(known) if missing else {}, {test.file for test in known.values()}
+        trouble = f"it {old.stopped}" if old.stopped else "" if old.unexplained == NO_TEST else old.unexplained
         for test in failures:
             before = known.get(former.get(test.id, test.id)) or known.get(test.file)
-            if (
-                before
-                and before.fails
-                and old.narrowed
-                and test in unchanged
-                and not identity.fails_alike(before, test)
-            ):
+            if before and before.fails and old.narrowed and not identity.fails_alike(before, test):
                 # It may have failed there only for running alone.
                 before = self.bench.on_old(self.check, selection).tests.get(before.id, before)
-            was_reached = before.outcome != "listed" if before else test.file in loaded or not old.unexplained
+            was_reached = before.outcome != "listed" if before else test.file in loaded or not trouble
             if before and before.fails:
-                self._settle_old(test, before)
+                old_ones.append((test, before))
             elif test in unchanged and not was_reached:
-                self._cannot_tell(test.id, f"there {(old.stopped and f'it {old.stopped}') or old.unexplained}")
+                self._cannot_tell(test.id, f"there {trouble}")
             elif not before and test not in unchanged and (blocked := self.bench.blame(self.check, test.detail)):
                 self.kept_out[test.id] = blocked
             else:
                 suspects.append(test)
+        suspects += self._settle_old(old_ones)
         for test in self._failing_again(suspects, selection):
             self.block(Remark(test.id, test.detail), self.failing)
 
-    def _settle_old(self, test: Test, before: Test) -> None:
-        if blocked := self.bench.blame(self.check, test.detail):
-            self.kept_out[test.id] = blocked
-        elif doubt := self.bench.doubt(self.check):
-            self._cannot_tell(test.id, doubt)
-        elif "cross-device link" in before.detail and "cross-device link" not in test.detail:
-            self._cannot_tell(test.id, "it renames a folder, which an overlay does not allow")
-        else:
-            self.old[test.id] = None
+    def _on_old(self, tests: list[Test]) -> Reading:
+        if not tests:
+            return Reading(0)
+        files = {test.file for test in tests}
+        old = self.bench.on_old(self.check, self.only(files, (test.id for test in tests)))
+        if old.stopped or {test.id for test in tests} <= old.tests.keys():
+            return old
+        return self.bench.on_old(self.check, self.only(files))  # an id may differ from run to run
+
+    def _settle_old(self, pairs: list[tuple[Test, Test]]) -> list[Test]:
+        """Each pair fails on the new tree and on the old. Gives those that pass once the old tree is clean."""
+        clean, shared = self._without_later_files([before for _, before in pairs])
+        suspects = []
+        for test, before in pairs:
+            again = clean.get(before.id)
+            if blocked := self.bench.blame(self.check, test.detail):
+                self.kept_out[test.id] = blocked
+            elif again and again.outcome == "passed":
+                suspects.append(test)
+            elif doubt := self.bench.doubt(self.check):
+                self._cannot_tell(test.id, doubt)
+            elif shared and not (again and identity.fails_alike(before, again)):
+                self._cannot_tell(test.id, f"it needs {shared}, which was written after the change")
+            elif "cross-device link" in before.detail and "cross-device link" not in test.detail:
+                self._cannot_tell(test.id, "it renames a folder, which an overlay does not allow")
+            else:
+                self.old[test.id] = None
+        return suspects
+
+    def _without_later_files(self, tests: list[Test]) -> tuple[dict[str, Test], str]:
+        """The old tree's results without the ignored files that the new code may have made, and one such file."""
+        if not tests or self.bench.has_baseline(self.check) or not (later := self.subject.later_ignored_files()):
+            return {}, ""
+        files, wanted = {**self.subject.old_tree, **dict.fromkeys(later)}, self.only(test.file for test in tests)
+        return self.bench.on_other(self.check, files, wanted, "on the old tree, built anew").tests, later[0]
 
     def _cannot_tell(self, name: str, why: str) -> None:
-        self.gaps.append(f"{name} fails, and the old tree cannot show whether that is new: {why}.")
+        self._untold[name] = f"{name} fails, and the old tree cannot show whether that is new: {why}."
 
     def _failing_again(self, suspects: list[Test], selection: Selection) -> list[Test]:
         """A test that passes when tried again is flaky, unless it fails just when it runs among the others."""

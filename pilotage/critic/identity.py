@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from difflib import SequenceMatcher
 
-from pilotage.critic.subject import Subject
+from pilotage.critic.subject import Subject, is_test_path
 from pilotage.records.evidence import Diagnostic, Test
 
 _ALIKE = 0.7
@@ -52,10 +52,29 @@ def successors(subject: Subject, gone: Sequence[Test], appeared: Sequence[Test])
     return found
 
 
+def is_plainly_the_same(subject: Subject, old: Test, new: Test) -> bool:
+    """Whether a successor has the same name and parameters, or the same body but for what the change renames."""
+    if old.id.rpartition("::")[2] == new.id.rpartition("::")[2] or not is_test_path(old.file):
+        return True
+    if own_name(old) == own_name(new):  # other parameters
+        return old.file not in subject.old_tree
+    one, other = (
+        [word for word in _body(test, [text(test.file)]) if word not in subject.renamed_words]
+        for test, text in ((old, subject.old_text), (new, subject.new_text))
+    )
+    return one == other
+
+
+def parent_of(name: str, known: Container[str]) -> str:
+    """The test of which this is a subtest, if it is one."""
+    starts = (name[: match.start()] for match in re.finditer(r" (?!#)|::", name))
+    return next((start for start in starts if "::" in start and start in known), "")
+
+
 def _body(test: Test, texts: list[str]) -> list[str]:
     """The words and signs from the test's name to the end of what is indented below it."""
     name = re.escape(own_name(test))
-    pattern = re.compile(rf"^([ \t]*).*?(?<!\w){name}(?!\w)(.*(?:\n(?:\1[ \t].*|\r?$))*)", re.MULTILINE)
+    pattern = re.compile(rf"^([ \t]*).*?(?<!\w){name}(?![\w\]])(.*(?:\n(?:\1[ \t].*|\r?$))*)", re.MULTILINE)
     match = next(filter(None, map(pattern.search, texts)), None) if name else None
     return re.findall(r"\w+|[^\w\s(){}\[\]:;,]+", match[2])[:500] if match else []
 

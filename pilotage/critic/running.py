@@ -17,6 +17,7 @@ from pilotage.records.checks import Check
 from pilotage.records.evidence import EVERYTHING, Reading, RunnerReport, Selection
 from pilotage.tools import shell
 
+NO_TEST = "it ran no test"
 _HOOKS = Path(__file__).with_name("runners") / "hooks"
 # After these, nothing of a check is left that could have failed.
 _IDLE = ("echo", "printf", "true", ":", "exit", "rm", "touch")
@@ -110,7 +111,7 @@ def _unexplained(reading: Reading, steps: list[Words]) -> str:
     failed = {report.runner for report in reading.reports if report.diagnostics or any(t.fails for t in report.tests)}
     if not failed:
         is_empty = reading.reports and not reading.tests and all(map(is_of_tests, reading.reports))
-        return "it ran no test" if is_empty else f"it exited with {reading.exit_code}"
+        return NO_TEST if is_empty else f"it exited with {reading.exit_code}"
     # A failure accounts for the exit code only if nothing was to come after it.
     steps = [words for words in steps if words[0] not in _IDLE]
     expected = Counter(runner.name for runner in runners_of(steps))

@@ -1,12 +1,16 @@
 """The change that is judged, and what can be told from it without running anything."""
 
+import math
+import os
 import re
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from pilotage.critic.detect import language_of
 from pilotage.records.changes import Change, Version
-from pilotage.tools import diffs, symbols
+from pilotage.tools import diffs, ignored, symbols, syntax
+from pilotage.tools.grammars import grammar_for
 from pilotage.tools.other_tree import Files
 from pilotage.tools.workspace import Workspace
 
@@ -71,6 +75,29 @@ class Subject:
                 (code, _), (_, tests) = (self._code_and_tests(each) for each in (file.before, file.after))
                 files[file.path] = Version(self.workspace.objects.put(code + tests), file.before.mode)
         return files
+
+    @cached_property
+    def new_code_with_old_tests(self) -> Files:
+        return {path: version for path, version in self.old_tree.items() if is_test_path(path)}
+
+    @cached_property
+    def renamed_words(self) -> set[str]:
+        """The names that the change's code defines only before it or only after it, those of its files too."""
+        old: set[str] = set()
+        new: set[str] = set()
+        for file in (file for file in self.change if file.path in self.sources):
+            for names, version in ((old, file.before), (new, file.after)):
+                if version and (grammar := grammar_for(file.path)):
+                    defined = syntax.outline(grammar, self.workspace.objects.get(version.blob)).definitions
+                    names |= {PurePosixPath(file.path).stem, *(each.name.rpartition(".")[2] for each in defined)}
+        return old ^ new if old - new else set()
+
+    def later_ignored_files(self) -> list[str]:
+        """Those that were written after the change, and so may have been made from the new code."""
+        root = self.workspace.root
+        places = (next(filter(os.path.lexists, (root / f.path, *(root / f.path).parents))) for f in self.change)
+        began = min((place.lstat().st_mtime for place in places), default=math.inf)
+        return [path for path in ignored.written_since(self.workspace, began) if path not in self.old_tree]
 
     def old_text(self, path: str) -> str:
         return text_in(self.workspace, self.old_tree, path)

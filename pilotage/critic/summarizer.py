@@ -18,7 +18,7 @@ ATTEMPTS = 2
 DIFF_TOKENS = 12_000
 _LOSS = (
     "Before the summary, add the line `loss asked: yes` if the task itself calls for every test under lost cover to "
-    "go, as when it removes what they test. Otherwise add `loss asked: no`."
+    "go, as when it removes or changes what they test. Otherwise add `loss asked: no`."
 )
 
 

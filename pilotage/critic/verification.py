@@ -1,6 +1,6 @@
 """Gathering the evidence on a change, in the order that brings bad news soonest:
 
-fast checks -> nearest tests -> new tests on the old code -> all other tests -> lost cover
+fast checks -> nearest tests -> new tests on the old code -> all tests -> lost cover
 """
 
 from collections import Counter
@@ -12,13 +12,14 @@ from pilotage.critic.bench import Bench
 from pilotage.critic.detect import language_of
 from pilotage.critic.examination import Examination
 from pilotage.critic.nearest import Nearest
+from pilotage.critic.runners.registry import RUNNERS
 from pilotage.critic.subject import Subject
 from pilotage.records.checks import Check
-from pilotage.records.evidence import EVERYTHING, Evidence, Remark, Selection
+from pilotage.records.evidence import EVERYTHING, Evidence, Remark
 from pilotage.tools import jail
 
 # A second round of near tests pays only while it is a small part of them all.
-_NEAR_SHARE = 1 / 3
+_NEAR_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Verification:
         )
         if self.is_blocked:
             return found
-        found = replace(found, gaps=found.gaps or tuple(self._uncovered()))
+        found = replace(found, not_run=(*found.not_run, *self._never_run()), gaps=found.gaps or (*self._uncovered(),))
         if self._terms.prove_seconds and not found.lost:
             return proof.take_back_hunks(self._subject, exams, found, self._terms.prove_seconds)
         return found
@@ -101,35 +102,30 @@ class Verification:
             exam.take(EVERYTHING, "all tests")
         elif first:
             exam.take(exam.only(first), "the nearest tests")
-        is_worth_it = second and len(second) <= len(every) * _NEAR_SHARE
+        is_worth_it = second and len(second) <= max(len(every) * _NEAR_SHARE, 1)
         if is_worth_it and not (exam.failing or exam.whole or exam.stopped):
             exam.take(exam.only(second), "other near tests")
 
     def _other_tests(self, exam: Examination) -> None:
-        done = {test.file for each in exam.readings if not each.unexplained for test in each.tests.values()}
-        # A failure among few tests may be for want of the others, so its file runs again.
-        done -= {test.file for test in exam.tests.values() if test.fails or test.outcome == "listed"}
         if self._terms.affected_only:
             every, affected = self._own(exam, self._nearest.test_files), self._own(exam, self._nearest.affected)
             if 0 < len(affected) < len(every):
-                if waiting := [path for path in affected if path not in done]:
-                    exam.take(exam.only(waiting), "the other affected tests")
+                if not {test.file for test in exam.tests.values()} >= set(affected):
+                    exam.take(exam.only(affected), "the affected tests")
                 if not any(reading.unexplained for reading in exam.readings):
                     why = 'the change does not reach them, so they are left to your CI (tests = "affected")'
                     exam.not_run += [] if exam.whole else [Remark(f"{len(every) - len(affected)} test files", why)]
                     return
-        # Another command may count on all tests having run, as one that judges coverage does.
-        exam.take(Selection(skip=tuple(sorted(done))) if len(exam.steps) == 1 else EVERYTHING, "all other tests")
+        # The near ones run again: one of them may now leave something behind that breaks a far one.
+        exam.take(EVERYTHING, "all tests")
 
     def _conclude(self, exam: Examination) -> None:
         if not exam.stopped:
             before = cover.old_results(exam)
             cover.find_lost(exam, before)
             self._mended += proof.mended(exam, before)
-        if exam.kept_out:
-            exam.blocked = self._kept_out_that_matters(exam)
-        if exam.kept_out and exam.blocked:
-            exam.gaps.append(f"The sandbox keeps tests from {exam.blocked}. {jail.remedy(exam.blocked)}")
+        if exam.kept_out and (blocked := self._kept_out_that_matters(exam)):
+            exam.is_kept_out(blocked)
         elif not (exam.passed or exam.passed_as_a_whole or exam.not_run or exam.set_aside or exam.flaky):
             exam.proves_nothing("no test passed" if exam.tests else "it ran no test")
 
@@ -166,15 +162,38 @@ class Verification:
         code = [file.path for file in self._subject.change if language_of(file.path)]
         if bare := [path for path in code if not any(_bears_on(exam, path) for exam in passing)]:
             return [f"Nothing that passed bears on {', '.join(bare[:5])}. Name a check that does with --check."]
-        tried = {test.file for exam in self.exams for test in exam.tests.values()}
         working = {test.file for exam in self.exams for test in exam.passed}
-        for path in self._subject.sources if tried - working else ():
-            if (users := self._nearest.reaching([path]) & tried) and not users & working:
+        for path in self._subject.sources if set(self._by_file()) - working else ():
+            # A command that tells only its exit code may have run those tests.
+            is_opaque = any(exam.check.essential and not exam.readings[-1].reports for exam in passing)
+            users = self._nearest.reaching([path]).intersection(self._by_file())
+            if users and not is_opaque and not (users | {path}) & working:
                 return [f"None of the tests that use {path} passed: {', '.join(sorted(users)[:5])}."]
         return []
 
+    def _by_file(self) -> list[str]:
+        """The test files in the languages of those checks whose records name each test's file."""
+        languages = {
+            language_of(test.file) for exam in self.exams if _knows_files(exam) for test in exam.tests.values()
+        }
+        return [path for path in self._nearest.test_files if language_of(path) in languages] if languages else []
+
+    def _never_run(self) -> list[Remark]:
+        """Near tests that a check leaves out, or that are in another package."""
+        if not all(exam.whole for exam in self.exams) or not (known := set(self._by_file())):
+            return []
+        silent = known - {test.file for exam in self.exams for test in exam.tests.values()}
+        return [
+            Remark(path, "no check ran it") for path in [*self._nearest.first, *self._nearest.second] if path in silent
+        ]
+
     def _own(self, exam: Examination, paths: list[str]) -> list[str]:
         return [path for path in paths if _bears_on(exam, path)]
+
+
+def _knows_files(exam: Examination) -> bool:
+    reported = {report.runner for reading in exam.readings for report in reading.reports}
+    return any(runner.narrows for runner in RUNNERS if runner.name in reported)
 
 
 def _bears_on(exam: Examination, path: str) -> bool:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pilotage.records.changes import Change, FileChange, Version
+from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import ToolError, UsageError
 from pilotage.records.reviews import Scope, Skipped
 from pilotage.tools.git import GitError, git, index_of_hook, names
@@ -43,7 +43,16 @@ def read(workspace: Workspace, scope: Scope) -> Subject:
 
 def whole_change(workspace: Workspace, base: str) -> tuple[Change, list[Skipped]]:
     """All that differs in the working tree, binary and generated files too, and what could not be read."""
-    return _differences(workspace, Scope(base), MAX_READABLE_BYTES)
+    change, skipped = _differences(workspace, Scope(base), MAX_READABLE_BYTES)
+    return tuple(replace(file, before=_checked_out(workspace, file)) for file in change), skipped
+
+
+def _checked_out(workspace: Workspace, file: FileChange) -> Version | None:
+    """The earlier version with the line ends and filters that it had in the working tree."""
+    if not file.before or file.before.mode == LINK:
+        return file.before
+    data = git(workspace.root, "cat-file", "--filters", f"--path={file.path}", file.before.blob)
+    return Version(workspace.objects.put(data), file.before.mode)
 
 
 def differs(root: Path, base: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,9 +12,9 @@ from pilotage.tools.workspace import Workspace
 
 # Whoever uses one of these makes it again when the sources change.
 _CACHE = re.compile(
-    r"__pycache__|\.\w*_?cache|\.coverage(\..*)?|coverage|htmlcov|\.hypothesis|\.gradle|\.vite.*|target"
+    r"__pycache__|\.\w+_?cache|\.coverage(\..*)?|coverage|htmlcov|\.hypothesis|\.gradle|\.vite.*|target"
 )
-_BUILT = re.compile(r"_?build|dist|out|bin|obj|\.next|\.nuxt|\.turbo|.*\.(tsbuildinfo|egg-info|pyc|o|class)")
+_BUILT = re.compile(r"_?build|dist|\.cache|out|bin|obj|\.next|\.nuxt|\.turbo|.*\.(tsbuildinfo|egg-info|pyc|o|class)")
 _DEPENDENCIES = re.compile(r"node_modules|\.tox|\.nox|vendor|Pods")
 # These are nobody's work even where no rule ignores them.
 _UNMISTAKABLE = re.compile(r"node_modules|__pycache__|\.(pytest|mypy|ruff)_cache")
@@ -29,9 +30,11 @@ def is_built(path: str) -> bool:
 
 def is_remakeable(root: Path, path: str) -> bool:
     """Whether an ignored file or folder is a cache, build output or installed dependencies."""
-    return (
-        is_cache(path) or is_built(path) or bool(_DEPENDENCIES.fullmatch(_name(path))) or _is_environment(root / path)
-    )
+    return is_cache(path) or is_built(path) or is_dependencies(root, path)
+
+
+def is_dependencies(root: Path, path: str) -> bool:
+    return bool(_DEPENDENCIES.fullmatch(_name(path))) or _is_environment(root / path)
 
 
 def remakeable(workspace: Workspace, paths: Collection[str], layer: Path) -> dict[str, str]:
@@ -73,21 +76,27 @@ def written_during(workspace: Workspace, spans: Sequence[tuple[float, float]]) -
     """The ignored files and folders, caches aside, in which something was written within a span of time, and when."""
     found = {}
     for path in workspace.ignored() if spans else ():
-        times = _change_times(os.path.join(workspace.root, path.removesuffix("/")))  # noqa: PTH118
-        if latest := max((time for time in times if any(a <= time <= b for a, b in spans)), default=0):
+        times = _change_times(workspace.root, path.removesuffix("/"), with_dependencies=True)
+        if latest := max((time for _, time in times if any(a <= time <= b for a, b in spans)), default=0):
             found[path] = latest
     return found
 
 
-def _change_times(path: str) -> Iterator[float]:
+def written_since(workspace: Workspace, moment: float) -> list[str]:
+    """The ignored files, caches and dependencies aside, that are no older than a moment."""
+    walks = (_change_times(workspace.root, path.removesuffix("/"), False) for path in workspace.ignored())
+    return sorted({path for walk in walks for path, time in walk if time >= moment})
+
+
+def _change_times(root: Path, path: str, with_dependencies: bool) -> Iterator[tuple[str, float]]:
     if is_cache(path) or path.endswith(".log"):
         return
     try:
-        if os.path.islink(path) or not os.path.isdir(path):  # noqa: PTH112, PTH114
-            yield os.lstat(path).st_ctime
-            return
-        for name in os.listdir(path):  # noqa: PTH208
-            yield from _change_times(f"{path}/{name}")
+        if not stat.S_ISDIR((status := os.lstat(f"{root}/{path}")).st_mode):
+            yield path, status.st_ctime
+        elif with_dependencies or not is_dependencies(root, path):
+            for name in os.listdir(f"{root}/{path}"):  # noqa: PTH208
+                yield from _change_times(root, f"{path}/{name}", with_dependencies)
     except OSError:
         return
 

@@ -21,6 +21,7 @@ from pilotage.tools.workspace import Workspace
 
 # For each path, its other version; None if it is not to be there.
 Files = Mapping[str, Version | None]
+_MOST_IGNORED_BYTES = 200_000_000
 
 
 class OtherTree:
@@ -39,7 +40,7 @@ class OtherTree:
         for path, version in files.items():
             if version:
                 self._put(path, version)
-        for path in (path for path, version in files.items() if overlay and not version):
+        for path in sorted(_absent(workspace.root, files)) if overlay else ():
             if not any(files.get(str(folder)) for folder in PurePosixPath(path).parents):
                 _hide(self._layer / path)
 
@@ -61,20 +62,18 @@ class OtherTree:
             file.chmod(stat.S_IMODE(version.mode))
 
     def _copy(self, replaced: Files) -> None:
-        """Ignored files, such as dependencies, are linked to. Build output is left out: it is of the real tree."""
-        real, in_the_way = self._workspace.root, {str(up) for path in replaced for up in PurePosixPath(path).parents}
-        links = [path.removesuffix("/") for path in self._workspace.ignored()]
-        links = [path for path in links if not (ignored.is_cache(path) or ignored.is_built(path) or path in in_the_way)]
-        for paths, is_link in ((self._workspace.files(), False), (links, True)):
-            for path in paths:
-                copy = self._layer / path
-                if path in replaced or os.path.lexists(copy) or (copy.parent.exists() and copy.parent.is_symlink()):
-                    continue
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                if is_link:
-                    copy.symlink_to(real / path)
-                elif (real / path).is_file() or (real / path).is_symlink():
-                    shutil.copy2(real / path, copy, follow_symlinks=False)
+        """Dependencies are linked to. Build output is left out, as it is of the real tree, and so is large data."""
+        workspace, real = self._workspace, self._workspace.root
+        others = sorted((os.lstat(real / path).st_size, path) for path in ignored.irreplaceable(workspace))
+        room = _MOST_IGNORED_BYTES
+        for path in [*workspace.files(), *(path for size, path in others if (room := room - size) >= 0)]:
+            if path not in replaced and ((real / path).is_file() or (real / path).is_symlink()):
+                (self._layer / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(real / path, self._layer / path, follow_symlinks=False)
+        for path in workspace.ignored():
+            if ignored.is_dependencies(real, path) and not os.path.lexists(link := self._layer / path):
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(real / path)
 
 
 @dataclass(frozen=True)
@@ -124,6 +123,24 @@ def _mount(root: Path, layer: Path, scratch: Path) -> tuple[str, ...]:
     upper.mkdir()
     work.mkdir()
     return "--overlay-src", str(root), "--overlay-src", str(layer), "--overlay", str(upper), str(work)
+
+
+def _absent(root: Path, files: Files) -> set[str]:
+    """The files that are not to be there, each as the outermost folder that would be left empty without them."""
+    gone = {path for path, version in files.items() if not version}
+    in_use = {str(folder) for path, version in files.items() if version for folder in PurePosixPath(path).parents}
+
+    @cache
+    def is_absent(path: str) -> bool:
+        if path in in_use or not (folder := root / path).is_dir() or folder.is_symlink():
+            return path in gone
+        return all(ignored.is_cache(child.name) or is_absent(f"{path}/{child.name}") for child in folder.iterdir())
+
+    def outermost(path: str) -> str:
+        folder = path.rpartition("/")[0]
+        return outermost(folder) if folder and is_absent(folder) else path
+
+    return set(map(outermost, gone))
 
 
 def _hide(file: Path) -> None:

@@ -132,6 +132,15 @@ def test_a_dropped_test_is_not_taken_for_its_namesake_in_another_file(repo, monk
     assert names(repo.exec(f'write("a.test.js", {head!r})'), "lost") == ["a.test.js::works"]
 
 
+def test_tests_that_never_start_as_their_file_exits_early_are_lost(repo):
+    need("node")
+    repo.add(
+        package(test="node --test")
+        | {"lib.js": "", "a.test.js": 'require("./lib");\nrequire("node:test")("one", () => {});'}
+    )
+    assert names(repo.exec('write("lib.js", "process.exit(0);")'), "lost") == ["a.test.js::one"]
+
+
 def test_a_compiler_that_rejects_its_configuration_proves_nothing(repo):
     need("tsc")
     repo.add(package(typecheck="tsc") | {"a.ts": "export const a = 1;\n"})

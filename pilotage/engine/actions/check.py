@@ -100,8 +100,10 @@ def _examine(run: Run, watch: drift.Watch, is_last: bool) -> tuple[list[CheckRes
     gaps += [f"The change to {each} could not be taken back for comparison." for each in subject.unread]
     gaps += [] if is_steady else ["Files kept changing while the checks ran, so their results are not of one tree."]
     evidence = replace(evidence, not_run=(*evidence.not_run, *not_run), gaps=(*gaps, *evidence.gaps))
-    if not (evidence.passed or evidence.passed_checks or evidence.failing):
-        found += (standing_in := stand_ins.results(run, subject.change))
+    if not evidence.failing:
+        found += (
+            standing_in := stand_ins.results(run, subject.change, not (evidence.passed or evidence.passed_checks))
+        )
         failed = (Remark(each.check.label, each.detail) for each in standing_in if each.status == "failed")
         evidence = stand_ins.with_failures(evidence, list(failed), state.contested)
     return found, evidence

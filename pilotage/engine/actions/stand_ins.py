@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pilotage.critic import checks
+from pilotage.critic.subject import is_test_path
 from pilotage.engine.run import Run
 from pilotage.llm.tokens import clip
 from pilotage.records.changes import Change
@@ -17,12 +18,14 @@ from pilotage.tools.validity import new_syntax_errors
 _DETAIL_TOKENS = 1500
 
 
-def results(run: Run, change: Change) -> list[CheckResult]:
+def results(run: Run, change: Change, nothing_passed: bool) -> list[CheckResult]:
     # Edits were parsed before they were written; what commands or other people wrote was not.
     unparsed = tuple(file for file in change if file.path in run.state.changed_by_commands or run.state.start.check)
+    if not nothing_passed:  # no compiler has read Python that no test imports; and our other parsers can be wrong
+        unparsed = tuple(file for file in unparsed if file.path.endswith(".py") and not is_test_path(file.path))
     if errors := new_syntax_errors(run.workspace, unparsed):
         return [CheckResult(Check("syntax"), "failed", 1, run.texts.put(errors), detail=errors)]
-    if checks.configured(run.config) == []:
+    if not nothing_passed or checks.configured(run.config) == []:
         return []
     run.progress("diagnostics")
     # A person may have let a syntax error through, and is not asked about it twice.
@@ -42,7 +45,10 @@ def results(run: Run, change: Change) -> list[CheckResult]:
 
 
 def with_failures(evidence: Evidence, failures: list[Remark], contested: Mapping[str, bool]) -> Evidence:
-    """The run is unverified in any case, so a contested failure is simply set aside."""
-    aside = (Remark(each.name, "nothing else ran") for each in failures if each.name in contested)
-    failing = tuple(each for each in failures if each.name not in contested)
-    return replace(evidence, failing=failing, set_aside=(*evidence.set_aside, *aside))
+    aside = [each.name for each in failures if each.name in contested]
+    return replace(
+        evidence,
+        failing=tuple(each for each in failures if each.name not in aside),
+        set_aside=(*evidence.set_aside, *(Remark(name, "it is no test") for name in aside)),
+        gaps=(*evidence.gaps, *(f"Nobody has agreed to set {name} aside." for name in aside if not contested[name])),
+    )

@@ -72,8 +72,11 @@ class Trials:
     def on_other(self, check: Check, files: Files, selection: Selection, purpose: str, timeout: float = 0) -> Reading:
         return self._trial(check, files, selection, purpose, timeout=timeout)
 
+    def has_baseline(self, check: Check) -> bool:
+        return check in self._run.state.baselines
+
     def doubt(self, check: Check, baseline_counts: bool = True) -> str:
-        if baseline_counts and check in self._run.state.baselines:
+        if baseline_counts and self.has_baseline(check):
             return ""
         if check not in self._doubts:
             self._doubts[check] = self.doubt_beforehand(check) or doubts.about_dependencies(

@@ -23,8 +23,6 @@ def pytest_configure(config):
     selection = Selection()
     config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
-    if _coverage(config):  # it is a demand on the whole suite
-        selection.skip = set()
     config.pluginmanager.register(Selector(selection))
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Reporter(config, selection))
@@ -104,8 +102,9 @@ class Reporter:
     def pytest_runtest_logreport(self, report):
         self.failures += report.failed
         if hasattr(report, "context"):  # a subtest
-            if report.failed:
-                self.write(report.nodeid, "failed", _detail(report), f" {report.context.msg} {report.context.kwargs}")
+            if not report.passed:
+                which = f" {report.context.msg} {report.context.kwargs}"
+                self.write(report.nodeid, report.outcome, _detail(report), which)
             return
         outcome, detail = self.outcomes.pop(report.nodeid, ("passed", ""))
         if outcome != "failed" and report.outcome in ("failed", "skipped"):

@@ -90,6 +90,10 @@ class Session:
     def recording(self, method, outcome):
         def record(test, *details):
             detail = describe(details[0]) if details else ""
+            if (parent := getattr(test, "test_case", None)) and parent.id() in self.awaited:  # a skipped subtest
+                file, name = self.awaited[parent.id()]
+                self.report.test(file, name + test.id()[len(parent.id()) :], outcome, detail)
+                return method(test, *details)
             # Setting up a class or a module is no test, and its fate is that of the tests in it.
             fixture = re.fullmatch(r"(?:setUp|tearDown)\w+ \((.*)\)", test.id())
             inside = [each for each in self.awaited if each.startswith(f"{fixture[1]}.")] if fixture else []
