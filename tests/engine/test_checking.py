@@ -196,10 +196,10 @@ def test_the_baseline_comes_first_while_a_server_runs_from_the_tree(repo, sandbo
 
 
 def test_a_failure_is_not_called_old_once_a_command_has_changed_what_both_trees_share(repo, sandbox):
-    repo.add(SHOP | {".gitignore": "deps\n", "deps/lib": "1"})
-    repo["tests/test_lib.py"] = "def test_lib(): assert open('deps/lib').read() == '1'\n"
-    outcome = repo.exec(f'{HARMLESS}\nshell("printf 2 > deps/lib")', "--auto", "--check", PYTEST)
-    assert (outcome.code, "a command changed deps/" in outcome.status["summary"]) == (5, True)
+    repo.add(SHOP | {".gitignore": "node_modules\n", "node_modules/lib": "1"})
+    repo["tests/test_lib.py"] = "def test_lib(): assert open('node_modules/lib').read() == '1'\n"
+    outcome = repo.exec(f'{HARMLESS}\nshell("printf 2 > node_modules/lib")', "--auto", "--check", PYTEST)
+    assert (outcome.code, "a command changed node_modules/" in outcome.status["summary"]) == (5, True)
 
 
 def test_the_old_tree_is_built_before_its_tests_run(repo, user_settings, sandbox):
