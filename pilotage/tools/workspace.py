@@ -71,8 +71,9 @@ class Workspace:
         return not (self.excludes(path) or self._is_ours(f"{self.root}/{path}"))
 
     def repositories(self) -> list[Path]:
-        """The root, and the repositories nested in it."""
-        self.files()
+        """The root, and the repositories nested in it when it was last listed."""
+        if not self._repositories:
+            self.files()
         return [self.root / prefix for prefix in self._repositories]
 
     def files(self) -> list[str]:
