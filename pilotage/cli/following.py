@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from pilotage.demo import sample
 from pilotage.engine.engine import Engine
 from pilotage.engine.state import State
 from pilotage.llm import routing
+from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, Request
 from pilotage.records.commands import Resume, Start
 from pilotage.records.errors import UsageError
@@ -76,5 +76,5 @@ def follow(arguments: Namespace, command: Start | Resume) -> int:
     return _Session(arguments.json).follow(command)
 
 
-def _transport(request: Request, on_text: Callable[[str], None]) -> Ending:
-    return (sample.replay if request.model.name == sample.RECORDED else routing.send)(request, on_text)
+def _transport(request: Request, incoming: Incoming) -> Ending:
+    return (sample.replay if request.model.name == sample.RECORDED else routing.send)(request, incoming)

@@ -5,12 +5,12 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from pilotage import config
 from pilotage.llm import choice
+from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, Request
 from pilotage.records.commands import Start
 from pilotage.records.errors import UsageError
@@ -41,6 +41,6 @@ def prepare(manual: bool, recorded: bool) -> tuple[Start, str]:
     return Start(folder, TASK, options=options), f"The demo mends a bug in a sample project, copied to {folder}.\n{how}"
 
 
-def replay(request: Request, on_text: Callable[[str], None]) -> Ending:
-    on_text(json.loads((_HERE / "replies.json").read_bytes()).get(request.role, ""))
+def replay(request: Request, incoming: Incoming) -> Ending:
+    incoming.add(json.loads((_HERE / "replies.json").read_bytes()).get(request.role, ""))
     return Ending(cut_off=False, usage=Usage())

@@ -61,7 +61,7 @@ class Queries(Engine):
             head, calls = self._days.get(run, (0, []))
             if news := self.events(run, head):
                 calls = calls + [
-                    (date.fromtimestamp(stored.time), replace(stored.event, reply=""))
+                    (date.fromtimestamp(stored.time), replace(stored.event, reply="", thinking=""))
                     for stored in news
                     if isinstance(stored.event, e.ModelCalled)
                 ]

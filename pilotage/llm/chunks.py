@@ -1,28 +1,33 @@
 """Reading a stream of chat-completion chunks, which both client libraries give."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pilotage.llm.failures import explained
+from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, TransportError
 from pilotage.records.prompts import Usage
 
 _CUT_OFF = ("length", "model_length")
 _FAILED = ("error", "network_error", "abort", "insufficient_system_resource", "MALFORMED_RESPONSE")
+_THINKING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text", "thinking", "reasoning_details")
+_THINKING_PARTS = ("thinking", "reasoning")
+_MOST_TOKENS = 10**12
 
 
-def read(stream: Iterable[Any], timeout: float, on_text: Callable[[str], None]) -> Ending:
+def read(stream: Iterable[Any], incoming: Incoming) -> Ending:
+    """Nothing has checked the chunks, so any field may be missing, null or of another type."""
     finish, detail, refusal, usage = "", "", "", None
-    for chunk in _in_time(stream, timeout):
-        usage = getattr(chunk, "usage", None) or usage
-        for choice in (chunk.choices or [])[:1]:
-            finish = choice.finish_reason or finish
+    for chunk in _chunks(stream):
+        usage = _field(chunk, "usage") or usage
+        for choice in filter(None, _as_list(_field(chunk, "choices"))[:1]):
+            finish = _text(_field(choice, "finish_reason")) or finish
             # litellm turns most reasons into "stop" or "content_filter", and keeps the provider's own here.
-            own = getattr(choice, "provider_specific_fields", None) or {}
-            detail = own.get("native_finish_reason") or own.get("block_reason") or detail
-            refusal += getattr(choice.delta, "refusal", None) or ""
-            on_text(getattr(choice.delta, "content", None) or "")
+            own = _field(choice, "provider_specific_fields")
+            detail = _text(_field(own, "native_finish_reason") or _field(own, "block_reason")) or detail
+            delta = _field(choice, "delta")
+            refusal += _text(_field(delta, "refusal"))
+            incoming.add(*_text_and_thinking(delta))
     if not finish:
         raise TransportError("The reply broke off, or was no stream of chat completions.", retryable=True)
     if finish in _FAILED or detail in _FAILED:
@@ -32,27 +37,53 @@ def read(stream: Iterable[Any], timeout: float, on_text: Callable[[str], None]) 
     return Ending(finish in _CUT_OFF, _usage(usage), refusal)
 
 
-def _in_time(stream: Iterable[Any], timeout: float) -> Iterator[Any]:
-    deadline = time.monotonic() + timeout
+def _chunks(stream: Iterable[Any]) -> Iterator[Any]:
     try:
-        for chunk in stream:
-            # The libraries' timeout is for each read, so a reply that trickles would never end.
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"no complete reply in {timeout:g} s (the setting model_timeout)")
-            yield chunk
+        yield from stream
     except Exception as error:
         raise explained(error) from None
 
 
+def _text_and_thinking(delta: Any) -> tuple[str, str]:
+    # Some servers send the same thinking under two names.
+    thinking = next(filter(None, (_text(_field(delta, name)) for name in _THINKING_FIELDS)), "")
+    text = ""
+    for part in _as_list(_field(delta, "content")):
+        kind = _field(part, "type")
+        if kind in _THINKING_PARTS:
+            thinking += _text(_field(part, kind) or part)
+        elif isinstance(part, str | dict):
+            text += _text(part)
+        elif part is not None:
+            raise TransportError(f"The reply holds {part!r:.40} where text should be.", retryable=True)
+    return text, thinking
+
+
+def _text(value: Any) -> str:
+    """The text in a string, a part or a list of parts."""
+    texts = (part if isinstance(part, str) else _field(part, "text") for part in _as_list(value))
+    return "".join(text for text in texts if isinstance(text, str))
+
+
 def _usage(usage: Any) -> Usage | None:
-    if not usage or not usage.prompt_tokens:
+    if not (prompt := _count(usage, "prompt_tokens")):
         return None
-    details, output = usage.prompt_tokens_details, usage.completion_tokens or 0
-    written = getattr(details, "cache_write_tokens", None) or getattr(usage, "cache_creation_input_tokens", None)
-    return Usage(
-        input=usage.prompt_tokens,
-        cached=getattr(details, "cached_tokens", None) or 0,
-        cache_written=written or 0,
-        # Some servers count thinking only in the total.
-        output=max(output, (usage.total_tokens or 0) - usage.prompt_tokens),
-    )
+    details = _field(usage, "prompt_tokens_details")
+    cached = min(_count(details, "cached_tokens"), prompt)
+    written = _count(details, "cache_write_tokens") or _count(usage, "cache_creation_input_tokens")
+    # Some servers count thinking only in the total.
+    output = max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - prompt)
+    return Usage(prompt, cached, min(written, prompt - cached), output)
+
+
+def _count(holder: Any, name: str) -> int:
+    value = _field(holder, name)
+    return int(value) if isinstance(value, int | float) and 0 < value < _MOST_TOKENS else 0
+
+
+def _field(holder: Any, name: str) -> Any:
+    return holder.get(name) if isinstance(holder, dict) else getattr(holder, name, None)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,4 +1,4 @@
-"""Asking a model: one retry policy, and a record of every attempt with what it cost."""
+"""Asking a model: one retry policy, limits on time and size, and a record of every attempt with what it cost."""
 
 import json
 import threading
@@ -8,7 +8,9 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from pilotage.llm import thinking
 from pilotage.llm.catalog import Model
+from pilotage.llm.incoming import Closed, Incoming
 from pilotage.llm.tokens import estimate, prompt_size
 from pilotage.llm.transport import Ending, Request, Transport, TransportError
 from pilotage.records import codec
@@ -20,6 +22,7 @@ BACKOFF_SECONDS = (1.0, 2.0, 4.0)
 LONGEST_WAIT = 120.0
 SHRINKS = 3
 _INTERRUPTED = "Interrupted."
+_POLL_SECONDS = 0.1
 
 
 class Purse(Protocol):
@@ -77,58 +80,88 @@ class Client:
                 if delay > LONGEST_WAIT:
                     raise ModelError(f"{name} asks to wait {delay:.0f} s: {error.message} Resume later.") from None
                 self.progress(Progress(f"waiting {delay:g} s to try {name} again"))
-                if self.cancelled.wait(delay):
-                    raise KeyboardInterrupt from None
+                self._sleep(delay)
 
     def _attempt(self, request: Request) -> Reply:
-        parts: list[str] = []
         began, ending, failure = time.monotonic(), Ending(cut_off=False, usage=None), _INTERRUPTED
-        activity = f"{request.role} ({request.model.name})"
-
-        def on_text(text: str) -> None:
-            if self.cancelled.is_set():
-                raise KeyboardInterrupt
-            parts.append(text)
-            self.progress(Progress(activity, text))
-
+        role, model, activity = request.role, request.model, f"{request.role} ({request.model.name})"
         prompt = self.keep_text(json.dumps(codec.dump(request.prompt)))
         most_output, reserved = self.purse.reserve(request, prompt)
+        incoming = Incoming(most_output, lambda text: self.progress(Progress(activity, text)))
         try:
             self.progress(Progress(activity))
-            capped = replace(request, model=replace(request.model, max_output=most_output))
-            ending = self._awaited(capped, on_text)
-            failure = f"It refused the {request.role}'s prompt ({ending.refusal[:300]})." if ending.refusal else ""
+            ending = self._awaited(replace(request, model=replace(model, max_output=most_output)), incoming)
+            failure = f"It refused the {role}'s prompt ({ending.refusal[:300]})." if ending.refusal else ""
         except TransportError as error:
             failure = error.message
             raise
         finally:
-            text = "".join(parts)
+            incoming.close()
+            tagged, text = thinking.separate(incoming.text)
+            thought = "\n\n".join(filter(None, [incoming.thinking, tagged]))
             # A reply that broke off, if only while thinking, is billed by the provider, though its counts never arrive.
-            guess = Usage(prompt_size(request.prompt), output=estimate(text), estimated=True)
-            usage = ending.usage or (guess if parts or failure in ("", _INTERRUPTED) else Usage())
-            seconds, model = round(time.monotonic() - began, 3), request.model
-            call = ModelCalled(request.role, model.name, prompt, text, usage, model.cost(usage), seconds)
-            self.purse.settle(replace(call, cut_off=ending.cut_off, error=failure, released=reserved))
+            is_billed = incoming.has_begun or incoming.seconds > self.timeout or failure in ("", _INTERRUPTED)
+            guess = Usage(
+                prompt_size(request.prompt), output=min(estimate(thought + text), most_output), estimated=True
+            )
+            usage = ending.usage or (guess if is_billed else Usage())
+            call = ModelCalled(
+                role, model.name, prompt, text, usage, model.cost(usage), round(time.monotonic() - began, 3)
+            )
+            call = replace(call, thinking=thought, cut_off=ending.cut_off, error=failure, released=reserved)
+            self.purse.settle(_within(call, reserved))
         if failure:
             raise TransportError(f"{failure} Reword the task, or name another model.")
-        if ending.cut_off and most_output < request.model.max_output:
-            raise BudgetError(f"The {request.role}'s reply was cut off at the {most_output:,} tokens that were left.")
+        if ending.cut_off and most_output < model.max_output:
+            raise BudgetError(f"The {role}'s reply was cut off at the {most_output:,} tokens that were left.")
         return Reply(text, ending.cut_off)
 
-    def _awaited(self, request: Request, on_text: Callable[[str], None]) -> Ending:
-        """In a thread of its own, so that a model that has not begun its reply can be left too."""
+    def _awaited(self, request: Request, incoming: Incoming) -> Ending:
+        """Send in a thread of its own, which can be left whatever the endpoint and the libraries do."""
         reply: Future[Ending] = Future()
 
         def send() -> None:
             try:
-                reply.set_result(self.transport(request, on_text))
+                reply.set_result(self.transport(request, incoming))
             except BaseException as error:
                 reply.set_exception(error)
 
         threading.Thread(target=send, daemon=True).start()
-        while not wait([reply], 0.1).done:
-            self.heed()
-        return reply.result()
+        while not wait([reply], _POLL_SECONDS).done and incoming.seconds <= self.timeout:
+            self._raise_if_stopped()
+        if reply.done() and not reply.exception():
+            return reply.result()
+        if incoming.seconds > self.timeout:
+            raise TransportError(
+                f"No complete reply in {self.timeout:g} s (the setting model_timeout).", retryable=True
+            )
+        try:
+            return reply.result()
+        except Closed:
+            if incoming.has_too_much_text:
+                return Ending(cut_off=True, usage=None)
+            raise TransportError(
+                f"It sent over {incoming.most_bytes:,} bytes, far more than a reply within max_output takes. "
+                "Check the endpoint."
+            ) from None
+
+    def _sleep(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self._raise_if_stopped()
+            time.sleep(min(left, _POLL_SECONDS))
+
+    def _raise_if_stopped(self) -> None:
+        if self.cancelled.is_set():
+            raise KeyboardInterrupt
+        self.heed()
+
+
+def _within(call: ModelCalled, reserved: float) -> ModelCalled:
+    """The call, booked at no more than was reserved. Counts that come to more break the limits of the request."""
+    if call.usd is None or call.usd <= reserved:
+        return call
+    return replace(call, usd=reserved, unbooked=round(call.usd - reserved, 10))
 
 
 def _sendable(prompt: Prompt) -> Prompt:

@@ -3,16 +3,16 @@
 import logging
 import os
 import threading
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from pilotage.llm import chunks
+from pilotage.llm import chunks, metering
 from pilotage.llm.catalog import OLLAMA, Model
 from pilotage.llm.choice import key_variable, own_endpoint
 from pilotage.llm.failures import explained
+from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, Request
 
 # Without these it loads a repository's .env, which can redirect an API key, and fetches files at import.
@@ -26,6 +26,8 @@ def _litellm() -> Any:
         before = {name: os.environ.get(name) for name in (*_FOR_IMPORT, "TIKTOKEN_CACHE_DIR")}
         os.environ.update(_FOR_IMPORT)
         try:
+            import httpx
+            import httpx2
             import litellm
             import litellm.litellm_core_utils.default_encoding  # it sets TIKTOKEN_CACHE_DIR, so better now than later
         finally:
@@ -40,22 +42,43 @@ def _litellm() -> Any:
     litellm.disable_token_counter = litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").disabled = True
+    metering.install(httpx.Response)
+    metering.install(httpx2.Response)
     return litellm
 
 
-def send(request: Request, on_text: Callable[[str], None]) -> Ending:
-    with closing(_open(request)) as stream:
-        ending = chunks.read(stream, request.timeout, on_text)
+@cache
+def _keep_ollamas_text() -> None:
+    """Pass Ollama's text on as it came. litellm deletes `<think>` tags, and leaves what they held in the reply."""
+    from litellm.llms.ollama.chat.transformation import OllamaChatCompletionResponseIterator as Reader
+
+    parse = Reader.chunk_parser
+
+    def parse_verbatim(reader: Any, chunk: dict[str, Any]) -> Any:
+        parsed = parse(reader, chunk)
+        delta, message = parsed.choices[0].delta, chunk["message"]
+        delta.content, delta.reasoning_content = message.get("content") or None, message.get("thinking") or None
+        return parsed
+
+    Reader.chunk_parser = parse_verbatim
+
+
+def send(request: Request, incoming: Incoming) -> Ending:
+    with closing(_open(request, incoming)) as stream:
+        ending = chunks.read(stream, incoming)
         # litellm makes up a last chunk with counts of its own if the provider sent none.
         counted = any(getattr(chunk, "usage", None) for chunk in stream.chunks)
     return ending if counted else replace(ending, usage=None)
 
 
-def _open(request: Request) -> Any:
+def _open(request: Request, incoming: Incoming) -> Any:
     litellm, model = _litellm(), request.model
+    if model.provider in OLLAMA:
+        _keep_ollamas_text()
     keyless = model.provider == "openai" and own_endpoint(model) and not key_variable("openai")
     system = request.prompt.system
     cached_system = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
+    incoming.start_clock()
     try:
         return litellm.completion(
             **_naming(model),

@@ -1,18 +1,18 @@
 """Which transport reaches a model."""
 
-from collections.abc import Callable
-
-from pilotage.llm import litellm_transport, openai_transport
+from pilotage.llm import litellm_transport, metering, openai_transport
 from pilotage.llm.catalog import Model
+from pilotage.llm.incoming import Incoming
 from pilotage.llm.tokens import prompt_size
 from pilotage.llm.transport import Ending, Request, TransportError
 
 
-def send(request: Request, on_text: Callable[[str], None]) -> Ending:
+def send(request: Request, incoming: Incoming) -> Ending:
     if request.model.provider == "lm_studio" and prompt_size(request.prompt) > request.model.prompt_room:
         raise TransportError("LM Studio might cut a prompt of this length, so it was not sent.", overflow=True)
     transport = openai_transport.send if is_direct(request.model) else litellm_transport.send
-    return transport(request, on_text)
+    with metering.counted(incoming.count_bytes):
+        return transport(request, incoming)
 
 
 def is_direct(model: Model) -> bool:

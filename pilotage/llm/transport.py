@@ -1,10 +1,10 @@
 """One attempt at one model call. Retries, prices and records are the client's job."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from pilotage.llm.catalog import Model
+from pilotage.llm.incoming import Incoming
 from pilotage.records.prompts import Prompt, Role, Usage
 
 
@@ -34,5 +34,5 @@ class TransportError(Exception):
 
 
 class Transport(Protocol):
-    def __call__(self, request: Request, on_text: Callable[[str], None]) -> Ending:
-        """Stream the reply to `on_text`, or raise TransportError."""
+    def __call__(self, request: Request, incoming: Incoming) -> Ending:
+        """Stream the reply into `incoming`, or raise TransportError."""

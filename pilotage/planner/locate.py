@@ -32,8 +32,11 @@ def locate(workspace: Workspace, question: str, path: str, ask: Ask) -> list[Fra
             )
         return Prompt.of(system, {"Code": render(workspace, [entry], budget).text, "Question": question})
 
+    reply = ask(build)
+    if reply.cut_off:
+        raise ToolError("The reply to locate was cut off at the output limit. Ask a narrower question.")
     found = []
-    for name, start, end in re.findall(r"^[-*`\s]*(.+?):(\d{1,9})(?:-(\d{1,9}))?", ask(build).text, re.MULTILINE):
+    for name, start, end in re.findall(r"^[-*`\s]*(.+?):(\d{1,9})(?:-(\d{1,9}))?", reply.text, re.MULTILINE):
         try:
             found += (
                 [_completed(workspace, lines_of(workspace, name, int(start), int(end or start)))]

@@ -83,7 +83,12 @@ def model_call(call: e.ModelCalled, so_far: Spend) -> Text:
         return plain(f"  {call.role}: your amended reply", "dim")
     if call.error:
         return plain(f"{line if own.input_tokens else f'  {call.role}'}: {call.error}", "yellow")
-    return plain(line + ", cut off" * call.cut_off, "dim")
+    if call.cut_off:
+        line += ", cut off"
+    if call.unbooked:
+        excess = f"The provider's counts come to {text.dollars(call.unbooked)} more than the request allowed."
+        return plain(f"{line}. {excess} That is not booked: check your bill.", "yellow")
+    return plain(line, "dim")
 
 
 def outcome(state: State) -> Text:

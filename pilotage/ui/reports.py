@@ -60,6 +60,7 @@ def log(reader: Reader, run: str, only: int | None = None) -> None:
         for title, body in (
             ("system", prompt.system),
             ("user", prompt.user),
+            ("thinking", call.thinking),
             (reply, call.reply),
             ("error", call.error),
         ):

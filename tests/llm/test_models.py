@@ -1,10 +1,10 @@
 import socket
-import threading
 
 import pytest
 
 from pilotage.config import Settings
 from pilotage.llm import catalog, choice, routing
+from pilotage.llm.client import Client
 from pilotage.llm.tokens import clip, estimate
 from pilotage.records.prompts import Usage
 from tests.endpoint import YES, Reply
@@ -80,8 +80,8 @@ def test_a_reply_that_breaks_off_is_billed_and_not_used(repo, model):
 
 
 def test_retry_after_is_honoured(repo, model, monkeypatch):
-    waits, wait = [], threading.Event.wait
-    monkeypatch.setattr(threading.Event, "wait", lambda self, t=None: waits.append(t) if t == 37 else wait(self, t))
+    waits = []
+    monkeypatch.setattr(Client, "_sleep", lambda _, seconds: waits.append(seconds))
     model.script(planner=[Reply("slow down", status=429, headers={"Retry-After": "37"}), ANSWER])
     assert (repo.json("run", "task", "--auto").code, waits) == (0, [37])
 

@@ -11,10 +11,11 @@ import pytest
 from pilotage.config import Settings
 from pilotage.llm import catalog, routing
 from pilotage.llm.client import Client
+from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Request, TransportError
 from pilotage.records.errors import ModelError
 from pilotage.records.prompts import Prompt, Reply, Usage
-from tests.llm.wire import anthropic, anthropic_error, as_json, events, gemini, gemini_error, ollama, openai
+from tests.llm.wire import Raw, anthropic, anthropic_error, as_json, events, gemini, gemini_error, ollama, openai
 
 CLAUDE, GEMINI, GPT = "anthropic/claude-sonnet-5-5", "gemini/gemini-pro-latest", "openai/gpt-6.2-sol"
 VLLM, OLLAMA = "hosted_vllm/any", "ollama/any"
@@ -28,7 +29,7 @@ class Ledger:
     calls: list = field(default_factory=list)
 
     def reserve(self, request, _):
-        return request.model.max_output, 0.0
+        return request.model.max_output, 100.0
 
     def settle(self, call):
         self.calls.append(call)
@@ -57,6 +58,31 @@ def test_thinking_is_counted_but_left_out_and_the_cache_is_accounted_for(wire, l
     wire.replies = [FORMATS[name]("one ", "two")]
     assert ledger.ask(name) == Reply("one two")
     assert [call.usage for call in ledger.calls] == [usage]
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        (CLAUDE, anthropic("text")),
+        (GEMINI, gemini("text")),
+        *(
+            (name, Raw(openai("Hm", "m.", stop=None, part=part).body + openai("text").body))
+            for name in (GPT, VLLM)
+            for part in ("reasoning_content", "reasoning")
+        ),
+        (OLLAMA, Raw('{"model": "m", "message": {"thinking": "Hmm."}, "done": false}\n' + ollama("text").body)),
+    ],
+)
+def test_thinking_in_a_field_of_its_own_is_kept(wire, ledger, name, reply):
+    wire.replies = [reply]
+    assert (ledger.ask(name), ledger.calls[0].thinking) == (Reply("text"), "Hmm.")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_tags_are_read_alike_from_every_provider(wire, ledger, name):
+    wire.replies = [FORMATS[name]("<think>", "draft", "</th", "ink>", 'find("', "<think>", "</think>", '")')]
+    assert ledger.ask(name) == Reply('find("<think></think>")')
+    assert ledger.calls[0].thinking.endswith("draft")
 
 
 @pytest.mark.parametrize("name", [CLAUDE, GEMINI, GPT])
@@ -203,7 +229,7 @@ PASSING, OVERFLOW, FINAL = (True, None, False), (False, None, True), (False, Non
 def test_an_error_is_sorted_and_told_in_the_providers_words(wire, name, status, body, headers, kind):
     wire.replies = [events(body) if status == 200 else as_json(body, status, headers)]
     with pytest.raises(TransportError) as caught:
-        routing.send(Request("planner", catalog.describe(name, Settings()), PROMPT, 60), lambda _: None)
+        routing.send(Request("planner", catalog.describe(name, Settings()), PROMPT, 60), Incoming(100, print))
 
     error, said = caught.value, body["error"] if name == OLLAMA else body["error"]["message"]
     assert (error.retryable, error.retry_after, error.overflow) == kind
@@ -214,6 +240,7 @@ WATCHED = """
 import os, sys
 from pilotage.config import Settings
 from pilotage.llm import catalog, routing
+from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Request
 from pilotage.records.prompts import Prompt
 
@@ -225,7 +252,7 @@ def watch(event, arguments):
 sys.addaudithook(watch)
 before = dict(os.environ)
 for name in sys.argv[1:]:
-    routing.send(Request("planner", catalog.describe(name, Settings()), Prompt.of("a", {"b": "c"}), 60), print)
+    routing.send(Request("planner", catalog.describe(name, Settings()), Prompt.of("a", {"b": "c"}), 60), Incoming(100, print))
 assert dict(os.environ) == before, {name for name, _ in os.environ.items() ^ before.items()}
 """
 

@@ -2,16 +2,22 @@
 
 import json
 import threading
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @dataclass
 class Raw:
+    """`endless` gives what follows the body until the client hangs up, a piece every `delay` seconds."""
+
     body: str
     status: int = 200
     kind: str = "text/event-stream"
     headers: dict = field(default_factory=dict)
+    endless: Callable[[], Iterable[str]] = tuple
+    delay: float = 0
 
 
 class Wire:
@@ -19,6 +25,7 @@ class Wire:
 
     def __init__(self):
         self.replies, self.routes, self.requests = [], {"/api/show": lambda _: as_json({})}, []
+        self._hang_ups = []
         wire = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -36,13 +43,23 @@ class Wire:
                 for name, value in {"Content-Type": reply.kind, **reply.headers}.items():
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(reply.body.encode())
+                try:
+                    self.wfile.write(reply.body.encode())
+                    for piece in reply.endless():
+                        self.wfile.write(piece.encode())
+                        time.sleep(reply.delay)
+                except ConnectionError:
+                    wire._hang_ups.append(self.path)
 
             do_GET = do_POST
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def hang_ups(self):
+        return len(self._hang_ups)
 
     def close(self):
         self._server.shutdown()

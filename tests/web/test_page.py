@@ -205,3 +205,12 @@ def test_a_running_check_is_skipped_or_changed_and_the_evidence_is_shown(server,
         press(page, "Run these")
         expect(page.locator(".outcome.done .evidence")).to_contain_text("test -e cart.py")
     is_sound(page)
+
+
+def test_the_log_shows_a_models_thinking(visit, model):
+    model.script(planner='<think>Is it a question?</think>answer("It is sound.")')
+    page = visit("desktop")
+    start(page, "Is the cart sound?")
+    go(page, "log")
+    page.get_by_text("1. Planner").click()
+    sees(page, "Is it a question?")

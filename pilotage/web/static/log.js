@@ -40,6 +40,7 @@ function exchange(run, call, mark) {
     ),
     folded(h("span.label", "System"), () => output(system)),
     message("User", others.map(([name, text]) => `# ${name}\n${text}`).join("\n\n")),
+    message("Thinking", call.thinking),
     message("Reply", call.reply),
     message("Error", call.error),
   ];
