@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from pilotage.engine.run import Run
 from pilotage.engine.state import State
+from pilotage.planner import plans
 from pilotage.records.commands import Answer
 from pilotage.records.errors import UsageError
 from pilotage.records.events import GateAnswered, GateOpened
@@ -37,6 +38,8 @@ def _answered(run: Run, state: State, gate: GateOpened, command: Answer) -> Gate
         )
     if len(command.note) > MAX_NOTE_CHARS:
         raise UsageError(f"The note is over {MAX_NOTE_CHARS:,} characters, so nothing was recorded. Shorten it.")
+    if gate.kind == "plan" and (problem := plans.oversize(command.edited or "")):
+        raise UsageError(problem)
     if gate.kind == "question":
         if command.approved and command.text is None:
             raise UsageError(f"Gate {gate.gate} is a question. Answer it with --text, or decline with --reject.")

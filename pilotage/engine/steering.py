@@ -8,6 +8,7 @@ from pilotage.engine import journal, placeholders
 from pilotage.engine.fold import fold
 from pilotage.engine.run import Run
 from pilotage.engine.state import State
+from pilotage.planner import plans
 from pilotage.records import codec, events as e
 from pilotage.records.changes import Change
 from pilotage.records.commands import Retry, Steer, Undo
@@ -186,6 +187,8 @@ def _stand_in(state: State, role: Role, prompt: Prompt | None, command: Retry) -
     if command.plan is not None:
         if state.step.plan or not command.plan.strip():
             raise UsageError("A plan must not be empty, and goes with a step or a call of the Planner.")
+        if problem := plans.oversize(command.plan):
+            raise UsageError(problem)
         return [e.PlanProposed(command.plan, own=True)]
     if command.reply is not None:
         return [e.ReplyAmended(role, command.reply, prompt.named().get("Your share", "") if prompt else "")]

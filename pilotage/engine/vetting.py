@@ -6,6 +6,7 @@ from pilotage.config import Settings
 from pilotage.engine import placeholders
 from pilotage.engine.budget import require_prices
 from pilotage.llm import choice
+from pilotage.planner import plans
 from pilotage.records.errors import UsageError
 from pilotage.records.events import RunStarted
 from pilotage.reviewer import criteria, scope
@@ -24,6 +25,8 @@ def vet(start: RunStarted, settings: Settings, worktree: bool) -> None:
         raise UsageError("The task is empty. Say what you want done.")
     if len(start.task) > MAX_TASK_CHARS:
         raise UsageError(f"The task is over {MAX_TASK_CHARS:,} characters. Put it in a file and name the file.")
+    if problem := plans.oversize(start.plan or ""):
+        raise UsageError(problem)
     reviews = [stage for stage in stages if stage.kind == "review"]
     for named in (*(stage.criteria for stage in reviews), start.review.criteria if start.review else ()):
         criteria.listed(named, settings.criteria)

@@ -24,6 +24,8 @@ def extract(reply: Reply) -> str:
     if reply.cut_off:
         raise PlanError("The reply was cut off at the output limit, so nothing ran. Write a shorter plan.")
     plan = reply.text
+    if problem := oversize(plan):
+        raise PlanError(problem)
     if opening := re.search(r"^(`{3,})(?:python3?|py)?[ \t]*\r?\n", plan, re.MULTILINE | re.IGNORECASE):
         rest = plan[opening.end() :]
         # A fence may also stand inside a string of the plan; the plan ends at the first that leaves it whole.
@@ -38,10 +40,17 @@ def extract(reply: Reply) -> str:
     return "".join(f"import {name}\n" for name in missing) + plan.strip("\n") + "\n"
 
 
+def oversize(plan: str) -> str:
+    """Why a plan is too large, or nothing. Ask before it is parsed, stored or shown, all of which take long."""
+    if len(plan.encode("utf-8", "replace")) > MAX_PLAN_BYTES:
+        return f"The plan is over {MAX_PLAN_BYTES:,} bytes, the limit. Split it."
+    return ""
+
+
 def vet(plan: str, acting: Collection[str]) -> None:
     """Refuse what the sandbox would run differently from Python. `acting` names the tools that do more than read."""
-    if len(plan.encode("utf-8", "replace")) > MAX_PLAN_BYTES:
-        raise PlanError(f"The plan is over {MAX_PLAN_BYTES:,} bytes, the limit.")
+    if problem := oversize(plan):
+        raise PlanError(problem)
     for node in walk(_root(plan)):
         if node.type == "generator_expression" and (found := [n for n, _ in _calls(node) if n in acting]):
             raise PlanError(

@@ -63,13 +63,21 @@ class Sandbox:
             report = "\n".join(at_line(plan, int(line), message) for line, message in found[:5])
             raise PlanError(f"The plan did not pass the type check, so nothing ran.\n{report or error}") from None
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
-            message = error.display("type-msg")[:2000]
-            if "time limit exceeded" in message:
-                message = f"The plan computed for over {self._timeout:g} s, its time limit. Does a loop never end?"
+            message = self._naming_the_limit(error.display("type-msg")[:2000])
             frames = error.traceback()
             raise PlanError(at_line(plan, frames[-1].line, message) if frames else message) from None
         except monty.MontyError as error:
             raise PlanError(f"The plan was stopped: {error}") from None
+
+    def _naming_the_limit(self, message: str) -> str:
+        """The interpreter calls too much printing a lack of memory, which only the figure tells apart."""
+        if message.startswith("TimeoutError") and "time limit exceeded" in message:
+            return f"The plan computed for over {self._timeout:g} s, its time limit. Does a loop never end?"
+        if message.startswith("MemoryError") and message.endswith(f"> {MAX_PRINTED} bytes"):
+            return f"The plan printed over {MAX_PRINTED:,} bytes, the limit. Print less."
+        if message.startswith("MemoryError") and message.endswith(f"> {MAX_MEMORY} bytes"):
+            return f"The plan needed over {MAX_MEMORY:,} bytes of memory, the limit."
+        return message
 
     def _session(self, pool: monty.Monty) -> monty.MontySession:
         return pool.checkout(

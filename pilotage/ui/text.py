@@ -13,6 +13,7 @@ from pilotage.records.spend import Spend
 # Control characters could redraw the screen, and direction marks reorder code, so as to hide what is being approved.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _GUTTER = 4
+_MOST_HIGHLIGHTED_CHARS = 100_000
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 GATE_TITLES = {
     "plan": "Run this plan?",
@@ -71,6 +72,9 @@ def _broken(line: Text, console: Console) -> list[Text]:
 
 def code(source: str, language: str) -> Text:
     """Highlighted and numbered. It is plain text to rich, so that long lines wrap and are never cropped."""
+    if len(source) > _MOST_HIGHLIGHTED_CHARS:
+        rows = enumerate(safe(source).rstrip("\n").split("\n"), 1)
+        return Text("\n".join(f"{number} ".rjust(_GUTTER) + row for number, row in rows))
     lines = Syntax("", language, theme="ansi_dark", background_color="default").highlight(safe(source).rstrip("\n"))
     numbered = (
         Text.assemble((f"{number} ".rjust(_GUTTER), "dim"), line) for number, line in enumerate(lines.split("\n"), 1)

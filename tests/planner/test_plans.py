@@ -1,7 +1,12 @@
+from contextlib import closing
+
 import pytest
 
+from pilotage.engine.engine import Engine
 from pilotage.llm.tokens import estimate
 from pilotage.planner import plans
+from pilotage.records.commands import Answer
+from pilotage.records.errors import UsageError
 from pilotage.records.prompts import Reply
 
 
@@ -19,7 +24,10 @@ from pilotage.records.prompts import Reply
         ('import json\nwrite("a", json.loads("1"))', "`text` must be str"),
         ("while True: pass", "time limit"),
         ("while True:\n    try:\n        while True: pass\n    except BaseException: pass", "time limit"),
-        ('x = "a" * 10**10', "MemoryError"),
+        ('x = "a" * 10**10', "over 512,000,000 bytes of memory"),
+        ('print("a" * 2_000_000)\nwrite("a", "1")', "printed over 1,000,000 bytes"),
+        ('while True: print("a" * 1000)', "printed over 1,000,000 bytes"),
+        ('raise ValueError("time limit exceeded")', "ValueError"),
         ("def f(): f()\nf()", "RecursionError"),
         ("x = []\nfor _ in range(500): x = [x]\nmemento(x)", "nested"),
     ],
@@ -35,6 +43,31 @@ def test_r6_a_plan_that_calls_tools_for_ever_ends_at_the_limit(repo, monkeypatch
     monkeypatch.setattr("pilotage.planner.sandbox.MAX_CALLS", 20)
     outcome = repo.exec("while True: files()")
     assert (outcome.code, len(outcome.of("tool_called"))) == (1, 20)
+
+
+HUGE = "x = 1\n" * 166_667
+
+
+def test_a_plan_over_the_size_limit_is_refused_before_it_is_stored_or_shown(repo, model):
+    model.script(planner="files()")
+    repo.json("run", "task")
+    events, plan = repo.json("show").lines, repo.plan(HUGE)
+
+    for command in (
+        ["exec", plan],
+        ["retry", "--step", "1", "--plan", plan],
+    ):
+        outcome = repo.cli(*command)
+        assert (outcome.code, outcome.out, "plan is over 1,000,000 bytes" in outcome.err) == (2, "", True)
+    with closing(Engine()) as engine, pytest.raises(UsageError, match="plan is over"):
+        engine.submit(Answer(events[-1]["run"], approved=True, edited=HUGE))
+    assert repo.json("show").lines == events
+
+
+def test_a_reply_over_the_size_limit_is_not_parsed(monkeypatch):
+    monkeypatch.delattr(plans, "parse")
+    with pytest.raises(plans.PlanError, match="over 1,000,000 bytes"):
+        plans.extract(Reply(HUGE))
 
 
 def test_a_plan_may_name_a_variable_after_a_tool_it_does_not_call(repo):
