@@ -107,6 +107,20 @@ def test_a_file_that_becomes_a_folder_and_a_new_mode_are_seen(repo):
         ("a.json", "{} // note", "{,} // note", False),
         ("a.toml", "a = 1", "a = ", True),
         ("a.txt", "", "((", False),
+        ("a.ipynb", '{"cells": ["a"]}', '{"cells": ["a""]}', True),
+        ("a.ipynb", "", '{"cells": [', True),
+        ("a.ipynb", '{"cells": [', '{"cells": [[', False),
+        ("A.JSON", "{}", "{", True),
+        ("web/composer.lock", "{}", "{", True),
+        ("tsconfig.json", '// note\n{"a": 1,}', '// note\n{"a": 1 "b": 2}', True),
+        ("tsconfig.json", '// note\n{"a": 1,}', '// note\n{"a": 1, "b": 2,} // more', False),
+        ("a.jsonl", "{}\n\n{}\n", "{}\n\n{\n}\n", True),
+        ("Cargo.lock", "a = 1", "a = ", True),
+        ("a.yml", "a: ${{ b }}\n", "a: ${{ b }}\n c: d\n", True),
+        ("a.yml", "a: 1\n", "a: !Ref b\n---\nc: &d [*d]\n", False),
+        ("a.yaml", "a: 1\n", "{{- if .on }}\na: 1\n{{- end }}\n", False),
+        ("pom.xml", "<a><b/></a>", "<a><b></a>", True),
+        ("a.svg", "<a/>", '<?xml version="1.0" encoding="Shift_JIS"?><a>é</a>', False),
     ],
 )
 def test_only_new_syntax_errors_count(repo, path, before, after, is_new):
@@ -114,6 +128,13 @@ def test_only_new_syntax_errors_count(repo, path, before, after, is_new):
     old = workspace.version(path)
     change = (FileChange(path, old, workspace.changed_to(path, old, after.encode()).after),)
     assert bool(new_syntax_errors(workspace, change)) == is_new
+
+
+def test_an_edit_that_breaks_a_notebook_is_refused(repo):
+    notebook = '{\n "cells": [\n  {"cell_type": "code", "source": ["print(1)"]}\n ]\n}\n'
+    repo["a.ipynb"] = notebook
+    outcome = repo.exec("""replace(search("print"), "1", '"one"')""")
+    assert ("a.ipynb:3: new syntax error" in outcome.status["summary"], repo["a.ipynb"]) == (True, notebook)
 
 
 def test_a_moved_file_may_keep_the_syntax_errors_that_it_had(repo):
