@@ -98,7 +98,7 @@ class _Draft:
 
     def _adjust(self, edit: Edit, span: range) -> None:
         """Substitute or indent. These may follow one another on a line."""
-        unit, matched = self._source.indent_unit() if edit.verb != "s" else "", False
+        unit, matched = self._source.indent_unit if edit.verb != "s" else "", False
         for number in span:
             [line] = self._rewritten.get(number, [])[:1] or [self._source.lines[number - 1]]
             text = body(line)

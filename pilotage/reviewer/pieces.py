@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -158,7 +159,9 @@ def _outside(side: Side) -> Sequence[int]:
 
 def _landing(old: Side, new: Side, line: int) -> int:
     """The line, after the change, that stands where an old one stood."""
-    return next(b.start + (line - 1 - a.start) * same + 1 for same, a, b in _aligned(old, new) if line - 1 in a)
+    blocks = _aligned(old, new)
+    same, a, b = blocks[bisect_left(blocks, line, key=lambda block: block.old.stop)]
+    return b.start + (line - a.start if same else 1)
 
 
 @lru_cache(1)

@@ -7,8 +7,8 @@ from pilotage.records.changes import Change, FileChange
 from pilotage.tools.align import Block, align
 from pilotage.tools.changes import sides
 from pilotage.tools.grammars import grammar_for
-from pilotage.tools.source import Source, body, is_binary
-from pilotage.tools.syntax import outline
+from pilotage.tools.source import Source, body
+from pilotage.tools.syntax import Outline, outline
 from pilotage.tools.workspace import Workspace
 
 CONTEXT = 3
@@ -60,11 +60,14 @@ def _file_diff(workspace: Workspace, origin: FileChange, file: FileChange, conte
         and (before.blob == after.blob or (before.mode ^ after.mode) & _KIND)
     ):
         lines.append(f"\\ Mode {before.mode:o} becomes {after.mode:o}")
-    if is_binary(old.data) or is_binary(new.data):
+    if old.is_binary or new.is_binary:
         lines.append("\\ Binary content")
     else:
-        for hunk in grouped(align(old.lines, new.lines), context):
-            lines += _hunk_lines(hunk, old, new, file.path)
+        hunks, grammar = list(grouped(align(old.lines, new.lines), context)), grammar_for(file.path)
+        # A hunk at the very top needs no name, and parsing takes time.
+        names = outline(grammar, old.data) if grammar and any(hunk[0].old.start for hunk in hunks) else None
+        for hunk in hunks:
+            lines += _hunk_lines(hunk, old, new, names)
     return "\n".join(lines) + "\n"
 
 
@@ -82,9 +85,9 @@ def grouped(blocks: list[Block], context: int) -> Iterator[list[Block]]:
         yield hunk
 
 
-def _hunk_lines(hunk: list[Block], old: Source, new: Source, path: str) -> Iterator[str]:
-    grammar, first = grammar_for(path), next(block for block in hunk if not block.same).old.start + 1
-    around = outline(grammar, old.data).around(first) if grammar and hunk[0].old.start else None
+def _hunk_lines(hunk: list[Block], old: Source, new: Source, names: Outline | None) -> Iterator[str]:
+    first = next(block for block in hunk if not block.same).old.start + 1
+    around = names.around(first) if names and hunk[0].old.start else None
     inside = f" {around.name}" if around and around.line <= hunk[0].old.start else ""
     yield f"@@ -{_span(hunk[0].old, hunk[-1].old)} +{_span(hunk[0].new, hunk[-1].new)} @@{inside}"
     for same, a, b in hunk:

@@ -1,5 +1,6 @@
 """Finding a fragment's code again after its file has changed or moved."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -109,7 +110,9 @@ class Follower:
 def _mapped(blocks: list[Block], span: range) -> range | None:
     """The new lines that stand for some old ones. A rewrite that reaches beyond them says nothing about them."""
     kept: list[int] = []
-    for same, old, new in blocks:
+    first = bisect_right(blocks, span.start, key=lambda block: block.old.stop)
+    last = bisect_right(blocks, span.stop, key=lambda block: block.old.start)
+    for same, old, new in blocks[first:last]:
         shared = range(max(old.start, span.start), min(old.stop, span.stop))
         if shared and (same or len(old) == len(new)):
             kept += [shared[0] - old.start + new.start, shared[-1] - old.start + new.start]

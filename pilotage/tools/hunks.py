@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 
 from pilotage.records.changes import LINK, Change, FileChange
 from pilotage.tools import diffs
 from pilotage.tools.align import align
 from pilotage.tools.changes import effective, sides
-from pilotage.tools.source import Source, body, is_binary, split_lines
+from pilotage.tools.source import Source, body, split_lines
 from pilotage.tools.workspace import Workspace
 
 
@@ -46,25 +47,37 @@ def split(workspace: Workspace, change: Change) -> list[Hunk]:
 def new_text(workspace: Workspace, hunk: Hunk) -> str | None:
     """The lines that a hunk would leave, if they can be edited."""
     new = sides(workspace, hunk.file)[1]
-    return new.text(hunk.new.start + 1, hunk.new.stop) if hunk.file.after and not is_binary(new.data) else None
+    return new.text(hunk.new.start + 1, hunk.new.stop) if hunk.file.after and not new.is_binary else None
 
 
 def select(workspace: Workspace, hunks: list[Hunk], numbers: Collection[int], texts: Mapping[int, str]) -> Change:
     """The Change of some hunks, counted from 1, with other `texts` for the new lines of some."""
-    files: dict[str, FileChange] = {}
-    for number, hunk in reversed(list(enumerate(hunks, 1))):
-        if number not in numbers:
+    files: list[FileChange] = []
+    taken = [(number, hunk) for number, hunk in enumerate(hunks, 1) if number in numbers]
+    for file, group in groupby(taken, lambda each: each[1].file):
+        own = list(group)
+        number, first = own[0]
+        if not first.whole:
+            files.append(workspace.changed_to(file.path, file.before, _patched(workspace, own, texts).data))
             continue
-        file, (old, new) = hunk.file, sides(workspace, hunk.file)
-        if hunk.whole:
-            files |= {hunk.origin.path: hunk.origin, file.path: file}
-            if number in texts:
-                files[file.path] = workspace.changed_to(file.path, file.before, new.rewritten(texts[number]).data)
-            continue
-        lines = list(new.lines[hunk.new.start : hunk.new.stop])
+        written = file
         if number in texts:
-            lines = new.retyped(hunk.new.start + 1, hunk.new.stop, [body(line) for line in split_lines(texts[number])])
-        so_far = sides(workspace, files[file.path])[1] if file.path in files else old
-        merged = Source((*so_far.lines[: hunk.old.start], *lines, *so_far.lines[hunk.old.stop :]), old.bom)
-        files[file.path] = workspace.changed_to(file.path, file.before, merged.data)
-    return effective(reversed(files.values()))
+            new = sides(workspace, file)[1]
+            written = workspace.changed_to(file.path, file.before, new.rewritten(texts[number]).data)
+        files += [written] if first.origin.path == file.path else [written, first.origin]
+    return effective(files)
+
+
+def _patched(workspace: Workspace, numbered: list[tuple[int, Hunk]], texts: Mapping[int, str]) -> Source:
+    """The old version of a file, with some of its hunks applied."""
+    old, new = sides(workspace, numbered[0][1].file)
+    lines: list[str] = []
+    done = 0
+    for number, hunk in numbered:
+        lines += old.lines[done : hunk.old.start]
+        if number in texts:
+            lines += new.retyped(hunk.new.start + 1, hunk.new.stop, [body(line) for line in split_lines(texts[number])])
+        else:
+            lines += new.lines[hunk.new.start : hunk.new.stop]
+        done = hunk.old.stop
+    return Source((*lines, *old.lines[done:]), old.bom)

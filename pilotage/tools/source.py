@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from pilotage.records.errors import ToolError
@@ -52,6 +53,14 @@ class Source:
     def data(self) -> bytes:
         return (self.bom + "".join(self.lines)).encode("utf-8", "surrogateescape")
 
+    @cached_property
+    def is_binary(self) -> bool:
+        return is_binary(self.data)
+
+    @cached_property
+    def _has_raw_bytes(self) -> bool:
+        return any(map(_RAW_BYTE.search, self.lines))
+
     def line(self, number: int) -> str:
         """A line as prompts and plans see it."""
         return readable(body(self.lines[number - 1]))
@@ -65,6 +74,7 @@ class Source:
         ended = [line for line in self.lines[max(index - 1, 0) : index + 1] if line.endswith("\n")]
         return "\r\n" if ended and ended[-1].endswith("\r\n") else "\n"
 
+    @cached_property
     def indent_unit(self) -> str:
         indents = [line[: len(line) - len(line.lstrip(" \t"))] for line in self.lines if line.strip()]
         steps = Counter(b[len(a) :] for a, b in pairwise(indents) if b.startswith(a) and b[len(a) :] not in ("", " "))
@@ -77,14 +87,15 @@ class Source:
         # Lines that differ only in bytes that are not UTF-8 look the same, so a retyped one cannot be told apart.
         raw = {body(line) for line in old if _RAW_BYTE.search(line)}
         looks = Counter(map(readable, raw))
-        if any(looks[text] > 1 and texts.count(text) != sum(readable(body(a)) == text for a in old) for text in texts):
+        was, now = Counter(readable(body(line)) for line in old), Counter(texts)
+        if any(looks[text] > 1 and now[text] != was[text] for text in now):
             raise ToolError(_LOSES_A_BYTE)
         for same, a, b in align([readable(body(line)) for line in old], [readable(text) for text in texts]):
             if same:
                 lines += old[a.start : a.stop]
                 continue
             for offset, text in enumerate(texts[b.start : b.stop]):
-                if UNREADABLE in text and any(map(_RAW_BYTE.search, self.lines)):
+                if UNREADABLE in text and self._has_raw_bytes:
                     raise ToolError(_LOSES_A_BYTE)
                 lines.append(text + self.end_near(start + a.start + min(offset, len(a) - 1)))
         return lines

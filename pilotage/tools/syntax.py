@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tree_sitter import Node, QueryCursor
 
@@ -41,7 +41,11 @@ class Outline:
 
     def around(self, line: int) -> Definition | None:
         """The innermost definition that holds a line."""
-        return next((d for d in reversed(self.definitions) if d.start <= line <= d.end), None)
+        return self._innermost.get(line)
+
+    @cached_property
+    def _innermost(self) -> dict[int, Definition]:
+        return {line: each for each in self.definitions for line in range(each.start, each.end + 1)}
 
 
 def text(node: Node) -> str:

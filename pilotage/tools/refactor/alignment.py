@@ -44,21 +44,31 @@ def _shifted(file: File, old: list[_Bracket], new: list[_Bracket]) -> Iterator[E
 def _brackets(file: File) -> list[_Bracket]:
     found: list[_Bracket] = []
     unclosed: list[_Bracket] = []
-    for token in _tokens(file.root):
-        line = file.line_start(token.start_byte)
-        before = file.between(line, token.start_byte)
-        if unclosed and not before.strip():
-            unclosed[-1].is_hung |= len(before) == unclosed[-1].first_item
+    for token, line, column, is_first in _placed_tokens(file):
+        if unclosed and is_first:
+            unclosed[-1].is_hung |= column == unclosed[-1].first_item
             for each in unclosed:
                 each.lines.append(line)
         elif unclosed and unclosed[-1].line == line and not unclosed[-1].first_item and not token.is_extra:
-            unclosed[-1].first_item = len(before)
+            unclosed[-1].first_item = column
         if token.type in ("(", "[", "{"):
-            found.append(_Bracket(line, len(before)))
+            found.append(_Bracket(line, column))
             unclosed.append(found[-1])
         elif token.type in (")", "]", "}") and unclosed:
             unclosed.pop()
     return found
+
+
+def _placed_tokens(file: File) -> Iterator[tuple[Node, int, int, bool]]:
+    """Each token, the start of its line, its column, and whether only blanks are before it there."""
+    line, column, is_first, done = 0, 0, True, 0
+    for token in _tokens(file.root):
+        # Only the text since the last token is read, as a line may be very long.
+        if (newline := file.data.rfind(b"\n", done, token.start_byte)) >= 0:
+            line, column, is_first, done = newline + 1, 0, True, newline + 1
+        passed, done = file.between(done, token.start_byte), token.start_byte
+        column, is_first = column + len(passed), is_first and not passed.strip()
+        yield token, line, column, is_first
 
 
 def _tokens(root: Node) -> Iterator[Node]:

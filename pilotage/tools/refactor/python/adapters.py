@@ -147,7 +147,7 @@ def _wrapper_name(callee: str) -> str:
 
 
 def _defined(file: File, name: str, listed: str, call: str) -> str:
-    return f"def {name}({listed}):\n{Source.of(file.data).indent_unit()}return {call}\n"
+    return f"def {name}({listed}):\n{Source.of(file.data).indent_unit}return {call}\n"
 
 
 def _is_plain(parameter: Parameter) -> bool:

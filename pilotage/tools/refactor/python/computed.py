@@ -90,7 +90,7 @@ def _wrapper(file: File, function: Node, request: Request) -> Edit | None:
     if not (parts := adapters.forwarding(file.path, f"self.{name}", old[1:], new[1:], request)):
         return None
     indent, listed = file.indent(function.start_byte), ", ".join(filter(None, ["self", parts[0]]))
-    body = f"{indent}{Source.of(file.data).indent_unit()}return {parts[1]}\n"
+    body = f"{indent}{Source.of(file.data).indent_unit}return {parts[1]}\n"
     source = f"{indent}def {name}{WRAPPER_SUFFIX}({listed}):\n{body}"
     return layout.inserted(file, file.line_end(function.end_byte - 1), source, 1, 1)
 

@@ -71,7 +71,7 @@ def _qualify_uses(draft: Draft, names: Names, file: File, refs: list[Ref], owner
 
 def _build_class(draft: Draft, path: str, functions: list[str], owner: str) -> None:
     file = draft.file(path)
-    unit = Source.of(file.data).indent_unit()
+    unit = Source.of(file.data).indent_unit
     definitions = {top_statement(node) for name in functions for node in scopes.bindings(file, name)[file.root]}
     statements = sorted(definitions, key=lambda each: each.start_byte)
     methods = []

@@ -48,7 +48,7 @@ def _qualify(draft: Draft, sites: list[tuple[Site, str]], owner: str) -> None:
 
 def _build_class(draft: Draft, path: str, functions: list[str], owner: str, exported: bool) -> None:
     file = draft.file(path)
-    unit, methods = Source.of(file.data).indent_unit(), []
+    unit, methods = Source.of(file.data).indent_unit, []
     statements = sorted(
         (each for name in functions for each in cargo.declarations(file, name)), key=lambda each: each.start_byte
     )

@@ -83,6 +83,6 @@ def _lines(
     ]
     # What suits the implementation need not suit any one overload.
     callee = f"({callee} as Function)" if overloads else callee + f"<{', '.join(generics)}>" * bool(generics)
-    body = f"{Source.of(home.data).indent_unit()}return {callee}({', '.join(arguments)}){end}"
+    body = f"{Source.of(home.data).indent_unit}return {callee}({', '.join(arguments)}){end}"
     signatures = [head(each, adapters.copied(home, each, "parameters")) + end for each in overloads]
     return [*signatures, head(last, f"({', '.join(listed)})") + f" {{\n{body}\n}}"]
