@@ -67,6 +67,10 @@ class Sandbox:
             frames = error.traceback()
             raise PlanError(at_line(plan, frames[-1].line, message) if frames else message) from None
         except monty.MontyError as error:
+            if isinstance(error, monty.MontyCrashedError) and error.timed_out:
+                raise PlanError(
+                    f"Checking and running the plan took over {self._timeout:g} s, its time limit."
+                ) from None
             raise PlanError(f"The plan was stopped: {error}") from None
 
     def _naming_the_limit(self, message: str) -> str:

@@ -64,6 +64,11 @@ def test_a_plan_over_the_size_limit_is_refused_before_it_is_stored_or_shown(repo
     assert repo.json("show").lines == events
 
 
+def test_a_plan_too_long_to_check_in_time_is_told_the_time_limit(repo, monkeypatch):
+    monkeypatch.setenv("PILOTAGE_PLAN_TIMEOUT", "0.1")
+    assert "0.1 s, its time limit" in repo.exec("x = 1\n" * 60_000 + "while True: pass").status["summary"]
+
+
 def test_a_reply_over_the_size_limit_is_not_parsed(monkeypatch):
     monkeypatch.delattr(plans, "parse")
     with pytest.raises(plans.PlanError, match="over 1,000,000 bytes"):
