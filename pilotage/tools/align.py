@@ -7,6 +7,7 @@ import tempfile
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,14 +33,26 @@ def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Block]:
     head = next((i for i in range(most) if old[i] != new[i]), most)
     tail = next((i for i in range(most - head) if old[-1 - i] != new[-1 - i]), most - head)
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
-    differences = _by_difflib if len(a) * len(b) <= _MOST_PAIRS_FOR_DIFFLIB else _by_git
     blocks, old_at, new_at = [], 0, 0
-    for removed, added in differences(a, b):
+    for removed, added in _differences(a, b):
         blocks.append(Block(True, range(old_at, head + removed.start), range(new_at, head + added.start)))
         old_at, new_at = head + removed.stop, head + added.stop
         blocks.append(Block(False, range(head + removed.start, old_at), range(head + added.start, new_at)))
     blocks.append(Block(True, range(old_at, len(old)), range(new_at, len(new))))
     return [block for block in blocks if block.old or block.new]
+
+
+def _differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """The lines removed and added, place by place."""
+    found = list(_by_difflib(old, new) if len(old) * len(new) <= _MOST_PAIRS_FOR_DIFFLIB else _by_git(old, new))
+    if len(old) != len(new):
+        return found
+    # Among repeated lines many alignments are as short. One in which no line moves keeps merged edits in their place.
+    runs = (list(run) for differs, run in groupby(range(len(old)), lambda at: old[at] != new[at]) if differs)
+    in_place = [range(run[0], run[-1] + 1) for run in runs]
+    if sum(map(len, in_place)) <= sum(len(removed) for removed, _ in found):
+        return [(lines, lines) for lines in in_place]
+    return found
 
 
 def _by_difflib(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[range, range]]:

@@ -35,13 +35,13 @@ def test_blocks_cover_both_versions_in_order_and_take_turns(most_pairs, old, new
 @pytest.mark.parametrize("lines", [UNIQUE, ALIKE], ids=["unique", "alike"])
 def test_a_large_file_shows_only_the_lines_that_changed(lines):
     changed = [(a, b) for same, a, b in align(lines, every_tenth(lines)) if not same]
-    assert (sum(len(a) for a, _ in changed), sum(len(b) for _, b in changed)) == (5000, 5000)
-    assert max(len(side) for block in changed for side in block) == 1
+    assert changed == [(range(n, n + 1),) * 2 for n in range(0, len(lines), 10)]
 
 
-def test_many_edits_to_neighbouring_lines_merge():
-    ours, theirs = every_tenth(UNIQUE), every_tenth(UNIQUE, 1)
-    assert merge(UNIQUE, ours, theirs) == (every_tenth(ours, 1), True)
+@pytest.mark.parametrize("lines", [UNIQUE, ALIKE, ALIKE[:50]], ids=["unique", "alike", "few alike"])
+def test_many_edits_to_neighbouring_lines_merge_in_their_places(lines):
+    ours, theirs = every_tenth(lines), every_tenth(lines, 1)
+    assert merge(lines, ours, theirs) == (every_tenth(ours, 1), True)
 
 
 def test_the_users_git_settings_have_no_bearing(repo, monkeypatch):
