@@ -109,7 +109,7 @@ class Client:
                 role, model.name, prompt, text, usage, model.cost(usage), round(time.monotonic() - began, 3)
             )
             call = replace(call, thinking=thought, cut_off=ending.cut_off, error=failure, released=reserved)
-            self.purse.settle(_within(call, reserved))
+            self.purse.settle(call)
         if failure:
             raise TransportError(f"{failure} Reword the task, or name another model.")
         if ending.cut_off and most_output < model.max_output:
@@ -155,13 +155,6 @@ class Client:
         if self.cancelled.is_set():
             raise KeyboardInterrupt
         self.heed()
-
-
-def _within(call: ModelCalled, reserved: float) -> ModelCalled:
-    """The call, booked at no more than was reserved. Counts that come to more break the limits of the request."""
-    if call.usd is None or call.usd <= reserved:
-        return call
-    return replace(call, usd=reserved, unbooked=round(call.usd - reserved, 10))
 
 
 def _sendable(prompt: Prompt) -> Prompt:

@@ -118,7 +118,6 @@ class ModelCalled:
     """One attempt. `prompt` is the id of a stored text; `usd` is None when the price is unknown.
 
     `released` is how much of its reservation is free again. An `amended` reply is a person's, and nothing was sent.
-    `usd` is at most the reservation, and `unbooked` is what the provider's counts come to beyond that.
     `thinking` is what the model wrote ahead of its `reply`. No role sees it.
     """
 
@@ -134,7 +133,6 @@ class ModelCalled:
     released: float = 0.0
     amended: bool = False
     thinking: str = ""
-    unbooked: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -83,9 +83,6 @@ def model_call(call: e.ModelCalled, so_far: Spend) -> Text:
         return plain(f"{line if own.input_tokens else f'  {call.role}'}: {call.error}", "yellow")
     if call.cut_off:
         line += ", cut off"
-    if call.unbooked:
-        excess = f"The provider's counts come to {text.dollars(call.unbooked)} more than the request allowed."
-        return plain(f"{line}. {excess} That is not booked: check your bill.", "yellow")
     return plain(line, "dim")
 
 

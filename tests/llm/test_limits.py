@@ -67,11 +67,10 @@ def test_an_endless_line_or_error_is_left(repo, wire, compatible, status, start)
     assert has_hung_up(wire)
 
 
-def test_counts_beyond_the_request_are_told_and_not_booked(repo, wire, compatible):
+def test_counts_beyond_the_request_are_booked_as_the_provider_gives_them(repo, wire, compatible):
     wire.replies = [openai('answer("-")')]
     [call] = repo.json("run", "task", "--auto", "--budget", "0.2").of("model_called")
-    assert (call["usage"]["output"], call["usd"], call["unbooked"]) == (500, 0.1, 0.4)
-    assert "$0.4000 more" in repo.cli("show").out
+    assert (call["usage"]["output"], call["usd"]) == (500, 0.5)
 
 
 @pytest.mark.parametrize("name", [GPT, CLAUDE])

@@ -53,10 +53,9 @@ export const moment = (seconds) => MOMENT.format(seconds * 1000);
 export const folder = (path) => path.replace(/^.+(?=(\/[^/]+){2}$)/, "…");
 export const firstLine = (text) => text.trim().split("\n", 1)[0].slice(0, 200);
 
-export function callFigures({ amended, usage, seconds, usd, unbooked }) {
+export function callFigures({ amended, usage, seconds, usd }) {
   if (amended) return "your own reply";
   const cached = usage.cached ? ` (${number(usage.cached)} cached)` : "";
   const used = `${usage.estimated ? "~" : ""}${number(usage.input)} in${cached}, ${number(usage.output)} out`;
-  const excess = unbooked ? ` · ${dollars(unbooked)} over its limit, not booked` : "";
-  return `${used} · ${seconds.toFixed(1)} s · ${dollars(usd)}${excess}`;
+  return `${used} · ${seconds.toFixed(1)} s · ${dollars(usd)}`;
 }
