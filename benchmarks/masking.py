@@ -4,6 +4,7 @@ Usage: .venv/bin/python benchmarks/masking.py planted [SEED] | releases [--print
 """
 
 import os
+import re
 import sys
 import tempfile
 import time
@@ -26,6 +27,7 @@ VIEWS = {
     "a command's output": 'memento(shell("git grep -n .").output)',
 }
 PIECE = 8
+KEY_FILE = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----")
 
 
 def sent_and_logged(files, plan):
@@ -72,7 +74,10 @@ def planted(seed):
 
 
 def releases(show):
-    """Every masked line counts as wrong. All files are read first, so a value found in one is masked in all."""
+    """Every masked line counts as wrong, but for those of private key files.
+
+    All files are read first, so a value that is found in one is masked in all.
+    """
     all_lines = all_masked = 0
     for requirement in RELEASES:
         folder = CACHE / requirement.replace("==", "-").replace("@", "-")
@@ -93,7 +98,7 @@ def releases(show):
         for path, text in texts.items():
             lines += text.count("\n")
             for line, result in zip(text.split("\n"), results[path].split("\n"), strict=True):
-                if line != result:
+                if line != result and not KEY_FILE.match(text):
                     masked += 1
                     if show:
                         print(f"  {path}: {line.strip()[:160]}")

@@ -54,7 +54,8 @@ def makers(rng):
 def planted(files, seed):
     """The files with values in them, and each value with its file and kind."""
     make, values, filled = makers(random.Random(seed)), [], {}
-    for path, text in files.items():
+    for path, template in files.items():
+        text = template
         for kind in re.findall(r"<<(\w+)>>", text):
             values.append((path, kind, make[kind]()))
             text = text.replace(f"<<{kind}>>", values[-1][2], 1)
@@ -153,7 +154,12 @@ variable "db_password" {
   - name: LOG_LEVEL
     value: info
 """,
-        "values.yaml": "tls:\n  key: |\n    -----BEGIN PRIVATE_KEY-----\n    <<key_line>>\n    -----END PRIVATE_KEY-----\n",
+        "values.yaml": """tls:
+  key: |
+    -----BEGIN PRIVATE_KEY-----
+    <<key_line>>
+    -----END PRIVATE_KEY-----
+""",
     },
     ".NET": {
         "appsettings.json": """{

@@ -43,7 +43,7 @@ class Tools:
     def __init__(self, folder: Path) -> None:
         self._folder, settings = folder, config.load(folder, {}).settings
         self._workspace = open_workspace(places.home(), folder, settings.exclude)
-        self._servers = Servers(self._workspace, settings)
+        self._servers, self._secrets = Servers(self._workspace, settings), Secrets(self._workspace)
         self._engine, self._previews = Engine(), Engine(extensions=Extensions(policies=(preview_only,)))
 
     def close(self) -> None:
@@ -115,8 +115,9 @@ class Tools:
 
     def _listed(self, find: Callable[[], list[Fragment]]) -> str:
         self._workspace.refresh()
+        self._secrets.refresh()
         lines = (f"{each.path}:{each.start}: {self._workspace.text(each).rstrip()}" for each in find())
-        return Secrets(self._workspace).mask("\n".join(lines)) or "Nothing was found."
+        return self._secrets.mask("\n".join(lines)) or "Nothing was found."
 
     def _change(self, call: str, preview: bool) -> str:
         engine = self._previews if preview else self._engine

@@ -1,5 +1,6 @@
 """Turning a goal into one Change. A refused script goes back with the reason, a bounded number of times."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.resources import files
@@ -32,12 +33,12 @@ class Assignment:
     budget: int
 
 
-def code(workspace: Workspace, assignment: Assignment, ask: Ask) -> Change:
+def code(workspace: Workspace, assignment: Assignment, ask: Ask, unmask: Callable[[str], str] = str) -> Change:
     """Raises ToolError if no script could be used. After the last attempt the Change may hold syntax errors."""
     parts = view.split(workspace, assignment.entries, assignment.budget)
     if len(parts) > view.MAX_PARTS:
         raise ToolError(f"The memento would take over {view.MAX_PARTS} Coders. Forget some of it, or use replace.")
-    coders = [_Coder(workspace, assignment, part, ask) for part in parts]
+    coders = [_Coder(workspace, assignment, part, ask, unmask) for part in parts]
     if len(coders) == 1:
         changes = [coders[0].work()]
     else:
@@ -55,8 +56,11 @@ def code(workspace: Workspace, assignment: Assignment, ask: Ask) -> Change:
 
 
 class _Coder:
-    def __init__(self, workspace: Workspace, assignment: Assignment, part: view.Part, ask: Ask) -> None:
+    def __init__(
+        self, workspace: Workspace, assignment: Assignment, part: view.Part, ask: Ask, unmask: Callable[[str], str]
+    ) -> None:
         self._workspace, self._assignment, self._part, self._ask = workspace, assignment, part, ask
+        self._unmask = unmask
         self._shown: dict[str, Shown] = {}
         self._refused = ""
 
@@ -80,7 +84,7 @@ class _Coder:
         if reply.cut_off:
             raise ToolError("the reply was cut off at the output limit. Make it shorter.")
         versions = {path: shown.version for path, shown in self._shown.items()}
-        change = interpret(self._workspace, parse(reply.text), versions, self._shown)
+        change = interpret(self._workspace, parse(reply.text, self._unmask), versions, self._shown)
         for file in change:
             if file.path not in self._part.own and (file.before or not self._part.creates):
                 raise ToolError(f"{file.path} is another Coder's. Leave it alone.")

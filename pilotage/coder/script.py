@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from pilotage.records.errors import ToolError
@@ -44,8 +44,11 @@ class Edit:
         return ToolError(f"{self.path}, `{self.written[:80]}`: {reason}")
 
 
-def parse(script: str) -> list[Edit]:
-    """Prose may stand before the first command and outside fences. Anywhere else it may be text that lost its place."""
+def parse(script: str, unmask: Callable[[str], str] = str) -> list[Edit]:
+    """Prose may stand before the first command and outside fences. Anywhere else it may be text that lost its place.
+
+    `unmask` is for the texts that are looked for in a file, where a secret has no mask.
+    """
     lines = (body(line) for line in split_lines(_dedented(script)))
     edits: list[Edit] = []
     path, in_prose, fenced, commands = "", True, False, 0
@@ -66,7 +69,7 @@ def parse(script: str) -> list[Edit]:
             raise ToolError(f"The script has over {MAX_COMMANDS:,} commands. Split it.")
     if not commands:
         raise ToolError(f"There is no command in the script. {_HELP}")
-    return edits
+    return [replace(edit, old=unmask(edit.old), guard=unmask(edit.guard)) for edit in edits]
 
 
 def _dedented(script: str) -> str:

@@ -64,7 +64,7 @@ def _of_change(run: Run, state: State, event: GateAnswered, command: Answer) -> 
             workspace.changed_to(file.path, file.before, files[file.path]) if file.path in files else file
             for file in proposal
         )
-        return replace(event, change=run.secrets.restored(change), edited=True)
+        return replace(event, change=run.secrets.restored(change, proposal), edited=True)
     if command.hunks is None and not command.hunk_texts:
         return event
     proposed = hunks.split(workspace, proposal)
@@ -77,6 +77,6 @@ def _of_change(run: Run, state: State, event: GateAnswered, command: Answer) -> 
     taken = named if command.approved else every - named
     if not taken:
         return replace(event, approved=False)
-    change = run.secrets.restored(hunks.select(workspace, proposed, taken, command.hunk_texts))
+    change = run.secrets.restored(hunks.select(workspace, proposed, taken, command.hunk_texts), proposal)
     rejected = diffs.unified(workspace, hunks.select(workspace, proposed, every - taken, {}), context=1)
     return replace(event, approved=True, change=change, rejected=rejected, edited=bool(command.hunk_texts))

@@ -1,16 +1,18 @@
 """A run's own worktree before it starts, and its commit once it has ended."""
 
 import textwrap
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from pilotage import config
 from pilotage.config import Settings
-from pilotage.engine.run import Run, Services
+from pilotage.engine.run import Run, Services, open_workspace
 from pilotage.engine.state import State
 from pilotage.records.errors import PilotageError
 from pilotage.records.events import Committed, RunStarted, Warned
 from pilotage.tools import commits, vanished, worktrees
+from pilotage.tools.secrets import Secrets
 
 STANDING = ("approved", "always", "unsandboxed")
 _SUBJECT_CHARS = 72
@@ -19,7 +21,9 @@ _SUBJECT_CHARS = 72
 def in_worktree(services: Services, start: RunStarted, settings: Settings) -> tuple[RunStarted, tuple[str, ...]]:
     """The same start in a new worktree, which has the repository's trust and approvals; and any warning."""
     origin = Path(start.root)
-    made = worktrees.create(origin, services.home / "worktrees", start.task)
+    # The branch is named after the task.
+    task = Secrets(open_workspace(services.home, origin, settings.exclude)).mask(start.task)
+    made = worktrees.create(origin, services.home / "worktrees", task)
     try:
         if settings.worktree_setup:
             worktrees.set_up(origin, made, settings.worktree_setup, settings.check_timeout)
@@ -42,7 +46,7 @@ def commit(run: Run) -> None:
     try:
         if paths := vanished.edits(run.workspace, run.change()):
             raise PilotageError(f"Its work on {', '.join(paths[:10])} is gone, as after a stash or a checkout.")
-        made = commits.commit(run.workspace, state.changes, _message(state))
+        made = commits.commit(run.workspace, state.changes, _message(state, run.mask))
     except PilotageError as error:
         raise PilotageError(
             f"Run {state.run} has ended, and its changes are in {run.root}, but they were not committed. {error}\n"
@@ -52,10 +56,10 @@ def commit(run: Run) -> None:
     run.emit(*[Warned(f"Not committed, as git ignores them: {', '.join(left_out)}")] * bool(left_out), Committed(made))
 
 
-def _message(state: State) -> str:
+def _message(state: State, mask: Callable[[str], str]) -> str:
     told = [step.opinion.summary for step in state.steps if step.opinion][-1:]
     reported = [report.summary.partition("\n")[0] for report in state.reports]
-    summary = " ".join([*told, *reported, state.title][0].split())
+    summary = " ".join(mask([*told, *reported, state.title][0]).split())
     subject = textwrap.shorten(summary.removesuffix("."), _SUBJECT_CHARS, placeholder="...")
     body = [summary] * subject.endswith("...") + ["No check verified it."] * (state.status == "unverified")
     return "\n\n".join([subject, *map(textwrap.fill, body), f"Pilotage-Run: {state.run}\n"])

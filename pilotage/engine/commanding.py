@@ -71,7 +71,7 @@ def call_added(run: Run, tool: Tool, call: ToolCall) -> Data:
 
 def _approved(run: Run, command: str) -> tuple[str, bool]:
     """The command to run, and whether a person let this very one through, by hand or by a rule."""
-    if run.secrets.unmask(command) != command:
+    if run.secrets.withheld(command):
         raise ToolError("The command holds the mask of a secret. Have it read the variable or the file instead.")
     run.catch_up()
     step, mode = run.step, run.settings.mode
@@ -89,7 +89,7 @@ def _approved(run: Run, command: str) -> tuple[str, bool]:
         )
         always = not asked or decision is policies.DESTRUCTIVE
         answer = gates.require(run, "command", command, command, for_person=asked, warning=warning, always=always)
-    return command if answer.text is None else run.secrets.unmask(answer.text), answer.by == "person"
+    return command if answer.text is None else answer.text, answer.by == "person"
 
 
 def _jail(run: Run, command: str, by_name: bool) -> Jail:
@@ -103,7 +103,7 @@ def _jail(run: Run, command: str, by_name: bool) -> Jail:
 def _shell(run: Run, command: str, timeout: float, sandboxed: bool, by_name: bool) -> None:
     def act() -> shell.Finished:
         jail = _jail(run, command, by_name) if sandboxed else None  # from the files that the snapshot has just listed
-        return shell.run(command, run.root, timeout, jail, lambda: journal.pulse(run))
+        return shell.run(run.secrets.unmask(command), run.root, timeout, jail, lambda: journal.pulse(run))
 
     _once(run, command, sandboxed, act)
 
@@ -112,7 +112,7 @@ def _once(run: Run, label: str, sandboxed: bool, act: Callable[[], shell.Finishe
     run.progress("taking a snapshot")
     run.early_snapshot.finish()
     run.emit(CommandBegan(label, snapshots.take(run.workspace), sandboxed))
-    run.progress(run.mask(label))
+    run.progress(label)
     try:
         journal.pulse(run)
         finished = act()

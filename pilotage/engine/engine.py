@@ -17,7 +17,7 @@ from pilotage.engine.vetting import vet
 from pilotage.llm import choice, routing
 from pilotage.llm.transport import Transport
 from pilotage.memento import entries, render
-from pilotage.records import codec, events as e
+from pilotage.records import events as e
 from pilotage.records.changes import Change, Version
 from pilotage.records.commands import Answer, Command, Curate, Judge, Pause, Resume, Retry, Skip, Start, Steer, Undo
 from pilotage.records.errors import PilotageError, UsageError
@@ -51,6 +51,8 @@ class Engine(Reader):
         if isinstance(command, Start):
             return self._start(command)
         run = Run(self._services, command.run)
+        if isinstance(command, Resume | Answer | Steer | Retry):
+            run.secrets.note(command, "given")
         match command:
             case Resume():
                 return self._resume(run, command)
@@ -91,6 +93,7 @@ class Engine(Reader):
     def file_texts(self, run: str, change: Change) -> list[tuple[str, str | None, str | None]]:
         """Each file's path, and its text before and after."""
         opened = Run(self._services, run)
+        opened.secrets.learn(change)
 
         def text(version: Version | None) -> str | None:
             return opened.mask(opened.workspace.source_of(version.blob).text()) if version else None
@@ -118,13 +121,16 @@ class Engine(Reader):
         """The lines that each hunk of the waiting change would leave; None where they cannot be edited."""
         opened = Run(self._services, run)
         proposed = hunks.split(opened.workspace, opened.step.pending.proposal or ())
-        return [hunks.new_text(opened.workspace, hunk) for hunk in proposed]
+        texts = [hunks.new_text(opened.workspace, hunk) for hunk in proposed]
+        return [text and opened.secrets.mask_lines(text) for text in texts]
 
     def proposed_files(self, run: str) -> dict[str, bytes]:
-        """What the change that waits at a gate would write."""
+        """What the change that waits at a gate would write, masked as its diff is."""
         opened = Run(self._services, run)
         proposal = opened.step.pending.proposal or ()
-        return {file.path: opened.workspace.objects.get(file.after.blob) for file in proposal if file.after}
+        opened.secrets.learn(proposal)
+        files = {file.path: opened.workspace.objects.get(file.after.blob) for file in proposal if file.after}
+        return {path: opened.secrets.mask_bytes(data) for path, data in files.items()}
 
     def memento(self, run: str) -> list[tuple[entries.Current, int]]:
         """Each entry as of now, with its weight in tokens."""
@@ -172,7 +178,8 @@ class Engine(Reader):
             secrets = Secrets(workspace := open_workspace(home, root, loaded.settings.exclude))
             memento = self._carried_over(command.after) if command.after else []
             memento += [Entry(pin, entries.named(workspace, pin), pinned=True) for pin in command.pins]
-            stored = self._database.create_run(root, codec.with_texts(first, secrets.mask))
+            secrets.note(first, "given")
+            stored = self._database.create_run(root, secrets.mask_record(first))
             claim(stored.run)
             self._services.listener(stored)
             run = Run(self._services, stored.run)

@@ -28,7 +28,9 @@ class Rejected(Exception):
 
 def answer_to(run: Run, kind: GateKind, key: str) -> GateAnswered | None:
     wanted = kind, run.mask(key)
-    return next((answer for gate, answer in run.step.pending.answers if (gate.kind, gate.key) == wanted), None)
+    # Masked again, since more secrets may be known by now.
+    answers = run.step.pending.answers
+    return next((answer for gate, answer in answers if (gate.kind, run.mask(gate.key)) == wanted), None)
 
 
 def honour_rejection(run: Run) -> None:

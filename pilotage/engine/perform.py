@@ -57,7 +57,7 @@ def _attempt(run: Run, work: Work) -> None:
     try:
         gates.honour_rejection(run)
         run.workspace.refresh()
-        run.secrets.scan(thorough=False)
+        run.secrets.refresh()
         _perform(run, work)
     except gates.Paused:
         return
@@ -116,7 +116,7 @@ def _code(run: Run) -> Change:
         entries += run.briefing()
     task = "" if run.state.own_plan else run.state.task
     assignment = Assignment(task, run.notes(), run.step.intents["goal"], entries, run.settings.memento_tokens)
-    return code(run.workspace, assignment, run.ask("coder"))
+    return code(run.workspace, assignment, run.ask("coder"), run.secrets.unmask)
 
 
 def _summarize(run: Run) -> None:

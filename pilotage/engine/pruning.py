@@ -13,6 +13,7 @@ from pilotage.engine.fold import fold
 from pilotage.engine.run import Services
 from pilotage.records.events import Stored
 from pilotage.store.trees import private_folder, tree_lock
+from pilotage.tools.secrets import vault
 
 _ID = re.compile(r'"([0-9a-f]{40}|[0-9a-f]{20})"')
 _DAY = 86_400
@@ -63,9 +64,12 @@ def _sweep(services: Services, roots: set[Path], spared: set[Path]) -> None:
     for file in services.texts.folder.glob("*"):
         if file.stem not in wanted:
             file.unlink()
+    in_use = set(services.database.roots().values())
     for root in roots - spared:
         folder = private_folder(services.home, root)
         shutil.rmtree(folder / "tmp", ignore_errors=True)
+        if root not in in_use:
+            (folder / vault.FILE).unlink(missing_ok=True)
         # The index would name objects that are gone. The next snapshot builds it anew.
         (folder / "git/snapshot").unlink(missing_ok=True)
         for file in folder.glob("git/objects/??/*"):

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from pilotage.llm.llama import Server
 
 Listener = Callable[[Stored | Progress], None]
+# A password that one of these makes up, say for a test, is no secret. It must reach the gate and the file as written.
+_AUTHORS = ("planner", "coder")
 
 
 class PauseRequested(KeyboardInterrupt):
@@ -150,13 +152,15 @@ class Run:
 
         They follow the newest event, or start a branch `below` an earlier one.
         """
-        database, mask = self.services.database, self.secrets.mask
+        database, mask = self.services.database, self.secrets.mask_record
         with database.exclusive:
             with database.transaction():
                 news = database.events(self.state.run, after=self.state.head)
                 state = self._after(self.state, news)
                 for event in make(state):
-                    news.append(database.append(state.run, below or state.head, codec.with_texts(event, mask)))
+                    if isinstance(event, ModelCalled) and event.role in _AUTHORS and not event.amended:
+                        self.secrets.note(event.reply, "invented")
+                    news.append(database.append(state.run, below or state.head, mask(event)))
                     state, below = self._after(state, news[-1:]), None
             self.state = state
             for stored in news:
@@ -175,7 +179,7 @@ class Run:
         return state
 
     def progress(self, activity: str) -> None:
-        self.services.listener(Progress(activity))
+        self.services.listener(Progress(self.mask(activity)))
 
     def choose_models(self) -> None:
         """Name the models, before anything is sent to them."""
@@ -190,7 +194,7 @@ class Run:
 
         def ask(build: PromptBuilder) -> Reply:
             def final(room: int) -> Prompt:
-                return codec.with_texts(build(room).edited(self.state.sections.get(role, {})), self.mask)
+                return self.secrets.mask_record(build(room).edited(self.state.sections.get(role, {})))
 
             if (amended := self.state.amended) and amended.role == role:
                 prompt = final(client.room(model))

@@ -169,7 +169,8 @@ class Toolbox:
 
     def edit(self, script: str) -> None:
         r"""ex commands, numbers never shift: ":e a.py\n:3,4c\ntext\n.\n:9a\ntext\n.\n:12d" """
-        land(self._run, self._call, lambda: interpret(self._run.workspace, parse(script), self._run.step.seen))
+        run = self._run
+        land(run, self._call, lambda: interpret(run.workspace, parse(script, run.secrets.unmask), run.step.seen))
 
     def write(self, path: str, text: str) -> None:
         land(self._run, self._call, lambda: edits.write(self._run.workspace, path, text, self._run.step.seen))

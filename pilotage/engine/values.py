@@ -52,7 +52,7 @@ def from_plan(workspace: Workspace, value: Any, depth: int = 0) -> Any:
 def to_plan(run: Run, value: Any) -> Any:
     """A plan never sees a secret, so it cannot pass one on in a form that masking would miss."""
     if isinstance(value, Fragment):
-        text = run.mask(run.workspace.text(value))
+        text = run.secrets.mask_lines(run.workspace.text(value))
         fields = (readable(value.path), value.start, value.end, value.name, text, value.version)
         return MontyNamedTuple("Fragment", _FIELDS, fields)
     if isinstance(value, Result):

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin
@@ -66,6 +66,19 @@ _REFERENCES = frozenset(
         "digest",
     }
 )
+
+
+def texts(value: object) -> Iterator[str]:
+    """All the free text of a record."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from texts(item)
+    elif isinstance(value, dict):
+        yield from texts([item for key, item in value.items() if key not in _REFERENCES])
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        yield from texts(vars(value))
 
 
 def with_texts(value: T, change: Callable[[str], str]) -> T:

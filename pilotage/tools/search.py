@@ -57,6 +57,6 @@ def line_numbers(text: str, offsets: Iterable[int]) -> Iterator[int]:
 def on_lines(workspace: Workspace, path: str, data: bytes, numbers: Iterable[int], context: int = 0) -> list[Fragment]:
     if not (hits := sorted(set(numbers))):
         return []
-    version, count = workspace.objects.put(data), data.count(b"\n") + (not data.endswith(b"\n"))
+    version, count = workspace.keep(path, data), data.count(b"\n") + (not data.endswith(b"\n"))
     reach = max(context, 0)
     return [Fragment(path, max(n - reach, 1), min(n + reach, count), version) for n in hits if n <= count]

@@ -23,6 +23,8 @@ class Workspace:
     """`store` is our own data folder. Should it lie inside the tree, it is no part of it.
 
     Nor are the paths that the `exclude` globs match.
+
+    `opened` has the path, where known, and the blob of each file that was read and is yet to be searched for secrets.
     """
 
     def __init__(self, root: Path, objects: Objects, store: Path, exclude: Iterable[str] = ()) -> None:
@@ -31,6 +33,7 @@ class Workspace:
         self._store = f"{store.resolve()}/"
         self.objects = objects
         self.source_of = lru_cache(256)(self._source_of)
+        self.opened: set[tuple[str, str]] = set()
         self._files: list[str] | None = None
         self._ignored: list[str] | None = None
         self._repositories: list[str] = []
@@ -98,11 +101,16 @@ class Workspace:
                 raise ToolError(f"{path} is {'a folder' if file.is_dir() else 'not a regular file'}. Name a file.")
             if status.st_size > MAX_FILE_BYTES:
                 raise ToolError(f"{path} is over {MAX_FILE_BYTES:,} bytes, the limit. Use a shell command on it.")
-            return Version(self.objects.put(file.read_bytes()), status.st_mode)
+            return Version(self.keep(path, file.read_bytes()), status.st_mode)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             raise ToolError(f"Cannot read {path:.200}: {error.strerror}.") from None
+
+    def keep(self, path: str, data: bytes) -> str:
+        """Store what was read from a file, and return its blob."""
+        self.opened.add((path, blob := self.objects.put(data)))
+        return blob
 
     def whole(self, path: str) -> Fragment:
         """All of a text file."""
@@ -143,7 +151,9 @@ class Workspace:
         return f"{path}/".startswith(self._store) and not f"{self.root}/".startswith(self._store)
 
     def _source_of(self, blob: str) -> Source:
-        return Source.of(self.objects.get(blob))
+        source = Source.of(self.objects.get(blob))
+        self.opened.add(("", blob))
+        return source
 
     def _list(self, prefix: str) -> Iterator[str]:
         self._repositories.append(prefix)

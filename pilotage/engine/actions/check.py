@@ -12,7 +12,7 @@ from pilotage.engine.actions.trials import ChecksChanged, Trials
 from pilotage.engine.run import Run
 from pilotage.llm.tokens import clip
 from pilotage.memento.entries import places_in
-from pilotage.records import codec, events as e
+from pilotage.records import events as e
 from pilotage.records.changes import Change
 from pilotage.records.checks import Check, CheckResult
 from pilotage.records.evidence import SKIPPED, Evidence, Remark
@@ -67,7 +67,7 @@ def _subject(run: Run) -> Subject:
 
 def due_checks(run: Run, subject: Subject) -> list[Check]:
     """The fast ones first."""
-    return sorted(codec.with_texts(checks.due(run.config, subject), run.mask), key=lambda check: check.slow)
+    return sorted(run.secrets.mask_record(checks.due(run.config, subject)), key=lambda check: check.slow)
 
 
 def _examine(run: Run, watch: drift.Watch, is_last: bool) -> tuple[list[CheckResult], Evidence] | None:
@@ -110,7 +110,7 @@ def _examine(run: Run, watch: drift.Watch, is_last: bool) -> tuple[list[CheckRes
 def _terms(run: Run) -> Terms:
     state, settings = run.state, run.settings
     return Terms(
-        contested=state.contested,
+        contested={**state.contested, **{run.secrets.unmask(name): yes for name, yes in state.contested.items()}},
         affected_only=settings.tests == "affected",
         doubt_tests=state.has_planner and not any(step.evidence and step.evidence.doubted for step in state.task_steps),
         prove_seconds=settings.prove_timeout if state.start.check and state.start.check.prove else 0,

@@ -24,7 +24,7 @@ _DETAIL_TOKENS = 500
 
 def try_tests(run: Run, names: list[str]) -> tuple[Data, str]:
     """The records of some files' or ids' tests, failures first, and their counts in words."""
-    workspace = run.workspace
+    workspace, names = run.workspace, [run.secrets.unmask(name) for name in names]
     wanted = ["::".join([workspace.resolve(name.partition("::")[0]), *name.split("::")[1:]]) for name in names]
     places = list(dict.fromkeys(name.partition("::")[0] for name in wanted))
     versions = {path: workspace.whole(path).version for path in places}

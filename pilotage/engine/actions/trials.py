@@ -132,7 +132,8 @@ class Trials:
         run.emit(e.CheckBegan(check, purpose))
         tree = self._other_tree(check, files) if files else None
         reading = self._run_check(check, tree, files, selection, purpose, timeout)
-        output, reading = run.texts.put(reading.output), codec.with_texts(replace(reading, output=""), run.mask)
+        run.secrets.scan()
+        output, reading = run.texts.put(reading.output), run.secrets.mask_record(replace(reading, output=""))
         is_whole = not reading.narrowed
         tried = e.CheckTried(
             check,
@@ -148,7 +149,7 @@ class Trials:
         if is_whole and not files and not (reading.unexplained or reading.stopped) and not has_overlay(run):
             kept = {"time": time.time(), "trial": codec.dump(tried)}
             run.services.database.remember(run.root, *self._baseline_key(check), value=kept)
-        self._readings[tried.reading + output] = replace(reading, output=run.texts.get(output))
+        self._readings[tried.reading + output] = self._comparable(replace(reading, output=run.texts.get(output)))
         return self._load(tried)
 
     def _run_check(
@@ -203,8 +204,17 @@ class Trials:
     def _load(self, tried: e.CheckTried) -> Reading:
         if (name := tried.reading + tried.output) not in self._readings:
             reading = codec.load(Reading, json.loads(self._run.texts.get(tried.reading)))
-            self._readings[name] = replace(reading, output=self._run.texts.get(tried.output), seconds=tried.seconds)
+            reading = replace(reading, output=self._run.texts.get(tried.output), seconds=tried.seconds)
+            self._readings[name] = self._comparable(reading)
         return self._readings[name]
+
+    def _comparable(self, reading: Reading) -> Reading:
+        """A secret may be found between two trials. So what tells one record from another is taken unmasked."""
+        unmask, reports = self._run.secrets.unmask, []
+        for report in reading.reports:
+            tests = tuple(replace(test, id=unmask(test.id)) if "[" in test.id else test for test in report.tests)
+            reports.append(replace(report, tests=tests, diagnostics=codec.with_texts(report.diagnostics, unmask)))
+        return replace(reading, reports=tuple(reports))
 
     def _key(self, check: Check, files: Files, selection: Selection, attempt: int) -> str:
         return _digest(self._baseline_key(check), self._installed, files, selection, attempt)

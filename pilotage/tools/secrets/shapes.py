@@ -1,0 +1,120 @@
+"""Secrets that their shape gives away wherever they stand: the tokens of services, and private keys."""
+
+import logging
+import re
+import string
+import warnings
+from collections.abc import Iterator
+from functools import cache
+
+from pilotage.tools.secrets.values import LONG, Found, is_random
+
+_TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
+_AS_RUNS = bytes(ord("a") if byte in _TOKEN_CHARACTERS else ord(" ") for byte in range(256))
+_LONG_RUN = re.compile(b"a" * 20 + b"a*")
+_UNBROKEN = re.compile(r"[A-Za-z0-9]{12,}")
+_NAME = re.compile(r"[a-z]{0,24}+(?:[A-Z]{1,5}+[a-z]{1,24}+){0,8}+[A-Z]{0,5}\d?")
+_HASH = re.compile(r"[0-9a-f]+")
+_AROUND = 100
+_LONGEST_TOKEN = 8000
+_REST_OF_TOKEN = re.compile(r"[\w-]*", re.ASCII)
+_SIGNATURE = re.compile(r"[\w-]*(?:\.[\w-]+)?", re.ASCII)
+# Shapes that detect-secrets lacks. The last is that of most newer tokens: a short prefix, then a long random part.
+_MORE_SHAPES = (
+    r"AIza[\w-]{35}",
+    r"(?:sk-ant-|sk-proj-|github_pat_|GOCSPX-|ya29\.)[\w-]{24,}",
+    r"[rs]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    r"(?<![\w/+.-])(?!sha\d)[a-z][a-z0-9]{1,7}[_-](?=[a-z0-9]*[A-Z])(?=[A-Z0-9]*[a-z])[A-Za-z0-9]{30,}(?![\w/+=-])",
+)
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----((?s:.){0,20000}?)(?:-----|\Z)")
+_KEY_LINE = re.compile(r"(?:\\[nr]|(?<![\w/\\]))([A-Za-z0-9/][A-Za-z0-9+/]{15,}+=*+)(?=[\s\\\"',]|$)")
+
+
+def find(text: str) -> Iterator[Found]:
+    for key in _PRIVATE_KEY.finditer(text):
+        # A line's first + is left out, since in a diff it is the sign.
+        lines = _KEY_LINE.finditer(text, *key.span(1))
+        yield from (Found(line.start(1), line[1]) for line in lines if is_random(line[1]))
+    for start, end in _stretches(text):
+        for shape in _shapes():
+            for match in shape.finditer(text, start, end):
+                if token := _token(text, match):
+                    yield token
+
+
+def _stretches(text: str) -> Iterator[tuple[int, int]]:
+    """The surroundings of each long word that may be a token. Few texts have one, and those need no more work."""
+    start = end = 0
+    for run in _LONG_RUN.finditer(text.encode("ascii", "replace").translate(_AS_RUNS)):
+        if len(run[0]) > _LONGEST_TOKEN or not _may_be_token(text[run.start() : run.end()]):
+            continue
+        if run.start() - _AROUND > end or end - start > _LONGEST_TOKEN:
+            if end:
+                yield start, end
+            start = max(run.start() - _AROUND, 0)
+        end = run.end() + _AROUND
+    if end:
+        yield start, end
+
+
+def _may_be_token(word: str) -> bool:
+    """Whether a long word is more than a name or a hash."""
+    if _HASH.fullmatch(word):
+        return False
+    return not all(map(_NAME.fullmatch, _UNBROKEN.findall(word)))
+
+
+def _token(text: str, match: re.Match[str]) -> Found | None:
+    """The whole word that a shape begins. A match in the middle of a word, as in encoded data, is chance."""
+    start = match.start()
+    before = text[max(start - 2, 0) : start]
+    if before[-1:].isalnum() and before not in ("\\n", "\\t"):
+        return None
+    is_web_token = match[0].startswith("eyJ")
+    rest = (_SIGNATURE if is_web_token else _REST_OF_TOKEN).match(text, match.end())
+    token = text[start : rest.end() if rest else match.end()].partition("\\")[0]
+    if len(token) < LONG or "xxxxxx" in token.lower():
+        return None
+    return Found(start, token)
+
+
+@cache
+def _shapes() -> list[re.Pattern[str]]:
+    """The patterns of detect-secrets that need no context. Its import takes 0.2 s, so it waits for a first use."""
+    shown_by = warnings.showwarning
+    from detect_secrets.plugins import (
+        aws,
+        discord,
+        github_token,
+        gitlab_token,
+        jwt,
+        mailchimp,
+        openai,
+        pypi_token,
+        sendgrid,
+        slack,
+        square_oauth,
+        stripe,
+        telegram_token,
+        twilio,
+    )
+
+    if warnings.showwarning is not shown_by:
+        logging.captureWarnings(False)  # the import turns this on, for the whole program
+    return [
+        aws.AWSKeyDetector.denylist[0],
+        *discord.DiscordBotTokenDetector.denylist,
+        *github_token.GitHubTokenDetector.denylist,
+        *gitlab_token.GitLabTokenDetector.denylist,
+        *jwt.JwtTokenDetector.denylist,
+        *mailchimp.MailchimpDetector.denylist,
+        *openai.OpenAIDetector.denylist,
+        *pypi_token.PypiTokenDetector.denylist,
+        *sendgrid.SendGridDetector.denylist,
+        *slack.SlackDetector.denylist,
+        *square_oauth.SquareOAuthDetector.denylist,
+        *stripe.StripeDetector.denylist,
+        *telegram_token.TelegramBotTokenDetector.denylist,
+        *twilio.TwilioKeyDetector.denylist,
+        *(re.compile(shape, re.ASCII) for shape in _MORE_SHAPES),
+    ]
