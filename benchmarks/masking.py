@@ -20,8 +20,11 @@ from pilotage.llm.transport import Ending
 from pilotage.records.commands import Start
 from pilotage.tools.secrets import Secrets
 
-SETS = {"first": masking_projects.FIRST}
-RELEASES = ["django==5.2", "sqlalchemy==2.0.36", "requests==2.32.3", "rxjs@7.8.1", "mongoose@8.8.4"]
+SETS = {"first": masking_projects.FIRST, "held-out": masking_projects.HELD_OUT}
+RELEASES = {
+    "first": ["django==5.2", "sqlalchemy==2.0.36", "requests==2.32.3", "rxjs@7.8.1", "mongoose@8.8.4"],
+    "held-out": ["flask==3.1.0", "celery==5.4.0", "scrapy==2.12.0", "fastify@5.1.0", "webpack@5.97.1"],
+}
 VIEWS = {
     "numbered lines": "memento([read(path) for path in files()])",
     "a command's output": 'memento(shell("git grep -n .").output)',
@@ -73,13 +76,13 @@ def planted(seed):
         print(f"{name} set: {masked} of {total} values masked ({masked / total:.1%}), {len(projects)} projects")
 
 
-def releases(show):
+def releases(name, show):
     """Every masked line counts as wrong, but for those of private key files.
 
     All files are read first, so a value that is found in one is masked in all.
     """
     all_lines = all_masked = 0
-    for requirement in RELEASES:
+    for requirement in RELEASES[name]:
         folder = CACHE / requirement.replace("==", "-").replace("@", "-")
         if not folder.exists():
             unpack(requirement, folder)
@@ -104,13 +107,14 @@ def releases(show):
                         print(f"  {path}: {line.strip()[:160]}")
         print(f"{requirement}: {masked} of {lines:,} lines, {masked / lines * 1e4:.2f} in 10,000; {speed:.0f} MB/s")
         all_lines, all_masked = all_lines + lines, all_masked + masked
-    print(f"all: {all_masked} of {all_lines:,} lines, {all_masked / all_lines * 1e4:.2f} in 10,000")
+    print(f"{name} set: {all_masked} of {all_lines:,} lines, {all_masked / all_lines * 1e4:.2f} in 10,000")
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["planted"]:
         planted(sys.argv[2] if sys.argv[2:] else "1")
     elif sys.argv[1:2] == ["releases"]:
-        releases("--print" in sys.argv)
+        for name in RELEASES:
+            releases(name, "--print" in sys.argv)
     else:
         sys.exit(__doc__)

@@ -186,3 +186,112 @@ export PGPASSWORD='<<symbols>>'
 """,
     },
 }
+
+# Written after the rules were, in other kinds of project. No rule may be changed to suit it.
+HELD_OUT = {
+    "Laravel": {
+        "config/services.php": """<?php
+return [
+    'mailgun' => ['domain' => 'mg.example.com', 'secret' => env('MAILGUN_SECRET', 'key-<<hex32>>')],
+    'pusher' => ['app_id' => '1042', 'key' => '<<hex32>>'],
+];
+""",
+        "phpunit.xml": """<php>
+  <env name="APP_KEY" value="base64:<<base64>>"/>
+  <server name="DB_PASSWORD" value="<<human>>"/>
+</php>
+""",
+        "auth.json": '{"github-oauth": {"github.com": "<<github>>"}}\n',
+    },
+    "WordPress": {
+        "wp-config.php": """<?php
+define( 'DB_PASSWORD', '<<symbols>>' );
+define( 'AUTH_KEY',    '<<django>>' );
+define( 'NONCE_SALT',  '<<django>>' );
+$link = mysqli_connect('localhost', 'blog', '<<password>>', 'blog');
+""",
+        "backup.sh": "#!/bin/sh\nmysqldump -u blog -p<<password>> blog > blog.sql\n",
+    },
+    "Android": {
+        "app/build.gradle": """signingConfigs {
+    release {
+        storePassword '<<human>>'
+        keyAlias 'upload'
+        keyPassword "<<password>>"
+    }
+}
+""",
+        "gradle.properties": "MAPBOX_DOWNLOADS_TOKEN=<<base64>>\n",
+        "app/src/main/res/values/strings.xml": '<string name="facebook_client_token"><<hex32>></string>\n',
+        "app/google-services.json": '{"client": [{"api_key": [{"current_key": "<<google>>"}]}]}\n',
+    },
+    "iOS": {
+        "App/Config.swift": """enum Config {
+    static let clientSecret: String = "<<hex64>>"
+    static let sentry = "https://<<hex32>>@o1.ingest.example.io/42"
+}
+""",
+        "App/Info.plist": "<dict>\n  <key>AnalyticsApiKey</key>\n  <string><<hex32>></string>\n</dict>\n",
+        "fastlane/Fastfile": """ENV["MATCH_PASSWORD"] = "<<phrase>>"
+upload_to_testflight(api_token: "<<uuid>>")
+""",
+    },
+    "Rust": {
+        "src/main.rs": """const WEBHOOK_SECRET: &str = "whsec_<<hex32>>";
+fn main() {
+    let pool = connect("postgres://svc:<<human>>@10.0.0.5/orders");
+    let token = String::from("<<gitlab>>");
+}
+""",
+        "Rocket.toml": '[release]\nsecret_key = "<<base64>>"\n',
+        ".cargo/config.toml": '[registries.inner]\ntoken = "Bearer <<password>>"\n',
+    },
+    "Ansible": {
+        "inventory.ini": "[web]\nweb1 ansible_user=deploy ansible_ssh_pass=<<human>> ansible_become_pass=<<symbols>>\n",
+        "group_vars/all.yml": """grafana_admin_password: "<<phrase>>"
+wireguard_private_key: <<base64>>
+backup_passphrase: >-
+  <<password>>
+""",
+    },
+    "CI": {
+        ".github/workflows/release.yml": """jobs:
+  release:
+    env:
+      CODECOV_TOKEN: <<uuid>>
+    steps:
+      - run: docker login -u ci -p <<password>> registry.example.com
+      - run: |
+          curl -H "X-Api-Key: <<hex32>>" https://api.example.com/deploy
+          twine upload --username ci --password <<symbols>> dist/*
+""",
+        "ci/docker.json": '{"auths": {"registry.example.com": {"auth": "<<base64>>"}}}\n',
+    },
+    "Phoenix": {
+        "config/prod.exs": """config :shop, Shop.Repo, username: "shop", password: "<<password>>"
+config :shop, ShopWeb.Endpoint,
+  secret_key_base: "<<key_line>>",
+  live_view: [signing_salt: "<<password>>"]
+config :stripity_stripe, api_key: "<<stripe>>"
+""",
+        "priv/setup.sql": "CREATE ROLE reporting WITH LOGIN PASSWORD '<<human>>';\n",
+    },
+    "Firmware": {
+        "src/config.h": """#define WIFI_SSID "workshop"
+#define WIFI_PASSWORD "<<human>>"
+const char* mqttPass = "<<password>>";
+static const char API_KEY[] = "<<hex32>>";
+""",
+        "mosquitto.conf": "connection cloud\nremote_username bridge\nremote_password <<symbols>>\n",
+        "wg0.conf": "[Interface]\nPrivateKey = <<base64>>\n",
+    },
+    "Data pipeline": {
+        "airflow.cfg": """[core]
+fernet_key = <<base64>>
+sql_alchemy_conn = postgresql+psycopg2://airflow:<<password>>@db/airflow
+""",
+        "profiles.yml": "warehouse:\n  outputs:\n    prod: {type: snowflake, user: dbt, password: <<human>>}\n",
+        "load.R": 'con <- dbConnect(Postgres(), user = "etl", password = "<<symbols>>")\napi_key <- "<<hex32>>"\n',
+        "README.md": "Ask for access, or use the shared login: analyst / <<human>>\n",
+    },
+}

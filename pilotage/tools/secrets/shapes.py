@@ -26,20 +26,28 @@ _MORE_SHAPES = (
     r"[rs]k_(?:live|test)_[A-Za-z0-9]{16,}",
     r"(?<![\w/+.-])(?!sha\d)[a-z][a-z0-9]{1,7}[_-](?=[a-z0-9]*[A-Z])(?=[A-Z0-9]*[a-z])[A-Za-z0-9]{30,}(?![\w/+=-])",
 )
-_PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----((?s:.){0,20000}?)(?:-----|\Z)")
-_KEY_LINE = re.compile(r"(?:\\[nr]|(?<![\w/\\]))([A-Za-z0-9/][A-Za-z0-9+/]{15,}+=*+)(?=[\s\\\"',]|$)")
+_PRIVATE_KEY = re.compile(r"BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?s:.){0,20000}?)(?:-----|\Z)")
+_KEY_LINE = re.compile(r"(?:\\[nr]|(?<![\w/\\]))([A-Za-z0-9/][A-Za-z0-9+/]{7,}+=*+)(?=[\s\\\"',]|$)")
 
 
 def find(text: str) -> Iterator[Found]:
     for key in _PRIVATE_KEY.finditer(text):
-        # A line's first + is left out, since in a diff it is the sign.
-        lines = _KEY_LINE.finditer(text, *key.span(1))
-        yield from (Found(line.start(1), line[1]) for line in lines if is_random(line[1]))
+        yield from _key_lines(text, *key.span(1))
     for start, end in _stretches(text):
         for shape in _shapes():
             for match in shape.finditer(text, start, end):
                 if token := _token(text, match):
                     yield token
+
+
+def _key_lines(text: str, start: int, end: int) -> Iterator[Found]:
+    """The lines that follow a private key's heading. A line's first + is left out, since in a diff it is the sign."""
+    for line in _KEY_LINE.finditer(text, start, end):
+        if line.start() - start > 2 * _AROUND:
+            return  # the heading stood alone, as in code that reads keys
+        if len(line[1]) >= 2 * LONG or is_random(line[1]):
+            yield Found(line.start(1), line[1])
+            start = line.end()
 
 
 def _stretches(text: str) -> Iterator[tuple[int, int]]:
