@@ -30,7 +30,7 @@ VIEWS = {
     "a command's output": 'memento(shell("git grep -n .").output)',
 }
 PIECE = 8
-KEY_FILE = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----")
+PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END", re.DOTALL)
 
 
 def sent_and_logged(files, plan):
@@ -77,7 +77,7 @@ def planted(seed):
 
 
 def releases(name, show):
-    """Every masked line counts as wrong, but for those of private key files.
+    """Every masked line counts as wrong, but for those of private keys.
 
     All files are read first, so a value that is found in one is masked in all.
     """
@@ -100,8 +100,9 @@ def releases(name, show):
         lines = masked = 0
         for path, text in texts.items():
             lines += text.count("\n")
+            keys = {line for key in PRIVATE_KEY.findall(text) for line in key.split("\n")}
             for line, result in zip(text.split("\n"), results[path].split("\n"), strict=True):
-                if line != result and not KEY_FILE.match(text):
+                if line != result and line not in keys:
                     masked += 1
                     if show:
                         print(f"  {path}: {line.strip()[:160]}")

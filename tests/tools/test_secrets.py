@@ -165,6 +165,11 @@ def test_code_and_examples_are_not_masked(repo, text):
     assert Secrets(repo.workspace).mask(text) == text
 
 
+def test_a_name_that_stands_for_a_password_in_an_address_is_not_masked_in_code(repo):
+    masked = Secrets(repo.workspace).mask("db://login_name:login_passphrase@host\nlogin_passphrase = None")
+    assert masked.endswith("\nlogin_passphrase = None")
+
+
 def test_a_value_stays_masked_without_its_place_when_cut_and_in_another_process(repo):
     value = made_up(1, 60)
     repo["deploy.yml"] = f"- name: API_TOKEN\n  value: {value}\n"

@@ -78,7 +78,9 @@ def is_secret(value: str, kind: Kind) -> bool:
 
 
 def found(start: int, value: str, name: str) -> Found:
-    """A secret, tied to its name if it could also be an everyday word or number."""
+    """A secret, tied to its name if it could also be an everyday word, a number or a name in code."""
+    if "_" in value and value.isidentifier() and is_words(value):
+        return Found(start, value, name)
     is_everyday = value.isdigit() or is_words(value) or is_stand_in(value)
     return Found(start, value, "" if len(value) >= (LONG if is_everyday else DISTINCTIVE) else name)
 
