@@ -5,7 +5,7 @@ import re
 import string
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from pilotage.tools.secrets.values import LONG, Found, is_random
 
@@ -69,7 +69,12 @@ def _may_be_token(word: str) -> bool:
     """Whether a long word is more than a name or a hash."""
     if _HASH.fullmatch(word):
         return False
-    return not all(map(_NAME.fullmatch, _UNBROKEN.findall(word)))
+    return not all(map(_is_name, _UNBROKEN.findall(word)))
+
+
+@lru_cache(4096)
+def _is_name(part: str) -> bool:
+    return (len(part) < 20 or bool(_NAME.fullmatch(part))) and not is_random(part)
 
 
 def _token(text: str, match: re.Match[str]) -> Found | None:
