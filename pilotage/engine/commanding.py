@@ -79,7 +79,7 @@ def call_added(run: Run, tool: Tool, call: ToolCall) -> Data:
 
 def _approved(run: Run, command: str) -> tuple[str, bool]:
     """The command to run, and whether a person let this very one through, by hand or by a rule."""
-    if run.secrets.unmask(command) != command:
+    if run.secrets.withheld(command):
         raise ToolError("The command holds the mask of a secret. Have it read the variable or the file instead.")
     run.catch_up()
     step, mode = run.step, run.settings.mode
@@ -97,7 +97,7 @@ def _approved(run: Run, command: str) -> tuple[str, bool]:
         )
         always = not asked or decision is policies.DESTRUCTIVE
         answer = gates.require(run, "command", command, command, for_person=asked, warning=warning, always=always)
-    return command if answer.text is None else run.secrets.unmask(answer.text), answer.by == "person"
+    return command if answer.text is None else answer.text, answer.by == "person"
 
 
 def _jail(run: Run, command: str, by_name: bool) -> Jail:
@@ -122,7 +122,7 @@ def _shell(run: Run, command: str, timeout: float, sandboxed: bool, by_name: boo
 
     def act(unsaved: list[str]) -> shell.Finished:
         guarded = jail and replace(jail, frozen=(*jail.frozen, *(run.root / path for path in unsaved)))
-        return shell.run(command, run.root, timeout, guarded, lambda: journal.pulse(run))
+        return shell.run(run.secrets.unmask(command), run.root, timeout, guarded, lambda: journal.pulse(run))
 
     _once(run, command, sandboxed, act)
 
@@ -136,7 +136,7 @@ def _once(run: Run, label: str, sandboxed: bool, act: Callable[[list[str]], shel
     if unsaved and not sandboxed:
         _warn_of(run, label, unsaved)
     run.emit(CommandBegan(label, before, sandboxed))
-    run.progress(run.mask(label))
+    run.progress(label)
     try:
         journal.pulse(run)
         finished = act(unsaved)

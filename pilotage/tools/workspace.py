@@ -25,6 +25,8 @@ class Workspace:
 
     Nor are the paths that the `exclude` globs match. Of a tree that holds the user's home folder, only tracked files
     are listed, and its `private` paths are never read.
+
+    `opened` has the path, where known, and the blob of each file that was read and is yet to be searched for secrets.
     """
 
     def __init__(self, root: Path, objects: Objects, store: Path, exclude: Iterable[str] = ()) -> None:
@@ -36,6 +38,7 @@ class Workspace:
         self._store = f"{store.resolve()}/"
         self.objects = objects
         self.source_of = lru_cache(256)(self._source_of)
+        self.opened: set[tuple[str, str]] = set()
         self._files: list[str] | None = None
         self._ignored: list[str] | None = None
         self._repositories: list[str] = []
@@ -108,7 +111,7 @@ class Workspace:
                 raise ToolError(f"{path} is {'a folder' if file.is_dir() else 'not a regular file'}. Name a file.")
             if status.st_size > MAX_FILE_BYTES:
                 raise ToolError(f"{path} is over {MAX_FILE_BYTES:,} bytes, the limit. Use a shell command on it.")
-            return Version(self.objects.put(file.read_bytes()), status.st_mode)
+            return Version(self.keep(path, file.read_bytes()), status.st_mode)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -119,6 +122,11 @@ class Workspace:
         file = self.root / path
         is_file = not self.is_behind_link(path) and (file.is_symlink() or file.is_file())
         return self.objects.keep(file) if is_file else None
+
+    def keep(self, path: str, data: bytes) -> str:
+        """Store what was read from a file, and return its blob."""
+        self.opened.add((path, blob := self.objects.put(data)))
+        return blob
 
     def whole(self, path: str) -> Fragment:
         """All of a text file."""
@@ -159,7 +167,9 @@ class Workspace:
         return f"{path}/".startswith(self._store) and not f"{self.root}/".startswith(self._store)
 
     def _source_of(self, blob: str) -> Source:
-        return Source.of(self.objects.get(blob))
+        source = Source.of(self.objects.get(blob))
+        self.opened.add(("", blob))
+        return source
 
     def _list(self, prefix: str) -> Iterator[str]:
         self._repositories.append(prefix)

@@ -21,9 +21,10 @@ def run_staged(run: Run, command: str, timeout: float, jail: Jail, can_repeat: b
     """False if the command cannot work on a stage. It has then had no effect, and may be run in another way."""
     with closing(Stage(run.workspace)) as stage:
         run.emit(CommandBegan(command, sandboxed=True))
-        run.progress(run.mask(command))
+        run.progress(command)
         try:
-            finished = shell.run(command, run.root, timeout, replace(jail, mounted={run.root: stage.mount}), run.heed)
+            staged = replace(jail, mounted={run.root: stage.mount})
+            finished = shell.run(run.secrets.unmask(command), run.root, timeout, staged, run.heed)
             if _RENAME_REFUSED in finished.output and can_repeat:
                 return False
             hint = f"\n{_USE_MV}" if _RENAME_REFUSED in finished.output else ""
@@ -41,6 +42,7 @@ def edit_call(command: str) -> ToolCall:
 
 
 def _land(run: Run, command: str, stage: Stage, finished: shell.Finished) -> None:
+    run.secrets.scan()
     try:
         writes = stage.collect()
         run.secrets.learn(change := writes.change)
