@@ -4,8 +4,6 @@ import threading
 
 import pytest
 
-from tests.conftest import wait_for
-
 LINES = "".join(f"line {number}\n" for number in range(1, 21))
 TWO_HUNKS = 'edit(":e a\\n:1c\\nfirst\\n.\\n:20c\\nlast\\n.")'
 GO_ON = "\nkeep_going()"
@@ -159,8 +157,8 @@ def test_a_question_can_insist_on_its_choices(repo):
 
 
 def test_a_run_at_work_is_paused_from_another_process(repo):
-    process = repo.spawn("exec", repo.plan('shell("touch began; sleep 600", timeout=600)'), "--auto", "--allow", "*")
-    wait_for(lambda: "began" in repo)
+    process = repo.spawn("exec", repo.plan('shell("sleep 600", timeout=600)'), "--auto", "--allow", "*")
+    assert any("$ sleep 600" in line for line in process.stdout)
 
     assert repo.cli("pause").code == 0
 

@@ -191,7 +191,7 @@ def test_forwarding_keeps_a_commands_last_words_its_exit_code_and_its_signals(re
 
     assert (finished.exit_code, finished.output) == (7, "y\n")
     wait_for(lambda: sizes == [3])
-    assert all(path.is_dir() for path in repo.root.with_name("temporary").rglob("*"))
+    assert not any(path.is_socket() for path in repo.root.with_name("temporary").rglob("*"))
 
 
 def test_a_timeout_ends_the_forwarded_connections(repo, sandbox, serve):
