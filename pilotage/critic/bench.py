@@ -14,6 +14,9 @@ class Bench(Protocol):
 
     def on_old(self, check: Check, selection: Selection) -> Reading: ...
 
+    def begin_listing(self, check: Check) -> None:
+        """The old tree will be asked to list its tests. That runs none, so it may go on beside other trials."""
+
     def on_other(
         self, check: Check, files: Files, selection: Selection, purpose: str, timeout: float = 0
     ) -> Reading: ...

@@ -5,7 +5,7 @@ from pilotage.critic.examination import Examination
 from pilotage.critic.running import runners_of
 from pilotage.critic.steps import unfold
 from pilotage.critic.subject import is_test_path, may_configure
-from pilotage.records.evidence import EVERYTHING, Remark, Selection, Test
+from pilotage.records.evidence import EVERYTHING, LISTING, Remark, Selection, Test
 
 # Tests that take no longer than this are simply run on the old tree, which also shows what was mended.
 QUICK_SECONDS = 3.0
@@ -25,14 +25,13 @@ def old_results(exam: Examination) -> dict[str, Test]:
     if exam.whole and sum(reading.seconds for reading in exam.readings) <= QUICK_SECONDS:
         return on_old(EVERYTHING)
     known, in_question = {}, []
-    if exam.whole and exam.runners and all(runner.lists or not runner.runs_tests for runner in exam.runners):
-        known = on_old(Selection(listing=True))
+    if exam.whole and exam.can_list:
+        known = on_old(LISTING)
         in_question = [test for test in known.values() if test.id not in exam.tests and test.outcome == "listed"]
     elif exam.whole and _may_hide_tests(exam):
         return on_old(EVERYTHING)
     known |= exam.changed_before
-    can_list = any(runner.lists for runner in exam.runners)
-    if (near := exam.readings[0]).narrowed and (near.seconds <= QUICK_SECONDS or not can_list):
+    if (near := exam.readings[0]).narrowed and (near.seconds <= QUICK_SECONDS or not exam.can_list):
         known |= on_old(exam.only(test.file for test in near.tests.values())) if near.tests else {}
     in_question += [t for t in exam.tests.values() if t.outcome == "skipped" or identity.is_named(t, subject.task)]
     asked = [test for test in in_question if test.id not in known or known[test.id].outcome == "listed"]

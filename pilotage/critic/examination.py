@@ -52,6 +52,11 @@ class Examination:
         return [*self._gaps, *self._untold.values()]
 
     @property
+    def can_list(self) -> bool:
+        testing = [runner for runner in self.runners if runner.runs_tests]
+        return bool(testing) and all(runner.lists for runner in testing)
+
+    @property
     def stopped(self) -> str:
         return self.readings[-1].stopped if self.readings else ""
 

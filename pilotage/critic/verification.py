@@ -20,6 +20,8 @@ from pilotage.tools import jail
 
 # A second round of near tests pays only while it is a small part of them all.
 _NEAR_SHARE = 0.1
+# With fewer, the suite may be so quick that it is simply run on the old tree too.
+_MANY_FILES = 30
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,8 @@ class Verification:
                     why = 'the change does not reach them, so they are left to your CI (tests = "affected")'
                     exam.not_run += [] if exam.whole else [Remark(f"{len(every) - len(affected)} test files", why)]
                     return
+        if exam.can_list and len(self._nearest.test_files) > _MANY_FILES:
+            exam.bench.begin_listing(exam.check)
         # The near ones run again: one of them may now leave something behind that breaks a far one.
         exam.take(EVERYTHING, "all tests")
 

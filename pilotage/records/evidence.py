@@ -69,6 +69,7 @@ class Selection:
 
 
 EVERYTHING = Selection()
+LISTING = Selection(listing=True)
 # Why a check was stopped, if the person did it.
 SKIPPED = "was skipped by the user"
 

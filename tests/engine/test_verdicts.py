@@ -75,6 +75,7 @@ def test_a_test_that_the_task_names_must_pass_whatever_the_summarizer_says(repo,
 @pytest.mark.parametrize("quick_seconds", [0, 60])
 def test_a_break_whose_test_is_skipped_or_hidden_is_not_done(repo, monkeypatch, hiding, quick_seconds):
     monkeypatch.setattr("pilotage.critic.cover.QUICK_SECONDS", quick_seconds)
+    monkeypatch.setattr("pilotage.critic.verification._MANY_FILES", quick_seconds)
     outcome = judge(repo.add(SHOP | {"tests/test_far.py": "def test_far_half(): pass\n"}), f"{BREAK}\n{hiding}")
     assert (outcome.code, DOUBLE in names(outcome, "lost"), DOUBLE in outcome.status["summary"]) == (1, True, True)
 

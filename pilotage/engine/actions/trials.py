@@ -3,7 +3,8 @@
 import hashlib
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +16,14 @@ from pilotage.engine import clearing
 from pilotage.engine.run import Run
 from pilotage.records import codec, events as e
 from pilotage.records.checks import Check
-from pilotage.records.evidence import EVERYTHING, SKIPPED, Reading, Remark, Selection
+from pilotage.records.evidence import EVERYTHING, LISTING, SKIPPED, Reading, Remark, Selection
 from pilotage.store.database import branch_to
 from pilotage.tools import ignored, shell
 from pilotage.tools.jail import Jail
 from pilotage.tools.jailing import jail_for
 from pilotage.tools.other_tree import Files, OtherTree, Overlaid, can_overlay
 
+Pulse = Callable[[int], str | None]
 BASELINE = "the baseline"
 _OLD = "on the old tree"
 _TELL_SECONDS = 0.25
@@ -52,9 +54,13 @@ class Trials:
         self._jail: Jail | None = None
         self._doubts: dict[Check, str] = {}
         self._named = checks.configured(run.config)
+        self._background, self._is_closed = ThreadPoolExecutor(1), False
+        self._listings: dict[str, Future[Reading]] = {}
         self.unfinished: dict[Check, Remark] = {}
 
     def close(self) -> None:
+        self._is_closed = True
+        self._background.shutdown()
         for tree in self._others.values():
             tree.close()
 
@@ -68,6 +74,16 @@ class Trials:
         if reading.stopped:
             self.unfinished[check] = Remark(f"{check.label} {_OLD}", f"it {reading.stopped}")
         return reading
+
+    def begin_listing(self, check: Check) -> None:
+        key = self._key(check, self._old, LISTING, 1)
+        if has_overlay(self._run) and not self.has_baseline(check) and key not in self._run.state.trials:
+            tree = self._other_tree(check, self._old)
+
+            def pulse(_: int) -> str | None:
+                return "is no longer needed" if self._is_closed else None
+
+            self._listings[key] = self._background.submit(self._run_check, check, tree, self._old, LISTING, pulse)
 
     def on_other(self, check: Check, files: Files, selection: Selection, purpose: str, timeout: float = 0) -> Reading:
         return self._trial(check, files, selection, purpose, timeout=timeout)
@@ -113,7 +129,7 @@ class Trials:
         same: set[str] = set()
         try:
             for check in ran:
-                self._run_check(check, tree, files, EVERYTHING, "to see what it rewrites", 0)
+                self._run_check(check, tree, files, EVERYTHING, self._pulse(check, "to see what it rewrites"))
                 if (same := {path for path in now if tree.written(path) == now[path]}) == now.keys():
                     break
         finally:
@@ -134,7 +150,10 @@ class Trials:
         run = self._run
         run.emit(e.CheckBegan(check, purpose))
         tree = self._other_tree(check, files) if files else None
-        reading = self._run_check(check, tree, files, selection, purpose, timeout)
+        if listing := self._listings.pop(self._key(check, files, selection, attempt), None):
+            reading = listing.result()
+        else:
+            reading = self._run_check(check, tree, files, selection, self._pulse(check, purpose), timeout)
         run.secrets.scan()
         output, reading = run.texts.put(reading.output), run.secrets.mask_record(replace(reading, output=""))
         is_whole = not reading.narrowed
@@ -155,21 +174,9 @@ class Trials:
         self._readings[tried.reading + output] = self._comparable(replace(reading, output=run.texts.get(output)))
         return self._load(tried)
 
-    def _run_check(
-        self, check: Check, tree: OtherTree | None, files: Files, selection: Selection, purpose: str, timeout: float
-    ) -> Reading:
-        run = self._run
-        root, began, told = tree.root if tree else run.root, time.monotonic(), 0.0
-        skips = run.state.skips
-
-        def enclose(scratch: Path) -> shell.Enclosure | None:
-            if not clearing.is_jailed(run, check):
-                return Overlaid(root, tree.mount, scratch / "tmp") if tree and tree.mount else None
-            jail = jail_for(run.workspace, run.settings, scratch / "tmp")
-            if tree and not tree.mount:  # a copy, whose links lead into the real tree
-                others = tuple(path for path in jail.writable if path != run.root)
-                return replace(jail, writable=(*others, root, scratch), readable=(*jail.readable, run.root))
-            return replace(jail, writable=(*jail.writable, scratch), mounted={root: tree.mount} if tree else {})
+    def _pulse(self, check: Check, purpose: str) -> Pulse:
+        """While a check runs: tell of its progress, and hear whether it is to end."""
+        run, began, told, skips = self._run, time.monotonic(), 0.0, self._run.state.skips
 
         def pulse(results: int) -> str | None:
             nonlocal told
@@ -182,6 +189,23 @@ class Trials:
                     raise ChecksChanged
             return SKIPPED if run.state.skips > skips else None
 
+        return pulse
+
+    def _run_check(
+        self, check: Check, tree: OtherTree | None, files: Files, selection: Selection, pulse: Pulse, timeout: float = 0
+    ) -> Reading:
+        run = self._run
+        root = tree.root if tree else run.root
+
+        def enclose(scratch: Path) -> shell.Enclosure | None:
+            if not clearing.is_jailed(run, check):
+                return Overlaid(root, tree.mount, scratch / "tmp") if tree and tree.mount else None
+            jail = jail_for(run.workspace, run.settings, scratch / "tmp")
+            if tree and not tree.mount:  # a copy, whose links lead into the real tree
+                others = tuple(path for path in jail.writable if path != run.root)
+                return replace(jail, writable=(*others, root, scratch), readable=(*jail.readable, run.root))
+            return replace(jail, writable=(*jail.writable, scratch), mounted={root: tree.mount} if tree else {})
+
         # Cargo goes by the times of files, so in a shared folder it would take one tree's build for the other's.
         variables = {"CARGO_TARGET_DIR": str(root / check.folder / "target")} if tree else {}
         site = Site(root, lambda path: text_in(run.workspace, files, path), enclose, variables)
@@ -192,6 +216,8 @@ class Trials:
 
     def _other_tree(self, check: Check, files: Files) -> OtherTree:
         """The old tree is kept, with what was built in it. Of the others, only the latest is."""
+        while wait(self._listings.values(), _TELL_SECONDS).not_done:  # an overlay takes one user at a time
+            self._run.heed()
         name, old = _digest(files), _digest(self._old)
         for other in self._others.keys() - {name, old}:
             self._others.pop(other).close()
@@ -200,7 +226,7 @@ class Trials:
         tree = self._others[name]
         for earlier in self._due[: self._due.index(check)] if check in self._due else ():
             if (tree, earlier) not in self._built and doubts.may_build(self._run.workspace, earlier):
-                self._run_check(earlier, tree, files, EVERYTHING, "building the old tree", 0)
+                self._run_check(earlier, tree, files, EVERYTHING, self._pulse(earlier, "building the old tree"))
                 self._built.add((tree, earlier))
         return tree
 
