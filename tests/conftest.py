@@ -146,6 +146,8 @@ def isolated(tmp_path, monkeypatch):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PILOTAGE_HOME", str(tmp_path / "home"))
+    # Hundreds of checks start our pytest, and loading its plugins would double the time of each.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setattr(client, "BACKOFF_SECONDS", (0.01, 0.01, 0.01))
 

@@ -120,7 +120,7 @@ def test_tests_that_the_sandbox_keeps_from_a_database_are_not_run_until_it_is_le
 
 def test_coverage_that_newly_falls_short_is_new_beside_an_old_failure(repo):
     plan = 'write("shop.py", read("shop.py").text + "def unused(n):\\n    n += 1\\n    return n\\n")'
-    outcome = judge(repo.add(SHOP | OLD), plan, f"{PYTEST} --cov=shop --cov-fail-under=90")
+    outcome = judge(repo.add(SHOP | OLD), plan, f"{PYTEST} -p pytest_cov --cov=shop --cov-fail-under=90")
     assert (outcome.code, names(outcome, "failing")) == (1, ["coverage"])
 
 

@@ -43,6 +43,7 @@ REPORTED = {
 
 @pytest.fixture(autouse=True)
 def our_programs(monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p xdist")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
