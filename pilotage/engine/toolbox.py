@@ -25,10 +25,10 @@ from pilotage.records.events import EntryAdded, EntryDropped, IntentSet, Refacto
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.records.policies import Tool, ToolCall
 from pilotage.records.reports import Report
+from pilotage.refactor import operations
+from pilotage.refactor.mentioning import with_mentions
+from pilotage.refactor.signatures import Request
 from pilotage.tools import edits, lookup, search, symbols
-from pilotage.tools.mentioning import with_mentions
-from pilotage.tools.refactor import operations
-from pilotage.tools.refactor.signatures import Request
 
 Fragments = Fragment | list[Fragment]
 # A plan that calls none of these only reads.

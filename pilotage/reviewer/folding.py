@@ -12,7 +12,7 @@ from pilotage.reviewer.pieces import Piece, cut, digest, is_reordered, renamed
 from pilotage.reviewer.sides import Side, Token, module_name
 from pilotage.tools import diffs
 from pilotage.tools.changes import sides
-from pilotage.tools.refactor.targets import PYTHON, SCRIPT, family
+from pilotage.tools.suffixes import PYTHON, SCRIPT, family
 from pilotage.tools.workspace import Workspace
 
 _Pair = tuple[Side, Side]

@@ -10,8 +10,8 @@ from pilotage.records.reviews import Excerpt
 from pilotage.reviewer.pieces import Piece, digest, row
 from pilotage.reviewer.sides import Side, module_name
 from pilotage.tools import syntax
-from pilotage.tools.refactor.targets import family
 from pilotage.tools.source import Source
+from pilotage.tools.suffixes import family
 from pilotage.tools.symbols import is_test
 
 MOST_CALLERS = 6

@@ -6,10 +6,10 @@ from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
 from pilotage.tools import symbols, syntax
 from pilotage.tools.grammars import grammar_for
-from pilotage.tools.refactor.targets import family
 from pilotage.tools.search import MAX_RESULTS, on_lines
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.servers.positions import BOM
+from pilotage.tools.suffixes import family
 from pilotage.tools.workspace import Workspace
 
 _MOST_QUESTIONS = 500

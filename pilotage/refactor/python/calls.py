@@ -1,0 +1,140 @@
+"""Reading a Python call, and fitting its arguments to a changed parameter list."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+
+from tree_sitter import Node
+
+from pilotage.records.errors import ToolError
+from pilotage.refactor.by_server import unsure
+from pilotage.refactor.draft import Draft, Edit, File
+from pilotage.refactor.layout import Item, children, is_field, relist, renamed, spliced
+from pilotage.refactor.python import parameters, scopes
+from pilotage.refactor.python.parameters import Parameter
+from pilotage.refactor.signatures import Request
+from pilotage.tools.syntax import text
+
+
+@dataclass(frozen=True)
+class Call:
+    """`skipped` counts the parameters that the call fills unseen: 1 for `self` in `x.method()`.
+
+    `is_inside` is set for a call within one of the functions that change.
+    """
+
+    file: File
+    arguments: Node
+    skipped: int
+    is_inside: bool
+
+    @property
+    def spreads(self) -> bool:
+        return any(node.type == "list_splat" for node in children(self.arguments))
+
+
+def expression(node: Node) -> Node:
+    return node.parent if node.parent and scopes.role(node) == "attribute" else node
+
+
+def arguments_of(node: Node) -> Node | None:
+    callee = expression(node)
+    return (
+        callee.parent.child_by_field_name("arguments")
+        if callee.parent and is_field(callee, "call", "function")
+        else None
+    )
+
+
+def rewrite_call(
+    draft: Draft, call: Call, old: list[Parameter], new: list[Parameter], request: Request, edits: list[Edit]
+) -> None:
+    file, given = call.file, _Given(call, old, new)
+    unseen = {*request.remove, *request.rename} - {*given.by_position, *map(_keyword, given.keywords)}
+    if (call.spreads and given.is_shifted) or (unseen and any(n.type == "dictionary_splat" for n in given.keywords)):
+        unsure(draft, file, call.arguments, "A call passes *args or **kwargs, whose contents may need the change too")
+    items, named = _placed(call, given, new, request, edits)
+    items += [(node, spliced(file, *node.byte_range, edits)) for node in given.surplus]
+    kept = _kept_keywords(call, given, new, request, edits)
+    stars = [item for item in kept if item[1].startswith("**")]
+    items += [item for item in named if item[0]] + [item for item in kept if item not in stars]
+    items += [item for item in named if not item[0]] + stars
+    for node in given.written:  # edits inside an argument that is gone
+        spliced(file, *node.byte_range, edits)
+    if call.arguments.type != "generator_expression":
+        edits.append(relist(file, given.written, items, call.arguments.start_byte + 1))
+    elif [node for node, _ in items] == given.written and items[0][1][0] == "(":
+        edits.append(renamed(call.arguments, items[0][1]))
+    else:
+        edits.append(renamed(call.arguments, f"({', '.join(source for _, source in items)})"))
+
+
+class _Given:
+    """A call's arguments, matched with the old parameters. `ahead` are the new ones in front of what `*args` fills."""
+
+    def __init__(self, call: Call, old: list[Parameter], new: list[Parameter]) -> None:
+        self.written = [call.arguments] if call.arguments.type == "generator_expression" else children(call.arguments)
+        plain = [node for node in self.written if node.type not in ("keyword_argument", "dictionary_splat")]
+        self.keywords = [node for node in self.written if node not in plain]
+        slots = parameters.slots(old)
+        self.by_position = dict(zip(slots, takewhile(lambda node: node.type != "list_splat", plain), strict=False))
+        self.surplus = plain[len(self.by_position) :]
+        # What `*args` fills stays right if those parameters still stand last, and all before them are passed in order.
+        unseen = slots[len(self.by_position) :]
+        filled = [each for each in new if each.kind in ("positional", "either") and (each.was or not each.has_default)]
+        self.ahead = filled[: max(len(filled) - len(unseen), 0)]
+        self.is_shifted = [each.was for each in filled[len(self.ahead) :]] != unseen
+
+
+def _placed(
+    call: Call, given: _Given, new: list[Parameter], request: Request, edits: list[Edit]
+) -> tuple[list[Item], list[Item]]:
+    """The arguments that go by position, and those that come to need a keyword."""
+    by_position: list[Item] = []
+    named: list[Item] = []
+    in_order = True
+    for each in (each for each in new if each.kind in ("positional", "either", "keyword")):
+        value, node = _value(call, each, request), given.by_position.get(each.was)
+        if value is None and not each.was and not each.has_default:
+            raise ToolError(
+                f"{call.file.place(call.arguments.start_byte)} needs an argument for {each.name}. "
+                "Give it in `values`, or give a default."
+            )
+        source = value if value is not None else spliced(call.file, *node.byte_range, edits) if node else None
+        must = each.kind == "positional" or (given.surplus and not call.spreads)
+        if (each.was and each.was in map(_keyword, given.keywords)) or source is None:
+            in_order = in_order and each.kind == "keyword"
+        elif (
+            in_order
+            and each.kind != "keyword"
+            and (node or must or not each.has_default)
+            and (node or not call.spreads or (each in given.ahead and not given.is_shifted))
+        ):
+            by_position.append((node, source))
+        else:
+            in_order = False
+            is_walrus = value is None and node and node.type == "named_expression"
+            named.append((node, f"{each.name}=({source})" if is_walrus else f"{each.name}={source}"))
+    return by_position, named
+
+
+def _kept_keywords(call: Call, given: _Given, new: list[Parameter], request: Request, edits: list[Edit]) -> list[Item]:
+    renamed_to = {each.was: each for each in new if each.was}
+    kept: list[Item] = []
+    for node in (node for node in given.keywords if _keyword(node) not in request.remove):
+        source = spliced(call.file, *node.byte_range, edits)
+        if now := renamed_to.get(_keyword(node)):
+            value = _value(call, now, request)
+            source = now.name + (f"={value}" if value else source[len(now.was) :])
+        kept.append((node, source))
+    return kept
+
+
+def _value(call: Call, parameter: Parameter, request: Request) -> str | None:
+    """Inside a function that gains the parameter itself, as in recursion or `super()`, the new one is passed on."""
+    if call.is_inside and not parameter.was:
+        return parameter.name
+    return request.value(parameter.name, call.file.path)
+
+
+def _keyword(node: Node) -> str:
+    return text(node.children[0]) if node.type == "keyword_argument" else ""

@@ -1,0 +1,138 @@
+"""Mending the files that import a module whose place has changed."""
+
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from tree_sitter import Node
+
+from pilotage.refactor.draft import Draft, Edit, File
+from pilotage.refactor.layout import children, renamed
+from pilotage.refactor.python import scopes, style
+from pilotage.refactor.python.imports import Import, Spec, import_at, imports, restate
+from pilotage.refactor.python.modules import Modules, root_in
+from pilotage.refactor.python.names import Names, Ref
+from pilotage.tools.syntax import text
+
+
+@dataclass(frozen=True)
+class Relocation:
+    """`names` knows the tree before the move and `after` its modules since. `key` maps old keys to new ones.
+
+    `words` are the last parts of the names that change.
+    """
+
+    names: Names
+    after: Modules
+    key: Callable[[str], str]
+    words: frozenset[str]
+
+
+def mend(draft: Draft, move: Relocation, file: File, path: str) -> None:
+    """`file` is the importer as `move.names` knows it, and `path` is where it is now."""
+    changes: dict[Import, Spec | None] = {}
+    edits: list[Edit] = []
+    for each in imports(file):
+        if (spec := _respelt(move, file, path, each.spec)) != each.spec:
+            changes[each] = _rebound(move, file, each, spec, edits)
+    needed = _mend_attributes(move, file, changes, edits)
+    if changes or edits:
+        draft.edit(path, restate(file, changes) + edits)
+        for spec in needed:
+            style.add_import(draft, move.after, path, spec)
+        style.tidy(draft, path, file)
+
+
+def _respelt(move: Relocation, file: File, path: str, spec: Spec) -> Spec:
+    before, after = move.names.modules, move.after
+    if (base := before.resolve(file.path, spec.module)) is None:
+        return spec
+    root, relative = root_in(base, spec.module), spec.module.startswith(".")
+    if not spec.name:
+        return spec if move.key(base) == base else replace(spec, module=after.name(move.key(base), root))
+    submodule = posixpath.join(base, spec.name)
+    if Ref(submodule) in move.names.imported(file, spec):
+        base, name = posixpath.split(key := move.key(submodule))
+        if "." not in after.name(key, root):
+            return Spec(name, alias=spec.alias)
+        spec = replace(spec, name=name)
+    else:
+        base = move.key(base)
+    return (
+        spec
+        if after.resolve(path, spec.module) == base
+        else replace(spec, module=after.spelling(path, base, relative, root))
+    )
+
+
+def _rebound(move: Relocation, file: File, entry: Import, new: Spec, edits: list[Edit]) -> Spec:
+    """If an import now binds another name, its uses follow; where they cannot, an alias keeps the old one."""
+    old = entry.spec
+    if old.alias and old.alias != old.name:
+        return new
+    if not old.name and "." in old.module:  # its uses are attributes
+        return new
+    spelling = new.name or new.module
+    if spelling == old.bound:
+        return new
+    binder = next(
+        node
+        for node in scopes.identifiers(file, old.bound)
+        if import_at(node) == entry and scopes.role(node) == "binding"
+    )
+    scope = scopes.scope_of(file, binder)
+    variables = scopes.variables(file, old.bound, scope)
+    clash = scopes.captures(file, variables, spelling.partition(".")[0])
+    same_package = clash and (other := import_at(clash)) and not (other.spec.name or other.spec.alias or new.name)
+    meanings = move.names.of(file, binder)
+    if (clash and not same_package) or len(meanings) > 1:
+        return replace(new, alias=old.bound)
+    edits += [renamed(node, spelling) for node in variables if not import_at(node)]
+    size = len(old.bound.encode())
+    edits += [
+        (at, at + size, spelling)
+        for at, _, refs in move.names.quoted(file, old.bound)
+        if refs == meanings and file.data[at - 1 : at] != b"."
+    ]
+    return replace(new, alias=new.name if old.alias else "")
+
+
+def _mend_attributes(move: Relocation, file: File, changes: dict[Import, Spec | None], edits: list[Edit]) -> list[Spec]:
+    """Rewrite expressions such as `pkg.module`, and return the imports that they now need."""
+    needed = []
+    for node in (
+        node for word in move.words for node in scopes.identifiers(file, word) if scopes.role(node) == "attribute"
+    ):
+        whole = node.parent or node
+        owners = move.names.of(file, children(whole)[0])
+        key = next(
+            (key for ref in owners if Ref(key := posixpath.join(ref.module, text(node))) in move.names.of(file, node)),
+            None,
+        )
+        if key is None or move.key(key) == key:
+            continue
+        if posixpath.dirname(move.key(key)) == move.key(posixpath.dirname(key)):
+            edits.append(renamed(node, posixpath.basename(move.key(key))))
+            continue
+        edits.append(renamed(whole, dotted := move.after.name(move.key(key))))
+        if not any(
+            spec and not spec.name and not spec.alias and f"{spec.module}.".startswith(f"{dotted}.")
+            for spec in changes.values()
+        ):
+            needed.append(Spec(dotted))
+    return needed + _lost_packages(file, changes, edits)
+
+
+def _lost_packages(file: File, changes: dict[Import, Spec | None], edits: list[Edit]) -> list[Spec]:
+    """`import a.b` also binds `a`, which other code may go on using after `a.b` has left it."""
+
+    def is_left(node: Node) -> bool:
+        return not import_at(node) and not any(start <= node.start_byte < end for start, end, _ in edits)
+
+    still_bound = {(changes.get(each) or each.spec).bound for each in imports(file)}
+    lost = {each.spec.bound for each in changes if not each.spec.name} - still_bound
+    return [
+        Spec(name)
+        for name in sorted(lost)
+        if any(is_left(n) and scopes.role(n) == "use" for n in scopes.identifiers(file, name))
+    ]

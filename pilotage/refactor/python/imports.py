@@ -1,0 +1,127 @@
+"""Reading import statements, and restating them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from pilotage.refactor.draft import Edit, File
+from pilotage.refactor.layout import ancestors, children, has_own_lines, relist, renamed, without_statement
+from pilotage.tools.syntax import text
+
+STATEMENTS = ("import_statement", "import_from_statement", "future_import_statement")
+
+
+@dataclass(frozen=True)
+class Spec:
+    """`from module import name as alias`; with no name, `import module as alias`."""
+
+    module: str
+    name: str = ""
+    alias: str = ""
+
+    @property
+    def bound(self) -> str:
+        return self.alias or self.name or self.module.partition(".")[0]
+
+    @property
+    def head(self) -> str:
+        return f"from {self.module} import " if self.name else "import "
+
+    @property
+    def item(self) -> str:
+        return (self.name or self.module) + f" as {self.alias}" * bool(self.alias)
+
+
+@dataclass(frozen=True)
+class Import:
+    statement: Node
+    node: Node
+    spec: Spec
+
+
+def statements(file: File) -> list[Node]:
+    return [node.parent for node in file.named("import") if node.parent and node.parent.type in STATEMENTS]
+
+
+def entries(statement: Node) -> list[Import]:
+    source = statement.child_by_field_name("module_name")
+    module = "".join(text(source).split()) if source else "__future__"
+    found = []
+    for node in statement.children_by_field_name("name") or children(statement)[-1:]:
+        name, alias = node.child_by_field_name("name") or node, node.child_by_field_name("alias")
+        named = (text(name), "") if statement.type == "import_statement" else (module, text(name))
+        found.append(Import(statement, node, Spec(*named, text(alias) if alias else "")))
+    return found
+
+
+def imports(file: File) -> list[Import]:
+    if "imports" not in file.memo:
+        file.memo["imports"] = [each for statement in statements(file) for each in entries(statement)]
+    return list(file.memo["imports"])
+
+
+def import_at(node: Node) -> Import | None:
+    """The entry that an identifier is part of."""
+    statement = next((each for each in ancestors(node) if each.type in STATEMENTS), None)
+    return (
+        next((e for e in entries(statement) if e.node.start_byte <= node.start_byte < e.node.end_byte), None)
+        if statement
+        else None
+    )
+
+
+def is_guarded(statement: Node) -> bool:
+    """Whether only type checkers read a statement."""
+    branches = (
+        each
+        for each in ancestors(statement)
+        if each.parent and each.parent.type == "if_statement" and each.type == "block"
+    )
+    return any(text(each.parent.children[1]).endswith("TYPE_CHECKING") for each in branches if each.parent)
+
+
+def restate(file: File, changes: Mapping[Import, Spec | None]) -> list[Edit]:
+    """Edits that replace or remove entries. Those that come to have another module get a statement of their own."""
+    touched = {each.statement for each in changes}
+    gone = {each for each in touched if not any(changes.get(entry, entry.spec) for entry in entries(each))}
+    edits = [edit for each in touched - gone for edit in _restated(file, each, changes)]
+    return edits + [edit for each in gone for edit in _removed(file, each, gone)]
+
+
+def _restated(file: File, statement: Node, changes: Mapping[Import, Spec | None]) -> list[Edit]:
+    old = entries(statement)
+    groups: dict[str, list[tuple[Node, Spec]]] = {old[0].spec.head: []}
+    for each in old:
+        if spec := changes.get(each, each.spec):
+            groups.setdefault(spec.head, []).append((each.node, spec))
+    filled = [group for group in groups.values() if group]
+    lines = [group[0][1].head + ", ".join(spec.item for _, spec in group) for group in filled]
+    module, first = statement.child_by_field_name("module_name"), filled[0][0][1]
+    if bool(module) != bool(first.name) or not has_own_lines(file, statement):
+        return [
+            renamed(
+                statement,
+                ("\n" + file.indent(statement.start_byte) if has_own_lines(file, statement) else "; ").join(lines),
+            )
+        ]
+    edits = [relist(file, [each.node for each in old], [(node, spec.item) for node, spec in filled[0]])]
+    edits += [renamed(module, first.module)] if module else []
+    end = file.line_end(statement.end_byte)
+    # Whatever a linter was told about these names still holds for them.
+    remark = file.between(statement.end_byte, end).rstrip() if "noqa" in file.between(statement.end_byte, end) else ""
+    more = "".join(f"{file.indent(statement.start_byte)}{line}{remark}\n" for line in lines[1:])
+    return edits + [(end, end, "\n" * (not file.data[:end].endswith(b"\n")) + more)] * bool(more)
+
+
+def _removed(file: File, statement: Node, gone: set[Node]) -> list[Edit]:
+    """A block that loses all its statements is dealt with once, at the first."""
+    block = statement.parent
+    if not block or block.type != "block" or not gone.issuperset(children(block)):
+        return [without_statement(file, statement)]
+    if statement != children(block)[0]:
+        return []
+    around = block.parent
+    if around and is_guarded(statement) and around.type == "if_statement" and around.children[-1] == block:
+        return [without_statement(file, around)]
+    return [(statement.start_byte, children(block)[-1].end_byte, "pass")]

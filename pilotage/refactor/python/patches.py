@@ -1,0 +1,54 @@
+"""Code that replaces a module's name from outside, as tests do with their fakes."""
+
+from tree_sitter import Node
+
+from pilotage.refactor.draft import File
+from pilotage.refactor.layout import children, is_field
+from pilotage.refactor.python import scopes
+from pilotage.refactor.python.classes import Site
+from pilotage.refactor.python.modules import key_of
+from pilotage.refactor.python.names import Names, Ref, Refs, attribute_owner
+from pilotage.tools.suffixes import PYTHON
+from pilotage.tools.syntax import text
+
+
+def is_assigned_elsewhere(names: Names, path: str, name: str) -> bool:
+    return any(
+        Ref(key_of(path)) in names.of(file, children(node.parent)[0])
+        for file in names.draft.holders(name, PYTHON)
+        for node in scopes.identifiers(file, name)
+        if scopes.role(node) == "attribute" and node.parent and _is_target(node.parent)
+    )
+
+
+def _is_target(node: Node) -> bool:
+    unpacked = node.parent and node.parent.type in ("pattern_list", "tuple_pattern", "list_pattern")
+    return bool(unpacked) or is_field(node, ("assignment", "augmented_assignment"), "left")
+
+
+def fakes(names: Names, name: str, meant: Refs) -> list[Site]:
+    """The functions that exist only to take another's place, by `module.name = fake` or `setattr` and its kin."""
+    found: list[Site] = []
+    for file in names.draft.holders(name, PYTHON):
+        given = [each for at in file.offsets(name) if (each := _replacement(names, file, at, name, meant))]
+        for node in given:
+            variables = scopes.variables(file, text(node), scopes.scope_of(file, node))
+            others = [each for each in variables if each not in given]
+            if len(others) == 1 and is_field(others[0], "function_definition", "name"):
+                found.append((file, others[0]))
+    return list(dict.fromkeys(found))
+
+
+def _replacement(names: Names, file: File, offset: int, name: str, meant: Refs) -> Node | None:
+    node, string = file.node_at(offset), scopes.string_at(file, offset)
+    if string and string.parent and string.parent.type == "argument_list":
+        written, owner = text(string)[1:-1], attribute_owner(string)
+        is_patch = text(string.parent.prev_sibling or string).endswith(("patch", "setattr", "patch.object"))
+        by_path = dict(names.along(file, written)).get(len(written), Refs())
+        refs = names.members(names.of(file, owner), written) if owner else by_path
+        value = string.next_named_sibling if is_patch and refs & meant and written.endswith(name) else None
+    else:
+        whole = node.parent if node.type == "identifier" and scopes.role(node) == "attribute" else None
+        is_set = whole and is_field(whole, "assignment", "left") and names.of(file, node) & meant
+        value = whole.parent.child_by_field_name("right") if is_set and whole and whole.parent else None
+    return value if value and value.type == "identifier" else None

@@ -1,0 +1,113 @@
+"""The one definition that a symbol names, or an error that lists the candidates."""
+
+import difflib
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from pilotage.records.errors import ToolError
+from pilotage.records.fragments import Fragment
+from pilotage.refactor.draft import Draft
+from pilotage.tools import symbols, syntax
+from pilotage.tools.grammars import grammar_for
+from pilotage.tools.search import files
+from pilotage.tools.suffixes import PYTHON, C
+
+_MOST_CANDIDATES = 10
+
+
+@dataclass(frozen=True)
+class Target:
+    """`name` is qualified and `offset` is where it is defined. With `parameter`, that parameter of it is meant."""
+
+    path: str
+    name: str
+    offset: int
+    parameter: str = ""
+
+    @property
+    def word(self) -> str:
+        return self.parameter or self.name.rpartition(".")[2]
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.name}" + f".{self.parameter}" * bool(self.parameter)
+
+
+class CycleError(ToolError):
+    """A move that would make an import cycle."""
+
+
+# Whether the definitions that moved symbols use come along, were tried and stay, or were not asked for.
+Helpers = Literal["along", "staying", "unasked"]
+
+
+def cycle_remedy(helpers: Helpers) -> str:
+    along = "Move the helpers along (helpers=True, or --helpers), or choose another target."
+    return along if helpers == "unasked" else "Choose another target."
+
+
+def resolve(draft: Draft, symbol: str) -> Target:
+    path, name = symbols.split_symbol(symbol)
+    if path and not files(draft.workspace, path):
+        raise ToolError(f"{draft.workspace.whole(path).path} is ignored by git, so it is not refactored.")
+    if found := _definitions(draft, path, name):
+        return _only(draft, symbol, found)
+    function, _, parameter = name.rpartition(".")
+    if function and (found := _definitions(draft, path, function)):
+        target = _only(draft, symbol, found)
+        if draft.file(target.path).offsets(parameter):
+            return Target(target.path, target.name, target.offset, parameter)
+    raise ToolError(f"There is no definition of {symbol}.{_similar(draft, path, name)}")
+
+
+def _definitions(draft: Draft, path: str, name: str) -> list[Fragment]:
+    within = set(files(draft.workspace, path))
+    holders = [(each.path, each.data) for each in draft.holders(name.rpartition(".")[2]) if each.path in within]
+    found = symbols.definitions_in(draft.workspace, holders, name)
+    if not found and path:  # in a language with no grammar, a server may still know it
+        found = [
+            Fragment(f.path, f.start, f.end, f.version, name)
+            for f in symbols.find_definition(draft.workspace, f"{path}:{name}")
+        ]
+    return ([each for each in found if each.name == name] if path else []) or found
+
+
+def _only(draft: Draft, symbol: str, found: list[Fragment]) -> Target:
+    """Overloads, a stub and its module, and a C prototype and its function are one symbol."""
+
+    def identity(each: Fragment) -> tuple[str, str]:
+        return re.sub(r"\.(pyi?|[ch]\w*)$", "", each.path) if each.path.endswith(PYTHON + C) else each.path, each.name
+
+    headers = {
+        each.name for each in found if each.path.endswith(C) and not each.path.rpartition(".")[2].startswith("h")
+    }
+    found = [each for each in found if not (re.search(r"\.h\w*$", each.path) and each.name in headers)]
+    if len(distinct := list({identity(each): each for each in reversed(found)}.values())[::-1]) > 1:
+        listed = ", ".join(f"{each.path}:{each.name}" for each in distinct[:_MOST_CANDIDATES])
+        raise ToolError(f"{symbol} is ambiguous. Name one of: {listed}{', ...' * (len(distinct) > _MOST_CANDIDATES)}")
+    first = distinct[0]
+    file, grammar = draft.file(first.path), grammar_for(first.path)
+    if grammar:
+        offset = next(
+            each.name_byte for each in syntax.outline(grammar, file.data).definitions if each.name == first.name
+        )
+    else:
+        offset = next(at for at in file.offsets(first.name.rpartition(".")[2]) if file.place(at) == first.place)
+    return Target(first.path, first.name, offset)
+
+
+def _similar(draft: Draft, path: str, name: str) -> str:
+    word = name.rpartition(".")[2]
+    known = {f"{each.path}:{each.name}": 1.0 for each in _definitions(draft, "", word)}
+    near = (
+        files(draft.workspace, path)
+        if path
+        else [each.path for each in draft.holders(word[:4]) + draft.holders(word[-4:])]
+    )
+    for each in list(filter(grammar_for, dict.fromkeys(near)))[:100]:
+        for definition in symbols.outline(draft.workspace, each):
+            likeness = difflib.SequenceMatcher(None, word, definition.name.rpartition(".")[2]).ratio()
+            if likeness > 0.6 or path:
+                known[f"{each}:{definition.name}"] = likeness
+    best = sorted(known, key=lambda each: -known[each])[:5]
+    return f" The nearest are: {', '.join(best)}" if best else " Check its spelling, and give it as path:Name."

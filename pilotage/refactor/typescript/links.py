@@ -1,0 +1,215 @@
+"""A file's imports and exports: reading them, and changing them in the file's own style."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from pilotage.refactor import layout
+from pilotage.refactor.draft import Draft, Edit, File
+from pilotage.refactor.layout import children
+from pilotage.tools.syntax import text, walk
+
+_LOADERS = re.compile(
+    r"import|require(\.resolve)?|import\.meta\.resolve|URL|(jest|vi|vitest|mock)\.(\w*[mM]ock\w*|\w+Actual|module)|proxyquire"
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    """One name that a statement imports or exports.
+
+    `name` is what it is called where it comes from (`default`, or `*` for a whole module), and `local` what it
+    is called here, or outside if `exports`. `source` is empty for an export of the file's own.
+    """
+
+    statement: Node
+    node: Node
+    source: str
+    name: str
+    local: str
+    exports: bool = False
+    is_type: bool = False
+
+    @property
+    def meaning(self) -> tuple[str, str, str, bool]:
+        return self.source, self.name, self.local, self.exports
+
+
+def links(file: File) -> list[Link]:
+    if "links" not in file.memo:
+        file.memo["links"] = [link for statement in children(file.root) for link in _links(statement)]
+    return list(file.memo["links"])
+
+
+def _links(statement: Node) -> Iterator[Link]:
+    if statement.type not in ("import_statement", "export_statement") or statement.child_by_field_name("declaration"):
+        return
+    string = next(
+        (
+            node
+            for node in walk(statement)
+            if node.type == "string" and layout.is_field(node, (statement.type, "import_require_clause"), "source")
+        ),
+        None,
+    )
+    source, exports = text(string)[1:-1] if string else "", statement.type == "export_statement"
+    all_types = statement.children[1].type == "type"
+    if statement.child_by_field_name("value"):
+        return
+    for node in walk(statement):
+        if node.type in ("import_specifier", "export_specifier"):
+            name, alias = node.child_by_field_name("name") or node, node.child_by_field_name("alias")
+            yield Link(
+                statement,
+                node,
+                source,
+                text(name),
+                text(alias or name),
+                exports,
+                all_types or node.children[0].type == "type",
+            )
+        elif node.type in ("namespace_import", "namespace_export", "import_require_clause"):
+            yield Link(statement, node, source, "*", text(node.named_children[0]), exports, all_types)
+        elif node.type == "identifier" and node.parent and node.parent.type == "import_clause":
+            yield Link(statement, node, source, "default", text(node), exports, all_types)
+        elif node.type == "*" and node.parent == statement:
+            yield Link(statement, node, source, "*", "", exports, all_types)
+
+
+def specifiers(file: File) -> Iterator[tuple[int, str]]:
+    """Every place that names a module, with the name: statements, loaders, mocks and reference comments."""
+    for match in re.finditer(
+        rb"""(?:\bfrom|\bimport|\bmodule|[(=])\s*(?:/\*.*?\*/\s*)?["'`]([^"'`\r\n]+)["'`]""", file.data
+    ):
+        node = file.node_at(match.start(1))
+        string = node.parent if node.type == "string_fragment" else None
+        holder = string and string.parent
+        if node.type == "comment":
+            found = bool(
+                re.search(rb"(<reference +path *=|import\()\s*.$", file.data[node.start_byte : match.start(1)])
+            )
+        elif holder and holder.type == "arguments" and holder.parent:
+            callee = holder.parent.child_by_field_name("function") or holder.parent.child_by_field_name("constructor")
+            found = bool(callee and _LOADERS.fullmatch(text(callee)))
+        else:
+            found = bool(
+                holder and holder.type in ("import_statement", "export_statement", "import_require_clause", "module")
+            )
+        if found and b"${" not in match[1]:
+            yield match.start(1), match[1].decode("utf-8", "surrogateescape")
+
+
+def remove(draft: Draft, path: str, unwanted: Iterable[Link]) -> None:
+    """The links may be from an earlier content of the file."""
+    file, edits, gone = draft.file(path), [], {link.meaning for link in unwanted}
+    for statement in {link.statement for link in links(file) if link.meaning in gone}:
+        mine = [link for link in links(file) if link.statement == statement]
+        kept, listed = (
+            [link for link in mine if link.meaning not in gone],
+            [link.node for link in mine if _is_listed(link)],
+        )
+        if not kept:
+            edits.append(layout.without_statement(file, statement))
+        elif any(map(_is_listed, kept)) and all(_is_listed(link) or link in kept for link in mine):
+            edits.append(
+                layout.relist(file, listed, [(link.node, file.text(link.node)) for link in kept if _is_listed(link)])
+            )
+        else:
+            braces = ", ".join(file.text(link.node) for link in kept if _is_listed(link))
+            parts = [file.text(link.node) for link in kept if not _is_listed(link)] + [f"{{ {braces} }}"] * bool(braces)
+            edits.append(
+                layout.renamed(
+                    next(each for each in statement.children if each.type == "import_clause"), ", ".join(parts)
+                )
+            )
+    draft.edit(path, edits)
+
+
+@dataclass(frozen=True)
+class Wish:
+    """A link to be made. `near` is the specifier of the statement that it replaces, if any."""
+
+    source: str
+    name: str
+    local: str
+    exports: bool = False
+    is_type: bool = False
+    near: str = ""
+
+
+def add(draft: Draft, path: str, wish: Wish, model: File) -> None:
+    """`model` lends its style to a file that has no imports of its own."""
+    file = draft.file(path)
+    same = [link for link in links(file) if (link.source, link.exports) == (wish.source, wish.exports)]
+    if any((link.name, link.local) == (wish.name, wish.local) and link.is_type <= wish.is_type for link in same):
+        return
+    item = wish.name + f" as {wish.local}" * (wish.local != wish.name)
+    inline = wish.is_type and any(
+        link.node.children[:1] and link.node.children[0].type == "type" for link in links(file)
+    )
+    fitting = [
+        link
+        for link in same
+        if _is_listed(link) and (link.statement.children[1].type == "type") == (wish.is_type and not inline)
+    ]
+    if fitting and wish.name not in ("*", "default"):
+        old = [link.node for link in fitting if link.statement == fitting[0].statement]
+        items = layout.with_item(
+            [(node, file.text(node)) for node in old], "type " * inline + item, lambda each: each.removeprefix("type ")
+        )
+        draft.edit(path, [layout.relist(file, old, items)])
+    else:
+        draft.edit(
+            path,
+            [
+                _new_statement(
+                    file, wish, _line(file if any(link.source for link in links(file)) else model, wish, item)
+                )
+            ],
+        )
+
+
+def _line(model: File, wish: Wish, item: str) -> str:
+    samples = [model.text(link.statement) for link in links(model) if link.source]
+    quoted = samples[0] if samples else model.between(0, len(model.data))
+    quote = "'" if quoted.count("'") > quoted.count('"') else '"'
+    semicolon = samples[0].endswith(";") if samples else b";" in model.data
+    pad = "" if any(re.search(r"\{\w", each) for each in samples) else " "
+    what = f"{{{pad}{item}{pad}}}"
+    if wish.name == "*":
+        what = f"* as {wish.local}" if wish.local else "*"
+    elif wish.name == "default" and not wish.exports:
+        what = wish.local
+    keyword = ("export" if wish.exports else "import") + " type" * wish.is_type
+    return f"{keyword} {what} from {quote}{wish.source}{quote}{';' * semicolon}\n"
+
+
+def _new_statement(file: File, wish: Wish, line: str) -> Edit:
+    """In its sorted place if the statements of its kind are sorted; else by the one it replaces, or after the last."""
+    sourced = {link.statement: link for link in links(file) if link.source}
+    kin = [link for link in sourced.values() if link.exports == wish.exports]
+    group = [link for link in kin if link.source.startswith(".") == wish.source.startswith(".")]
+    orders = (str.lower, lambda source: (-source.count("../"), source.lower()), str)
+    key = layout.order_of([[link.source for link in group]], orders) if len(group) > 1 else None
+    if key and (later := [link for link in group if key(link.source) > key(wish.source)]):
+        return layout.inserted(file, file.line_start(later[0].statement.start_byte), line)
+    if kin and not group and not wish.source.startswith("."):
+        return layout.inserted(file, file.line_start(kin[0].statement.start_byte), line)
+    anchors = (
+        ([link for link in kin if link.source == wish.near] if not key else [])
+        or group
+        or kin
+        or [link for link in sourced.values() if not link.exports]
+    )
+    if anchors:
+        return layout.inserted(
+            file, file.line_end(anchors[-1].statement.end_byte), line, anchors[-1].exports != wish.exports
+        )
+    first = next((each for each in children(file.root) if not re.match(r"""#!|["']use \w+""", text(each))), None)
+    return layout.inserted(file, layout.with_comments(file, first)[0] if first else len(file.data), line, 1, 1)
+
+
+def _is_listed(link: Link) -> bool:
+    return link.node.type.endswith("specifier")
