@@ -6,7 +6,7 @@ Usage: .venv/bin/python benchmarks/crashes.py kill SEED COUNT
 The model is scripted. Each command is a fork of a process that has done its imports, so that signals land in the work.
 A run edits many files, runs a command that also changes ignored ones, checks and commits. Meanwhile a user keeps
 saving a file of their own. A quarter of the signals go to an undo of such a run instead, and a quarter of the runs
-have no sandbox, and so no overlay.
+have no sandbox, and so no overlay. Writes take little of the time, so a quarter of the signals are aimed at one.
 """
 
 import contextlib
@@ -43,6 +43,7 @@ set_coding_goal("Multiply.")
 """
 START = ("run", "mend double", "--auto", "--commit", "--check", "sleep 0.1", "--allow", COMMAND)
 SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
+WRITE_SECONDS = 0.02
 DISK_BYTES = 64_000_000
 FORKS = multiprocessing.get_context("forkserver")
 
@@ -74,11 +75,16 @@ class Trial:
     def git(self, *words):
         return subprocess.run(["git", *words], cwd=self.root, check=True, capture_output=True, text=True).stdout
 
-    def command(self, *arguments, signal_after=None, how=signal.SIGKILL, to_group=False, saves=()):
-        """The lines that it printed whole, and whether the signal came in time. The user saves at the given times."""
+    def command(self, *arguments, signal_after=None, how=signal.SIGKILL, to_group=False, saves=(), from_write=0):
+        """The lines that it printed whole, and whether the signal came in time. The user saves at the given times.
+
+        Times count from the start, or from the beginning of the write with the number `from_write`.
+        """
         with tempfile.NamedTemporaryFile() as output:
             details = (self.folder / "home", self.root, Path(output.name), arguments, self.sandbox)
             (process := FORKS.Process(target=child, args=details)).start()
+            while process.is_alive() and Path(output.name).read_bytes().count(b'"write_began"') < from_write:
+                time.sleep(0.0005)
             began = time.monotonic()
             for moment in sorted(saves):
                 process.join(max(began + moment - time.monotonic(), 0))
@@ -162,6 +168,8 @@ def kills(folder, endpoint, seed, count):
         if in_undo := rng.random() < 0.25:
             trial.command(*START)
         moment = rng.uniform(0, undo_seconds if in_undo else seconds)
+        if rng.random() < 0.25:
+            signalling["from_write"], moment = 1 if in_undo else rng.choice((1, 1, 2, 3)), rng.uniform(0, WRITE_SECONDS)
         saves = [rng.uniform(0, moment) for _ in range(2)]
         printed, was_hit = trial.command(
             *(["undo"] if in_undo else START), signal_after=moment, saves=saves, **signalling

@@ -149,8 +149,8 @@ class Editor:
         words, pins = _read(blocks, find_root(session.folder))
         run, options = session.run, self._options | {"mode": session.mode}
         state = session.engine.state(run) if run else None
-        if state and words == "/undo":
-            return [Undo(run)]
+        if state and words in ("/undo", "/undo --unsure"):
+            return [Undo(run, unsure=words != "/undo")]
         if not state or state.ended:
             return [Start(session.folder, words, options=options, pins=pins, after=run, group=session.id)]
         if (

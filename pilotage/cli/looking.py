@@ -9,6 +9,7 @@ from pilotage.engine.run import open_workspace
 from pilotage.records.errors import PilotageError
 from pilotage.tools import lookup, symbols
 from pilotage.tools.git import find_root
+from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
 from pilotage.ui import jsonl
 from pilotage.ui.terminal import console
@@ -25,10 +26,10 @@ def find(arguments: Namespace) -> int:
         )
     if not found.fragments:
         raise PilotageError(f"No {kind} of {arguments.name} in {workspace.root}.")
-    out = console()
+    out, secrets = console(), Secrets(workspace)
     for fragment in found.fragments:
         line = symbols.naming_line(workspace, fragment)
-        text = workspace.source_of(fragment.version).line(line).strip()[:300]
+        text = secrets.mask_lines(workspace.source_of(fragment.version).line(line).strip())[:300]
         if arguments.json:
             jsonl.write(
                 kind,

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from pilotage.engine import clearing, gates, journal, policies
 from pilotage.engine.actions import staged
@@ -95,7 +94,7 @@ def _approved(run: Run, command: str) -> tuple[str, bool]:
         warning = "\n".join(
             filter(None, [decision.reason, "It runs with no sandbox." * (not clearing.has_sandbox(run))])
         )
-        always = not asked or decision is policies.DESTRUCTIVE
+        always = not asked or decision in policies.WAIVABLE
         answer = gates.require(run, "command", command, command, for_person=asked, warning=warning, always=always)
     return command if answer.text is None else answer.text, answer.by == "person"
 
@@ -121,7 +120,7 @@ def _shell(run: Run, command: str, timeout: float, sandboxed: bool, by_name: boo
             return
 
     def act(unsaved: list[str]) -> shell.Finished:
-        guarded = jail and replace(jail, frozen=(*jail.frozen, *(run.root / path for path in unsaved)))
+        guarded = jail and jail.guarding(run.root, unsaved)
         return shell.run(run.secrets.unmask(command), run.root, timeout, guarded, lambda: journal.pulse(run))
 
     _once(run, command, sandboxed, act)

@@ -168,6 +168,7 @@ class Engine(Reader):
         folder = command.folder.resolve().relative_to(root).as_posix()
         first = e.RunStarted(command.task, str(root), folder, command.plan, command.options, extensions.names())
         first = replace(first, flow=command.flow, review=command.review, group=command.group, check=command.check)
+        first = replace(first, keyed_masks=True)
         vet(first, loaded.settings, command.worktree)
         warnings = loaded.warnings
         if command.worktree:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from pilotage.engine.fold_flows import flows, reviews
@@ -16,7 +17,7 @@ ABOUT_A_MODEL = "model:"
 
 
 def fold(events: list[e.Stored], tip: int | None = None) -> State:
-    """The state on the newest branch, or at the event `tip`. Money and the numbers of gates count on any branch."""
+    """The state on the newest branch, or at the event `tip`. Money, backups and gates' numbers count on any branch."""
     first, *branch = branch_to(events, tip)
     start = first.event
     assert isinstance(start, e.RunStarted)
@@ -26,15 +27,16 @@ def fold(events: list[e.Stored], tip: int | None = None) -> State:
     if len(branch) + 1 == len(events):
         return state
     for stored in events:
-        everywhere = _money(everywhere, stored.event)
+        everywhere = _backups(_money(everywhere, stored.event), stored.event)
     gates, retries = (sum(isinstance(each.event, kind) for each in events) for kind in (e.GateOpened, e.Retried))
     state = replace(state, spend=everywhere.spend, held=everywhere.held, asking=everywhere.asking)
+    state = replace(state, backup=everywhere.backup, overwritten=everywhere.overwritten)
     return replace(state, gates_opened=gates, retries=retries)
 
 
 def apply(state: State, stored: e.Stored) -> State:
     after, event = state, stored.event
-    for part in (_money, _steering, _files, _checks, _run, flows, reviews):
+    for part in (_money, _steering, _files, _backups, _checks, _run, flows, reviews):
         after = part(after, event)
     return replace(after, head=stored.seq, step=_step(after.step, state.gate, event))
 
@@ -97,6 +99,8 @@ def _files(state: State, event: e.Event) -> State:
             return _after_command(state, event)
         case e.ChecksWrote(change, _, litter):
             return replace(_edited(state, change), litter=state.litter.union(litter))
+        case e.OverwritesAdopted(changes):
+            return reduce(_perhaps_edited, changes, state)
         case e.Undone(change, _, edits, redo):
             steps = ", ".join(str(step) for step in sorted({state.edits[each] for each in edits}))
             return replace(
@@ -113,12 +117,26 @@ def _files(state: State, event: e.Event) -> State:
     return state
 
 
+def _backups(state: State, event: e.Event) -> State:
+    match event:
+        case e.BackupTaken(manifest):
+            return replace(state, backup=manifest)
+        case e.BackupCompared(change):
+            return replace(state, backup="", overwritten=(*state.overwritten, change) if change else state.overwritten)
+        case e.OverwritesAdopted():
+            return replace(state, overwritten=())
+    return state
+
+
 def _after_command(state: State, ended: e.CommandEnded) -> State:
     state = _edited(state, tuple(file for file in ended.change if file.path not in ended.unsure))
-    if unsure := tuple(file for file in ended.change if file.path in ended.unsure):
-        state = replace(_edited(state, unsure), unsure=state.unsure | {len(state.changes)})
+    state = _perhaps_edited(state, tuple(file for file in ended.change if file.path in ended.unsure))
     touched = state.changed_by_commands | {file.path for file in ended.change}
     return replace(state, changed_by_commands=touched, commands=state.commands + 1, writing=None)
+
+
+def _perhaps_edited(state: State, change: Change) -> State:
+    return replace(_edited(state, change), unsure=state.unsure | {len(state.changes)}) if change else state
 
 
 def _edited(state: State, change: Change) -> State:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from pilotage.engine.run import Run
 from pilotage.records import events as e
+from pilotage.records.changes import Change
 from pilotage.records.prompts import Usage
 from pilotage.store.database import Database
 from pilotage.tools import diffs, snapshots, writer
 from pilotage.tools.git import GitError
 from pilotage.tools.leftovers import describe
 from pilotage.tools.objects import LostContent
-from pilotage.tools.tree import authorship
+from pilotage.tools.tree import authorship, backup
 
 _LAST_BREATH = 1.0
 
@@ -51,9 +52,8 @@ def end_command(run: Run, exit_code: int | None, output: str = "", blocked: str 
         return
     try:
         change = snapshots.changes_since(run.workspace, began.before)
-        if died and _pulse_file(run).exists():
-            end = _pulse_file(run).stat().st_mtime + _LAST_BREATH
-            change = tuple(file for file in change if not file.after or os.lstat(run.root / file.path).st_ctime <= end)
+        if died:
+            change = _before_death(run, change)
         run.secrets.scan()
         diff, lost = diffs.unified(run.workspace, change), snapshots.lost_since(run.workspace, began.before)
     except (LostContent, GitError):
@@ -67,10 +67,30 @@ def end_command(run: Run, exit_code: int | None, output: str = "", blocked: str 
     run.emit(replace(ended, change=change, diff=diff, lost=lost, unsure=unsure))
 
 
+def compare_backup(run: Run, died: bool = False) -> None:
+    """Record which files of the backup have changed while checks ran."""
+    try:
+        change = backup.overwritten(run.workspace, run.state.backup)
+    except LostContent:
+        change = ()
+    if died:
+        change = _before_death(run, change)
+    paths = {file.path for file in change} - set(run.state.overwritten_paths)
+    run.emit(e.BackupCompared(change))
+    if paths:
+        run.emit(
+            e.Warned(
+                f"Changed or removed while the checks ran, by them or by you: {', '.join(sorted(paths)[:10])}. "
+                f"Copies are kept, which `pilotage undo {run.state.run} --unsure` brings back."
+            )
+        )
+
+
 def unsettled(database: Database, root: Path) -> set[str]:
     return {
         *database.runs_with_unmatched(root, e.WriteBegan, e.ChangeApplied, e.Undone, e.CommandEnded, e.WriteReversed),
         *database.runs_with_unmatched(root, e.CommandBegan, e.CommandEnded),
+        *database.runs_with_unmatched(root, e.BackupTaken, e.BackupCompared),
         *database.runs_with_more(root, e.ModelAsked, e.ModelCalled),
     }
 
@@ -87,6 +107,8 @@ def recover(run: Run) -> None:
             run.emit(e.WriteReversed(f"An earlier process died while writing, and its change may be half made. {loss}"))
     if run.step.pending.began and not run.step.pending.finished:
         end_command(run, None, died=True)
+    if run.state.backup:
+        compare_backup(run, died=True)
     for asked in run.state.asking:
         # How long the reply was is unknown, so the rest of the reservation stays held.
         usage, error = Usage(asked.tokens, estimated=True), "The process died before the reply was recorded."
@@ -94,6 +116,14 @@ def recover(run: Run) -> None:
         run.emit(
             e.ModelCalled(asked.role, asked.model, asked.prompt, "", usage, asked.usd, 0.0, False, error, released)
         )
+
+
+def _before_death(run: Run, change: Change) -> Change:
+    """A change without the files that were written after the last mark of being alive."""
+    if not _pulse_file(run).exists():
+        return change
+    end = _pulse_file(run).stat().st_mtime + _LAST_BREATH
+    return tuple(file for file in change if not file.after or os.lstat(run.root / file.path).st_ctime <= end)
 
 
 def _ending(run: Run, began: e.WriteBegan) -> e.Event:

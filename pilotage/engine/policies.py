@@ -21,6 +21,9 @@ from pilotage.tools import bash, globs, hazards
 
 DEFER = Decision("defer")
 DESTRUCTIVE = Decision("request", "This can destroy uncommitted work.")
+REVEALING = Decision("request", "git holds files that `exclude` hides, and this could print them.")
+# A person may answer these once for all.
+WAIVABLE = DESTRUCTIVE, REVEALING
 _STRICTEST_FIRST = ("reject", "request", "defer", "approve")
 
 
@@ -70,7 +73,7 @@ def judge(run: Run, call: ToolCall) -> Decision:
         next((decision for each in judges if (decision := each(piece)).verdict != "defer"), DEFER)
         for piece in pieces or [_Piece()]
     ]
-    return min(decisions, key=lambda decision: (_STRICTEST_FIRST.index(decision.verdict), decision is DESTRUCTIVE))
+    return min(decisions, key=lambda decision: (_STRICTEST_FIRST.index(decision.verdict), decision in WAIVABLE))
 
 
 def _judges(run: Run, call: ToolCall) -> Iterator[_Judge]:
@@ -147,7 +150,7 @@ def _by_rule(rule: Rule, call: ToolCall, piece: _Piece) -> Decision:
 
 
 def _by_default(run: Run, command: str, piece: _Piece) -> Decision:
-    """A pattern with a `*` does not cover the destruction of work; the command written out in full does."""
+    """A pattern with a `*` does not cover a hazard; the command written out in full does."""
     assert piece.part
     allowed, part = run.settings.allow, piece.part
     if command.strip() in allowed or part.text in allowed or run.services.database.fact(run.root, "always", command):
@@ -156,6 +159,8 @@ def _by_default(run: Run, command: str, piece: _Piece) -> Decision:
     elsewhere = any(each.resembles("cd *") or each.resembles("pushd *") for each in bash.parts(command))
     if hazards.destroys_work(run.workspace, part, ours, elsewhere):
         return DESTRUCTIVE
+    if hazards.reveals_excluded(run.workspace, part):
+        return REVEALING
     return Decision("approve") if any(map(part.is_covered, allowed)) else DEFER
 
 

@@ -113,7 +113,7 @@ class Run:
 
     @cached_property
     def secrets(self) -> Secrets:
-        return Secrets(self.workspace)
+        return Secrets(self.workspace, self.state.start.keyed_masks)
 
     def mask(self, text: str) -> str:
         return self.secrets.mask(text)

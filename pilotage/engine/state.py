@@ -87,7 +87,8 @@ class State:
 
     `changes` are all writes, those of undos too. `edits` gives the step of each that is no undo, by its place there.
     `exact` are the places of those that a refactoring made, with no edit by hand. `unsure` are those of what
-    changed while a command ran, and may be someone else's work.
+    changed while a command ran, and may be someone else's work. `overwritten` are other files that changed while checks
+    ran, and are no part of the run. `backup` is the manifest of their copies while checks are running.
     `held` is the money reserved for calls that have not ended, on any branch. In a workflow, `task` is the open
     stage's, and `laps` counts the jumps back. `trials` are those that need not run again, by their keys, and
     `contested` says for each failure that the Planner contests whether the person agreed.
@@ -130,6 +131,8 @@ class State:
     trials: Mapping[str, e.CheckTried] = field(default_factory=dict)
     baselines: Mapping[Check, e.CheckTried] = field(default_factory=dict)
     litter: frozenset[str] = frozenset()
+    backup: str = ""
+    overwritten: tuple[Change, ...] = ()
     skips: int = 0
     contested: Mapping[str, bool] = field(default_factory=dict)
     declined_checks: frozenset[str] = frozenset()
@@ -190,6 +193,10 @@ class State:
     def files(self) -> tuple[str, ...]:
         """Those that the run changed, apart from changes that are undone."""
         return tuple(self.paths_of(self.edits.keys() - self.undone))
+
+    @property
+    def overwritten_paths(self) -> list[str]:
+        return sorted({file.path for change in self.overwritten for file in change})
 
     def paths_of(self, places: Iterable[int]) -> list[str]:
         return sorted({file.path for at in places for file in self.changes[at]})

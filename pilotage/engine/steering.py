@@ -46,16 +46,22 @@ def skip(run: Run, is_at_work: bool) -> None:
 
 
 def undo(run: Run, command: Undo) -> None:
+    if command.unsure and command.step is None and run.state.overwritten:
+        for change in run.state.overwritten:
+            run.secrets.learn(change)
+        run.emit(e.OverwritesAdopted(run.state.overwritten))
     state, what = run.state, f"Run {command.run}" if command.step is None else f"Step {command.step}"
+    overwritten = state.overwritten_paths if command.step is None else []
     scope = [place for place, step in state.edits.items() if command.step in (None, step)]
-    if not scope:
+    if not (scope or overwritten):
         steps = ", ".join(map(str, sorted(set(state.edits.values()))))
         raise PilotageError(
             f"{what} changed no file, so there is nothing to undo." + f" These steps did: {steps}." * bool(steps)
         )
     doubtful = [place for place in scope if place in state.unsure - state.undone and not command.unsure]
+    left = sorted({*state.paths_of(doubtful), *overwritten})
     if not (scope := [place for place in scope if place not in doubtful]):
-        raise PilotageError(f"Nothing was undone. {_left_alone(state, doubtful)}")
+        raise PilotageError(f"Nothing was undone. {_left_alone(state, left)}")
     if live := [place for place in scope if place not in state.undone]:
         changes, edits = inverse([state.changes[place] for place in live]), live
     else:
@@ -65,18 +71,18 @@ def undo(run: Run, command: Undo) -> None:
             inverse([latest.change]) if len(edits) == len(latest.edits) else [state.changes[each] for each in edits]
         )
     _restore(run, changes, edits, redo=not live, skip_conflicts=command.skip_conflicts)
-    if live and doubtful:
-        run.emit(e.Warned(_left_alone(state, doubtful)))
+    if live and left:
+        run.emit(e.Warned(_left_alone(state, left)))
     ended = (stored.event for stored in branch_to(run.services.database.events(state.run)))
     if live and (lost := [path for event in ended if isinstance(event, e.CommandEnded) for path in event.lost]):
         remedy = "If one was only renamed, undo again to get it back under its new name."
         run.emit(e.Warned(f"No snapshot held {', '.join(lost[:10])}, which a command removed. {remedy}"))
 
 
-def _left_alone(state: State, places: Sequence[int]) -> str:
+def _left_alone(state: State, paths: Sequence[str]) -> str:
     return (
-        f"These changed while a command ran, and are left as they are in case that was you: "
-        f"{', '.join(state.paths_of(places)[:20])}. To take them back too: pilotage undo {state.run} --unsure"
+        "These changed while a command or a check ran, and are left as they are in case that was you: "
+        f"{', '.join(paths[:20])}. To take them back too: pilotage undo {state.run} --unsure"
     )
 
 

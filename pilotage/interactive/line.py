@@ -57,7 +57,7 @@ class Line:
             self._above,
             placeholder=self._placeholder,
             prompt_continuation=lambda width, *_: " " * width,
-            history=PrivateHistory(private_folder(places.home(), helm.root) / "history"),
+            history=PrivateHistory(private_folder(places.home(), helm.root) / "history", helm.workspace),
             completer=ThreadedCompleter(completer),
             complete_while_typing=Condition(self._completes),
             reserve_space_for_menu=7,

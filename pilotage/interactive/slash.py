@@ -20,6 +20,7 @@ from pilotage.records.reviews import Scope
 from pilotage.ui import narration, reports, text
 
 _SKIP = "--skip-conflicts"
+_UNSURE = "--unsure"
 _MODES = ("manual", "critic", "auto")
 _ACTIONS: tuple[Literal["add", "pin", "unpin", "drop"], ...] = ("add", "pin", "unpin", "drop")
 _KEYS = {
@@ -97,9 +98,9 @@ def _diff(helm: Helm) -> None:
     helm.terminal.say(text.diff(diff) if diff else Text("This run has changed nothing."))
 
 
-def _undo(helm: Helm, step: str, skip: str) -> None:
+def _undo(helm: Helm, step: str, flags: str) -> None:
     helm.require_rest()
-    state = helm.engine.submit(Undo(helm.task().run, int(step) if step else None, bool(skip)))
+    state = helm.engine.submit(Undo(helm.task().run, int(step) if step else None, _SKIP in flags, _UNSURE in flags))
     helm.catch_up()
     helm.tell(f"/undo{f' {step}' * bool(step)} again {'takes it back' if state.undos[-1].redo else 'puts it back'}.")
 
@@ -235,6 +236,7 @@ def _quit(_: Helm) -> None:
     raise EOFError
 
 
+_UNDO = rf"(?:(\d{{1,9}})(?:\s+|\Z))?((?:(?:{_SKIP}|{_UNSURE})(?:\s+|\Z))*)"
 _STEP = rf"(?:(\d{{1,9}})(?:\s+|\Z))?(?:({_SKIP})(?:\s+|\Z))?"
 COMMANDS = {
     "memento": Slash(
@@ -250,7 +252,7 @@ COMMANDS = {
     "checks": Slash(
         _checks, "show or change the checks, one a line", "[COMMAND | detect | none]", "(.*)", ("detect", "none")
     ),
-    "undo": Slash(_undo, "take back the task's changes, or a step's", "[STEP]", _STEP, (_SKIP,)),
+    "undo": Slash(_undo, "take back the task's changes, or a step's", "[STEP]", _UNDO, (_SKIP, _UNSURE)),
     "retry": Slash(_retry, "go back to a step and try again", "[STEP] [NOTE]", f"{_STEP}((?!-).*)", (_SKIP,)),
     "resume": Slash(_resume, "go on with this run, or an earlier one", "[RUN]", r"(\w*)"),
     "new": Slash(_new, "leave the task and its memento behind"),

@@ -9,7 +9,7 @@ from pilotage.llm.transport import Ending, TransportError
 from pilotage.records.prompts import Usage
 
 _CUT_OFF = ("length", "model_length")
-_FAILED = ("error", "network_error", "abort", "insufficient_system_resource", "MALFORMED_RESPONSE")
+FAILED = ("error", "network_error", "abort", "insufficient_system_resource", "MALFORMED_RESPONSE")
 _THINKING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text", "thinking", "reasoning_details")
 _THINKING_PARTS = ("thinking", "reasoning")
 _MOST_TOKENS = 10**12
@@ -25,16 +25,20 @@ def read(stream: Iterable[Any], incoming: Incoming) -> Ending:
             # litellm turns most reasons into "stop" or "content_filter", and keeps the provider's own here.
             own = _field(choice, "provider_specific_fields")
             detail = _text(_field(own, "native_finish_reason") or _field(own, "block_reason")) or detail
-            delta = _field(choice, "delta")
-            refusal += _text(_field(delta, "refusal"))
-            incoming.add(*_text_and_thinking(delta))
+            incoming.add(*_text_and_thinking(_field(choice, "delta")))
+        refusal += refusal_in(chunk)
     if not finish:
         raise TransportError("The reply broke off, or was no stream of chat completions.", retryable=True)
-    if finish in _FAILED or detail in _FAILED:
+    if finish in FAILED or detail in FAILED:
         raise TransportError(f"The provider gave up on the reply ({detail or finish}).", retryable=True)
     if finish == "content_filter":
         refusal = refusal or detail or "a safety filter"
     return Ending(finish in _CUT_OFF, _usage(usage), refusal)
+
+
+def refusal_in(chunk: Any) -> str:
+    choices = _as_list(_field(chunk, "choices"))[:1]
+    return "".join(_text(_field(_field(choice, "delta"), "refusal")) for choice in choices)
 
 
 def _chunks(stream: Iterable[Any]) -> Iterator[Any]:

@@ -63,9 +63,38 @@ def _keep_ollamas_text() -> None:
     Reader.chunk_parser = parse_verbatim
 
 
+@cache
+def _keep_finish_reasons() -> None:
+    """Keep the finish reasons of failures. litellm turns them into "stop", and half a reply would pass for whole."""
+    from litellm.types.utils import StreamingChoices
+
+    construct = StreamingChoices.__init__
+
+    def construct_verbatim(choice: Any, finish_reason: Any = None, *args: Any, **kwargs: Any) -> None:
+        construct(choice, finish_reason, *args, **kwargs)
+        if finish_reason in chunks.FAILED:
+            choice.finish_reason = finish_reason
+
+    StreamingChoices.__init__ = construct_verbatim
+
+
+def _overhear_refusal(stream: Any) -> list[str]:
+    """A list that fills with the pieces of a refusal, which litellm drops."""
+    pieces, create = list[str](), stream.chunk_creator
+
+    def create_overheard(chunk: Any) -> Any:
+        pieces.append(chunks.refusal_in(chunk))
+        return create(chunk=chunk)
+
+    stream.chunk_creator = create_overheard
+    return pieces
+
+
 def send(request: Request, incoming: Incoming) -> Ending:
     with closing(_open(request, incoming)) as stream:
+        refusal = _overhear_refusal(stream)
         ending = chunks.read(stream, incoming)
+        ending = replace(ending, refusal=ending.refusal or "".join(refusal))
         # litellm makes up a last chunk with counts of its own if the provider sent none.
         counted = any(getattr(chunk, "usage", None) for chunk in stream.chunks)
     return ending if counted else replace(ending, usage=None)
@@ -73,6 +102,7 @@ def send(request: Request, incoming: Incoming) -> Ending:
 
 def _open(request: Request, incoming: Incoming) -> Any:
     litellm, model = _litellm(), request.model
+    _keep_finish_reasons()
     if model.provider in OLLAMA:
         _keep_ollamas_text()
     keyless = model.provider == "openai" and own_endpoint(model) and not key_variable("openai")

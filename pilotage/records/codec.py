@@ -59,6 +59,7 @@ _REFERENCES = frozenset(
         "version",
         "tree",
         "left_out",
+        "manifest",
         "modes",
         "seen",
         "model",

@@ -83,7 +83,7 @@ class Skip:
 class Undo:
     """Take back a run's changes, or one step's. What is already undone is put back.
 
-    With `unsure`, also what changed while a command ran and may be someone else's work.
+    With `unsure`, also what changed while a command or a check ran and may be someone else's work.
     """
 
     run: str

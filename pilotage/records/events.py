@@ -37,6 +37,7 @@ class RunStarted:
 
     `extensions` names the tools and policies that a program added, without which the run must not go on.
     If `root` is a worktree made for the run, `origin` is the repository. A `group` is a batch or an editor's session.
+    A run without `keyed_masks` was stored with names in the masks of its secrets.
     """
 
     task: str
@@ -51,6 +52,7 @@ class RunStarted:
     branch: str = ""
     group: str = ""
     check: Comparison | None = None
+    keyed_masks: bool = False
 
     @property
     def only_looks(self) -> bool:
@@ -347,6 +349,27 @@ class ChecksWrote:
 
 
 @dataclass(frozen=True)
+class BackupTaken:
+    """Checks are about to run. `manifest` is the blob that lists the copies of files that git could not restore."""
+
+    manifest: str
+
+
+@dataclass(frozen=True)
+class BackupCompared:
+    """`change` has the files of the backup that were changed or removed while the checks ran, by them or a person."""
+
+    change: Change = ()
+
+
+@dataclass(frozen=True)
+class OverwritesAdopted:
+    """The person wants those changes undone too. From here on they count among the run's own, as unsure."""
+
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True)
 class ChecksEnded:
     """All of a step's checks that are due have run."""
 
@@ -386,7 +409,7 @@ Event = (
     | EntryAdded | EntryPinned | EntryDropped | TodoAdded | TodoClosed | IntentSet
     | Refactored | ChangeProposed | WriteBegan | WriteReversed | ChangeApplied | CommandBegan | CommandEnded
     | CheckBegan | CheckTried | CheckSkipped | CheckRan | ChecksWrote | ChecksEnded | EvidenceLapsed
-    | Contested | Summarized
+    | BackupTaken | BackupCompared | OverwritesAdopted | Contested | Summarized
     | StageBegan | StageEnded | UnitsFound | ReviewReady | FindingsChanged | UnitsAccepted
 )  # fmt: skip
 

@@ -10,7 +10,7 @@ from pilotage.tools.objects import blob_id
 from pilotage.tools.workspace import MAX_FILE_BYTES, Workspace
 
 # A file that was written this recently could be written again without its times showing it.
-_UNSETTLED_NANOSECONDS = 2_000_000_000
+UNSETTLED_NANOSECONDS = 2_000_000_000
 
 
 class Contents:
@@ -41,7 +41,7 @@ class Contents:
                 blob = str(stamp)
         except OSError:
             return ""
-        if time.time_ns() - status.st_ctime_ns > _UNSETTLED_NANOSECONDS:
+        if time.time_ns() - status.st_ctime_ns > UNSETTLED_NANOSECONDS:
             self._known[path] = stamp, blob
         return blob
 

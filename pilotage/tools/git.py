@@ -60,6 +60,16 @@ def tracked(root: Path) -> set[str]:
         return set()
 
 
+def tracked_by_state(root: Path) -> dict[str, bool]:
+    """For each tracked file, whether it differs from what git holds of it."""
+    try:
+        entries = names(git(root, "ls-files", "-z", "-t", "--cached", "--modified")) if (root / ".git").exists() else []
+    except GitError:
+        return {}
+    edited = {entry[2:] for entry in entries if entry.startswith("C ")}
+    return {entry[2:]: entry[2:] in edited for entry in entries}
+
+
 def ignored_among(root: Path, paths: Sequence[str]) -> list[str]:
     """A tracked file is not ignored, whatever the rules say."""
     if not (paths and (root / ".git").exists()):

@@ -1,4 +1,4 @@
-"""Shell commands that can destroy uncommitted work. It is a list of the usual ways, not a proof of safety."""
+"""Shell commands that can destroy uncommitted work or print an excluded file. These are the usual ways, not all."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pilotage.tools.bash import Part
-from pilotage.tools.git import GitError, git, names
+from pilotage.tools.git import GitError, git, names, tracked
 from pilotage.tools.workspace import Workspace
 
 _DESTRUCTIVE = re.compile(
@@ -18,6 +18,29 @@ _DESTRUCTIVE = re.compile(
     ) | find\ .*-delete\b | (?:shred|truncate)\b | rsync\ .*--delete | (?:hg|svn)\ (?:revert|purge)""",
     re.VERBOSE,
 )
+# These print names, states or messages, and nothing of a file.
+_DISCREET = re.compile(
+    r"""git\ (?:
+        (?:status|log|add|commit)\b
+        (?!.*\ (?:-[a-zA-Z]*[puvULce]|--(?!oneline|short|porcelain|stat|format|pretty|name-|\ )))
+      | (?:ls-files|ls-tree|rev-parse|rev-list|branch|tag|remote|describe|shortlog|config|mv|rm|switch|fetch|push)\b
+    )""",
+    re.VERBOSE,
+)
+
+
+def reveals_excluded(workspace: Workspace, part: Part) -> bool:
+    """Whether this is a git command that prints contents, in a repository where git holds an excluded file."""
+    prints = any(words[0] == "git" and not _DISCREET.match(" ".join(words)) for words in part.readings)
+    if not (prints and workspace.exclude):
+        return False
+    if any(map(workspace.excludes, tracked(workspace.root))):
+        return True
+    try:
+        ever = git(workspace.root, "log", "--all", "--format=", "--name-only", "--no-renames", "--diff-filter=A", "-z")
+    except GitError:
+        return False
+    return any(map(workspace.excludes, names(ever)))
 
 
 def destroys_work(workspace: Workspace, part: Part, ours: Collection[str], elsewhere: bool) -> bool:

@@ -9,8 +9,8 @@ import shutil
 import struct
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -31,7 +31,7 @@ class Jail:
 
     `frozen` paths stay read-only inside a writable one. `temporary` stands in for /tmp. `mounted` has bubblewrap's
     options for a writable folder that is to show something else than it holds. `ports` of the loopback and Unix
-    `sockets` can be reached even with no `network`.
+    `sockets` can be reached even with no `network`. `unsaved` paths are read-only because no copy of them is kept.
     """
 
     readable: tuple[Path, ...]
@@ -45,6 +45,14 @@ class Jail:
     mounted: Mapping[Path, tuple[str, ...]] = field(default_factory=dict)
     ports: tuple[int, ...] = ()
     sockets: tuple[Path, ...] = ()
+    unsaved: tuple[Path, ...] = ()
+
+    def guarding(self, root: Path, unsaved: Iterable[str]) -> "Jail":
+        """The same sandbox with these paths read-only, but for those that the settings make writable by name."""
+        granted = [path for path in self.writable if root in path.parents]
+        paths = (root / each for each in unsaved)
+        kept = (path for path in paths if path.exists() and not path.is_symlink())
+        return replace(self, unsaved=tuple(path for path in kept if not any(map(path.is_relative_to, granted))))
 
     def environment(self) -> dict[str, str]:
         kept = {key: value for key, value in os.environ.items() if _KEPT_VARIABLES.match(key)}
@@ -71,7 +79,11 @@ class Jail:
             return f"reaching {port} on this machine"
         if symptoms.network and not self.network:
             return "reaching the network"
-        if symptoms.read_only or (sys.platform == "darwin" and "Operation not permitted" in output):
+        is_denied = symptoms.read_only or (sys.platform == "darwin" and "Operation not permitted" in output)
+        guarded = next((path for path in self.unsaved if path.name in output), None)
+        if guarded and (is_denied or "resource busy" in output):  # a mount cannot be removed
+            return f"changing {guarded}, which is too large to save"
+        if is_denied:
             return "writing outside the workspace, or to .git"
         return next((f"reading {path}" for path in symptoms.missing if self._keeps_from_file(path)), "")
 
@@ -96,7 +108,7 @@ class Jail:
             rule("deny file-read-data file-write*", self.hidden),
             rule("allow file-read-data", (*self.readable, *self.sockets, *writable)),
             rule("allow file-write*", writable),
-            rule("deny file-write*", self.frozen),
+            rule("deny file-write*", (*self.frozen, *self.unsaved)),
             rule("deny file-read-data file-write*", self.excluded),
         ]
         return "\n".join(filter(None, rules))
@@ -147,7 +159,7 @@ class Jail:
         mounts: dict[Path, tuple[str, ...]] = {path: ("--ro-bind", str(path)) for path in self.readable}
         mounts |= {path: ("--ro-bind", str(path)) for path in self.sockets if self._hides(path)}
         mounts |= {path: self.mounted.get(path, ("--bind", str(path))) for path in self.writable}
-        mounts |= {path: ("--ro-bind", str(path)) for path in self.frozen}
+        mounts |= {path: ("--ro-bind", str(path)) for path in (*self.frozen, *self.unsaved)}
         mounts |= dict.fromkeys(self.excluded, ("--ro-bind", os.devnull))
         # The outer first, so that the nearest rule holds for each path.
         for path in sorted({*mounts, *emptied}):
@@ -167,6 +179,8 @@ def remedy(blocked: str) -> str:
         if blocked.startswith(start):
             path = json.dumps(blocked.removeprefix(start), ensure_ascii=False)
             return f"To let it in, add `{setting} = [{path}]` to your settings."
+    if blocked.startswith("changing"):
+        return "To let it do so for good, list that path under `sandbox_write` in your settings."
     if blocked.startswith("writing"):
         return "To let it write outside the workspace, list the folder under `sandbox_write` in your settings."
     return "To let it reach the network, pass --network." if blocked else ""

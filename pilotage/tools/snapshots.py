@@ -4,6 +4,7 @@ import json
 import os
 import stat
 from collections.abc import Callable
+from pathlib import PurePosixPath
 
 from pilotage.records.changes import REGULAR, Change, FileChange, Snapshot, Version
 from pilotage.tools import ignored
@@ -16,6 +17,8 @@ MAX_UNTRACKED_BYTES = 50_000_000
 # What a file takes in the store, however small it is.
 _LEAST_BYTES = 2000
 _MOST_NAMED = 100
+# bubblewrap takes 9,000 arguments, and each mount slows the start of a command.
+_MOST_MOUNTED = 500
 
 
 def take(workspace: Workspace) -> Snapshot:
@@ -23,18 +26,45 @@ def take(workspace: Workspace) -> Snapshot:
     workspace.refresh()
     listed = set(workspace.files())
     others = (listed - tracked(workspace.root)) | set(ignored.irreplaceable(workspace))
-    sizes, room = sorted((_size(workspace, path), path) for path in others), MAX_UNTRACKED_BYTES
-    too_large = {path for size, path in sizes if (room := room - max(size, _LEAST_BYTES)) < 0}
+    too_large = beyond_room(workspace, others)
     return _healing(workspace, lambda: _snapshot(workspace, (listed | others) - too_large, too_large))
+
+
+def beyond_room(workspace: Workspace, paths: set[str]) -> set[str]:
+    """The files that are left when the store has taken its share of them, the smallest first."""
+    sizes, room = sorted((_size(workspace, path), path) for path in paths), MAX_UNTRACKED_BYTES
+    return {path for size, path in sizes if (room := room - max(size, _LEAST_BYTES)) < 0}
 
 
 def unsaved(workspace: Workspace, snapshot: Snapshot) -> list[str]:
     """What a snapshot had no room for. Many files are named by their folders."""
     paths = {path for path in names(workspace.objects.get(snapshot.left_out)) if not path.endswith("/")}
     paths = {path for path in paths if _size(workspace, path) and not ignored.is_remakeable(workspace.root, path)}
-    while len(paths) > _MOST_NAMED and (depth := max(path.count("/") for path in paths)):
-        paths = {path.rpartition("/")[0] if path.count("/") == depth else path for path in paths}
-    return sorted(paths)
+    return by_folder(workspace, paths)
+
+
+def by_folder(workspace: Workspace, paths: set[str]) -> list[str]:
+    """Fewer names for many files. A folder with other files in it is named only if the sandbox could not take more."""
+    if len(paths) > _MOST_NAMED:
+        others = {*workspace.files(), *ignored.irreplaceable(workspace)} - paths
+        paths = _folded(paths, _MOST_NAMED, _folders_of(others))
+        paths = _folded(paths, _MOST_MOUNTED, _folders_of(tracked(workspace.root) & others))
+    return sorted(_folded(paths, _MOST_MOUNTED, set()))
+
+
+def _folded(paths: set[str], most: int, spared: set[str]) -> set[str]:
+    """Folders take the place of what they hold, the deepest first, until there are few enough."""
+    for depth in range(max((path.count("/") for path in paths), default=0), 0, -1):
+        if len(paths) <= most:
+            break
+        folders = {path.rpartition("/")[0] for path in paths if path.count("/") == depth} - spared
+        paths = folders | {path for path in paths if path.rpartition("/")[0] not in folders}
+    return paths
+
+
+def _folders_of(paths: set[str]) -> set[str]:
+    parents = {path.rpartition("/")[0] for path in paths}
+    return parents | {str(folder) for parent in parents for folder in PurePosixPath(parent).parents}
 
 
 def changes_since(workspace: Workspace, before: Snapshot) -> Change:

@@ -71,7 +71,10 @@ class Workspace:
         return is_private or any(glob.fullmatch(path) for glob in self.exclude)
 
     def may_hold(self, path: str) -> bool:
-        return not (self.excludes(path) or self._is_ours(f"{self.root}/{path}"))
+        return not (self.excludes(path) or self.is_store(path))
+
+    def is_store(self, path: str) -> bool:
+        return self._is_ours(f"{self.root}/{path}")
 
     def repositories(self) -> list[Path]:
         """The root, and the repositories nested in it when it was last listed."""

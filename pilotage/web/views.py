@@ -53,6 +53,7 @@ def run(state: State, workers: Workers) -> Data:
         "trouble": workers.trouble.get(state.run, ""),
         "gate": state.gate and codec.dump(state.gate) | {"title": GATE_TITLES[state.gate.kind], "content": None},
         "files": state.files,
+        "unsure": sorted({*state.paths_of(state.unsure - state.undone), *state.overwritten_paths}),
         "undone_by_step": {step: step not in standing for step in state.edits.values()},
         "goals": [
             {

@@ -27,7 +27,7 @@ def test_a_task_is_carried_out_looked_at_undone_retried_and_followed_up(buggy, m
     seat.says("/diff", "+    return n * 2")
     seat.says("/log 2", ":2s/+/*/")
     assert "summarizer" in seat.says("/cost", "Total")
-    seat.says("/undo", "again puts it back")
+    seat.says("/undo --unsure", "again puts it back")
     assert "n + 2" in buggy["calc.py"]
 
     seat.says("/mode auto", "The mode is auto")

@@ -167,6 +167,7 @@ BLOCKED = {
         (GEMINI, events(BLOCKED)),
         (GPT, openai("half", stop="content_filter")),
         (GPT, openai("I cannot help.", part="refusal")),
+        (VLLM, openai("I cannot help.", part="refusal")),
     ],
 )
 def test_a_refusal_is_named_as_such_billed_and_not_repeated(wire, ledger, name, reply):
@@ -186,6 +187,7 @@ def test_a_refusal_is_named_as_such_billed_and_not_repeated(wire, ledger, name, 
         (GEMINI, gemini("half", stop="MALFORMED_RESPONSE")),
         (GPT, openai("half", stop=None, then=[{"error": {"message": "The server had an error."}}])),
         (GPT, openai("half", stop="error")),
+        (VLLM, openai("half", stop="error")),
         (OLLAMA, ollama("half", stop=None, then=[{"error": "the runner has stopped"}])),
     ],
 )

@@ -148,6 +148,18 @@ def test_excluded_paths_are_hidden_from_every_tool_and_from_commands(repo, user_
     assert repo["b.private.py"] == "hidden = 2\n"
 
 
+@pytest.mark.parametrize("is_still_tracked", [True, False])
+def test_a_git_command_that_could_print_an_excluded_file_asks(repo, user_settings, sandbox, is_still_tracked):
+    user_settings('exclude = ["vault"]\nallow = ["git *"]')
+    repo.add({"vault/a": "hidden\n", "b": ""}).commit()
+    if not is_still_tracked:
+        repo.git("rm", "-r", "vault")
+        repo.commit()
+    for command in ("git show", "git -C . log -p", "sh -c 'git diff HEAD~'", "git status -v"):
+        assert "`exclude` hides" in repo.exec(f"shell({command!r})").status["gate"]["warning"]
+    assert "state" in repo.printed('print(shell("git status --short; git log --oneline -3").output)')
+
+
 @pytest.mark.skipif(sys.platform == "darwin", reason="Seatbelt is always there")
 def test_with_no_sandbox_commands_ask_and_doctor_says_why(repo, monkeypatch):
     which = jail.shutil.which

@@ -9,8 +9,9 @@ import pytest
 
 from pilotage.bridges.mcp_server import Tools
 from pilotage.engine.engine import Engine
+from pilotage.interactive.history import PrivateHistory
 from pilotage.records.commands import Answer
-from pilotage.tools.secrets import Secrets
+from pilotage.tools.secrets import Secrets, finder
 
 MASK = r"\[secret:[0-9a-f]{8}\]"
 TOKEN = "tok_4f9a8b7c6d5e4f3a2b1c0d9e"
@@ -305,3 +306,24 @@ def test_found_values_are_private_and_go_with_the_last_run(repo):
     repo.cli("prune", "--days", "0")
 
     assert not vault.exists()
+
+
+def test_find_prints_no_secret(repo):
+    repo["settings.py"] = SETTINGS
+    assert re.fullmatch(f'DB_PASSWORD = "{MASK}"', repo.json("find", "DB_PASSWORD").lines[0]["text"])
+
+
+def test_a_secret_typed_at_the_prompt_is_stored_as_a_mask_that_turns_back_when_recalled(repo, tmp_path):
+    PrivateHistory(tmp_path / "history", lambda: repo.workspace).store_string(f'set password = "{PASSWORD}"')
+    [mask] = re.findall(MASK, stored := (tmp_path / "history").read_text())
+    repo.exec(f'write("a", "{mask}")')
+    assert (leaked([PASSWORD], stored), repo["a"]) == ([], PASSWORD)
+
+
+def test_a_credential_file_that_appears_between_two_commands_is_found(repo, monkeypatch):
+    monkeypatch.setattr(finder, "UNSETTLED_NANOSECONDS", 0)
+    secrets = Secrets(repo.add({"a/b/c/code.py": "", "a/b/target/code.py": ""}).workspace)
+    secrets.scan()
+    repo.add({"a/b/c/d/.env": f"ONE={made_up(1)}\n", "a/b/target/.env": f"OTHER={made_up(2)}\n"})
+    secrets.scan()
+    assert re.fullmatch(f"{MASK} {MASK}", secrets.mask(f"{made_up(1)} {made_up(2)}"))

@@ -12,7 +12,7 @@ from pathlib import Path
 from pilotage.critic import checks, doubts
 from pilotage.critic.running import Site, run_check
 from pilotage.critic.subject import text_in
-from pilotage.engine import clearing
+from pilotage.engine import clearing, journal
 from pilotage.engine.run import Run
 from pilotage.records import codec, events as e
 from pilotage.records.checks import Check
@@ -22,6 +22,7 @@ from pilotage.tools import ignored, shell
 from pilotage.tools.jail import Jail
 from pilotage.tools.jailing import jail_for
 from pilotage.tools.other_tree import Files, OtherTree, Overlaid, can_overlay
+from pilotage.tools.tree import backup
 
 Pulse = Callable[[int], str | None]
 BASELINE = "the baseline"
@@ -52,6 +53,7 @@ class Trials:
         self._built: set[tuple[OtherTree, Check]] = set()
         self._readings: dict[str, Reading] = {}
         self._jail: Jail | None = None
+        self._backup: backup.Backup | None = None
         self._doubts: dict[Check, str] = {}
         self._named = checks.configured(run.config)
         self._background, self._is_closed = ThreadPoolExecutor(1), False
@@ -63,6 +65,8 @@ class Trials:
         self._background.shutdown()
         for tree in self._others.values():
             tree.close()
+        if self._run.state.backup:
+            journal.compare_backup(self._run)
 
     def on_new(self, check: Check, selection: Selection, purpose: str, attempt: int = 1) -> Reading:
         return self._trial(check, {}, selection, purpose, attempt)
@@ -78,6 +82,7 @@ class Trials:
     def begin_listing(self, check: Check) -> None:
         key = self._key(check, self._old, LISTING, 1)
         if has_overlay(self._run) and not self.has_baseline(check) and key not in self._run.state.trials:
+            self._back_up()
             tree = self._other_tree(check, self._old)
 
             def pulse(_: int) -> str | None:
@@ -110,7 +115,7 @@ class Trials:
     def blame(self, check: Check, text: str) -> str:
         if not clearing.is_jailed(self._run, check):
             return ""
-        self._jail = self._jail or jail_for(self._run.workspace, self._run.settings, self._run.temporary_folder)
+        self._jail = self._jail or self._jail_with(self._run.temporary_folder)
         return self._jail.blame(text)
 
     def take_baseline(self, check: Check) -> None:
@@ -148,6 +153,7 @@ class Trials:
         self, check: Check, files: Files, selection: Selection, purpose: str, attempt: int, timeout: float
     ) -> Reading:
         run = self._run
+        self._back_up()
         run.emit(e.CheckBegan(check, purpose))
         tree = self._other_tree(check, files) if files else None
         if listing := self._listings.pop(self._key(check, files, selection, attempt), None):
@@ -174,13 +180,27 @@ class Trials:
         self._readings[tried.reading + output] = self._comparable(replace(reading, output=run.texts.get(output)))
         return self._load(tried)
 
+    def _back_up(self) -> None:
+        """Before the first check runs. The run's own files are in the store already."""
+        if not self._backup:
+            run = self._run
+            self._backup = backup.take(run.workspace, without={*run.state.files, *run.state.litter})
+            if self._backup.manifest:
+                run.emit(e.BackupTaken(self._backup.manifest))
+
+    def _jail_with(self, temporary: Path) -> Jail:
+        """What has no backup is read-only on the old tree too, or a test that writes to it would seem newly broken."""
+        run = self._run
+        unsaved = self._backup.unsaved if self._backup else []
+        return jail_for(run.workspace, run.settings, temporary).guarding(run.root, unsaved)
+
     def _pulse(self, check: Check, purpose: str) -> Pulse:
         """While a check runs: tell of its progress, and hear whether it is to end."""
         run, began, told, skips = self._run, time.monotonic(), 0.0, self._run.state.skips
 
         def pulse(results: int) -> str | None:
             nonlocal told
-            run.heed()
+            journal.pulse(run)
             if (now := time.monotonic()) - told > _TELL_SECONDS:
                 told, figures = now, [purpose, f"{results:,} tests" if results else "", f"{now - began:.0f} s"]
                 run.progress(f"check ({', '.join(filter(None, figures))}): {check.label}")
@@ -200,7 +220,7 @@ class Trials:
         def enclose(scratch: Path) -> shell.Enclosure | None:
             if not clearing.is_jailed(run, check):
                 return Overlaid(root, tree.mount, scratch / "tmp") if tree and tree.mount else None
-            jail = jail_for(run.workspace, run.settings, scratch / "tmp")
+            jail = self._jail_with(scratch / "tmp")
             if tree and not tree.mount:  # a copy, whose links lead into the real tree
                 others = tuple(path for path in jail.writable if path != run.root)
                 return replace(jail, writable=(*others, root, scratch), readable=(*jail.readable, run.root))

@@ -27,6 +27,7 @@ _PASSWORDS = {
 }
 _WORD = re.compile(r"[\w+/=.-]+")
 _BULKY = re.compile(r"(?:^|/)(?:node_modules|\.?venv|target|__pycache__|\.\w+_cache|\.tox|\.git)/$")
+MOST_BYTES = 200_000
 _NEAR = 2
 _SHORTEST = 4
 
@@ -36,16 +37,21 @@ def is_credential_file(path: str) -> bool:
     return bool(_FILE.fullmatch(name)) and not name.endswith(_TEMPLATE)
 
 
+def is_bulky(folder: str) -> bool:
+    """Whether a folder, with its last slash, is named like one of dependencies or caches."""
+    return bool(_BULKY.search(folder))
+
+
 def files_near_the_root(workspace: Workspace) -> list[str]:
     """The credential files of the root and of two levels below it. This asks nothing of git."""
     return list(filter(is_credential_file, _below(workspace.root, "", _NEAR)))
 
 
-def all_files(workspace: Workspace) -> list[str]:
+def listed_by_git(workspace: Workspace) -> list[str]:
     """The credential files of the whole tree, ignored ones too."""
     paths = [*workspace.files(), *workspace.ignored()]
     for folder in workspace.ignored():
-        if folder.endswith("/") and not _BULKY.search(folder):
+        if folder.endswith("/") and not is_bulky(folder):
             paths += _below(workspace.root, folder, 1)
     return list(filter(is_credential_file, paths))
 
@@ -66,18 +72,23 @@ def in_file(path: str, text: str) -> Iterator[Found]:
         return
     yield from places.find(text)
     yield from places.in_addresses(text, _SHORTEST)
-    for match in _ASSIGNMENT.finditer(text):
-        yield from _in_entry(match[1].rpartition(":")[2], match[2] or match[3] or match[4] or "")
-    for key, value in _JSON_PAIR.findall(text):
+    for key, value in entries(text):
         yield from _in_entry(key, value)
     for key, password in _PASSWORDS[name].findall(text) if name in _PASSWORDS else ():
         yield values.found(0, password, key)
 
 
+def entries(text: str) -> Iterator[tuple[str, str]]:
+    """The names and values of a file of settings."""
+    for match in _ASSIGNMENT.finditer(text):
+        yield match[1].rpartition(":")[2], match[2] or match[3] or match[4] or ""
+    yield from _JSON_PAIR.findall(text)
+
+
 def _in_entry(name: str, value: str) -> Iterator[Found]:
     if "PRIVATE KEY" in value:
         yield from shapes.find(value)
-    elif value.startswith(("$", "[secret:")) or "://" in value or _is_path(value):
+    elif value.startswith(("$", "[secret:")) or "://" in value or is_path(value):
         return
     elif kind_of(name) in (Kind.PASSWORD, Kind.TOKEN):
         for line in map(str.strip, value.splitlines()):
@@ -91,7 +102,7 @@ def _is_one_long_word(value: str) -> bool:
     return bool(_WORD.fullmatch(value)) and values.is_long_and_random(value)
 
 
-def _is_path(value: str) -> bool:
+def is_path(value: str) -> bool:
     return value.startswith(("/", "./", "~")) and bool(Path(value[:200]).suffix or os.path.lexists(value))
 
 
@@ -104,5 +115,5 @@ def _below(root: Path, folder: str, depth: int) -> Iterator[str]:
     for path, is_folder in entries:
         if not is_folder:
             yield path
-        elif depth and not _BULKY.search(f"{path}/"):
+        elif depth and not is_bulky(f"{path}/"):
             yield from _below(root, f"{path}/", depth - 1)

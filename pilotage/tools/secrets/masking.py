@@ -9,7 +9,8 @@ from pilotage.records import codec
 from pilotage.records.changes import Change, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.tools.changes import effective
-from pilotage.tools.secrets import credentials, json_texts, places, shapes
+from pilotage.tools.secrets import credentials, json_texts, named_masks, places, shapes
+from pilotage.tools.secrets.finder import Finder
 from pilotage.tools.secrets.known import Known, Span
 from pilotage.tools.secrets.values import MASK, Found
 from pilotage.tools.secrets.vault import Note, Origin, Vault
@@ -19,7 +20,6 @@ from pilotage.tools.workspace import Workspace
 T = TypeVar("T")
 _BETWEEN_TEXTS = "\n\0\n\0\n"
 _SHORTEST = 4
-_MOST_BYTES = 200_000
 
 
 class Secrets:
@@ -27,13 +27,17 @@ class Secrets:
 
     Before any text is masked, each file that the workspace has opened since is searched whole. So a value is masked
     even where the lines that are shown leave out what gives it away.
+
+    A run that was stored with names in its masks goes on with those: it has no `keyed_masks`.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, keyed_masks: bool = True) -> None:
         self._workspace, self._vault = workspace, Vault(workspace.objects.folder.parent)
         self._lock = threading.RLock()
         self._known = Known()
-        self._values: dict[str, str] = {}  # by mask
+        self._finder = Finder(workspace)
+        self._named_masks = {} if keyed_masks else named_masks.by_value(workspace)
+        self._values = {mask: value for value, mask in self._named_masks.items()}
         self._given: set[str] = set()
         self._invented: set[str] = set()
         self._searched: set[tuple[str, str]] = set()
@@ -44,7 +48,7 @@ class Secrets:
     def scan(self) -> None:
         """Look through the whole tree for credential files, of which a command may print what it likes."""
         if self._workspace.root.is_dir():
-            self._credential_files = dict.fromkeys(credentials.all_files(self._workspace), b"") | self._credential_files
+            self._credential_files = dict.fromkeys(self._finder.find(), b"") | self._credential_files
         self.refresh()
 
     def refresh(self) -> None:
@@ -53,7 +57,11 @@ class Secrets:
             for path, was in self._credential_files.items():
                 with suppress(OSError):
                     file = self._workspace.root / path
-                    if file.is_file() and file.stat().st_size <= _MOST_BYTES and (data := file.read_bytes()) != was:
+                    if (
+                        file.is_file()
+                        and file.stat().st_size <= credentials.MOST_BYTES
+                        and (data := file.read_bytes()) != was
+                    ):
                         self._credential_files[path] = data
                         self._know(credentials.in_file(path, data.decode("utf-8-sig", "replace")))
             for note in self._vault.news():
@@ -149,7 +157,7 @@ class Secrets:
 
     def _mask_of(self, value: str) -> str:
         self._values[mask := self._vault.mask_of(value)] = value
-        return mask
+        return self._named_masks.get(value, mask)
 
     def _search_opened_files(self) -> None:
         while self._workspace.opened:

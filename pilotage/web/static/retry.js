@@ -14,8 +14,10 @@ export function undo(run, step, isUndone) {
   const [[skip, skipping], seen] = [tick(SKIP), run.state.head];
   const [verb, what] = [isUndone ? "Put back" : "Undo", step ? `step ${step}` : "the whole run"];
   const effect = `The files get ${isUndone ? "these changes again" : "their earlier content back"}. Your own edits stay.`;
-  dialog(`${verb} ${what}?`, [h("p", effect), skipping], verb, () =>
-    run.send("undo", { step, skip_conflicts: skip.checked, seen }),
+  const paths = run.state.unsure.slice(0, 10).join(", ");
+  const [unsure, doubting] = tick(`Also undo what changed during a command or a check, and may be my work: ${paths}`);
+  dialog(`${verb} ${what}?`, [h("p", effect), skipping, ...(paths ? [doubting] : [])], verb, () =>
+    run.send("undo", { step, skip_conflicts: skip.checked, unsure: unsure.checked, seen }),
   );
 }
 
