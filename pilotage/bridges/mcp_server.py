@@ -24,7 +24,7 @@ from pilotage.records.errors import PilotageError
 from pilotage.records.events import ChangeApplied
 from pilotage.records.fragments import Fragment
 from pilotage.records.policies import ToolCall, Verdict
-from pilotage.tools import lookup
+from pilotage.tools import lookup, unread
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.symbols import outline
@@ -53,11 +53,11 @@ class Tools:
 
     def find_definition(self, name: str) -> str:
         """The source of each definition of Name, Class.method or path:Name."""
-        return self._listed(lambda: lookup.definitions(self._workspace, self._servers, name).fragments)
+        return self._listed(lambda: lookup.definitions(self._workspace, self._servers, name).fragments, name)
 
     def find_references(self, symbol: str) -> str:
         """The lines of code that use Name, Class.method or path:Name, imports included."""
-        return self._listed(lambda: lookup.references(self._workspace, self._servers, symbol).fragments)
+        return self._listed(lambda: lookup.references(self._workspace, self._servers, symbol).fragments, symbol)
 
     def outline(self, path: str) -> str:
         """The line that names each definition of a file."""
@@ -113,11 +113,13 @@ class Tools:
         undone = self._engine.submit(Undo(run)).undos[-1]
         return f"{'Put back' if undone.redo else 'Took back'}: {', '.join(file.path for file in undone.change)}"
 
-    def _listed(self, find: Callable[[], list[Fragment]]) -> str:
+    def _listed(self, find: Callable[[], list[Fragment]], symbol: str = "") -> str:
         self._workspace.refresh()
         self._secrets.refresh()
         lines = (f"{each.path}:{each.start}: {self._workspace.text(each).rstrip()}" for each in find())
-        return self._secrets.mask("\n".join(lines)) or "Nothing was found."
+        found = self._secrets.mask("\n".join(lines)) or "Nothing was found."
+        missed = lookup.not_looked_at(self._workspace, symbol) if symbol else []
+        return f"{unread.in_words(missed)}\n{found}" if missed else found
 
     def _change(self, call: str, preview: bool) -> str:
         engine = self._previews if preview else self._engine

@@ -7,7 +7,7 @@ from pilotage import config, places
 from pilotage.cli.paths import from_root
 from pilotage.engine.run import open_workspace
 from pilotage.records.errors import PilotageError
-from pilotage.tools import lookup, symbols
+from pilotage.tools import lookup, symbols, unread
 from pilotage.tools.git import find_root
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
@@ -20,12 +20,12 @@ def find(arguments: Namespace) -> int:
     settings = config.load(root := find_root(arguments.folder), {}).settings
     workspace = open_workspace(places.home(), root, settings.exclude)
     kind, look = ("reference", lookup.references) if arguments.references else ("definition", lookup.definitions)
+    name = from_root(arguments.folder, arguments.name) if ":" in arguments.name else arguments.name
     with closing(Servers(workspace, settings)) as servers:
-        found = look(
-            workspace, servers, from_root(arguments.folder, arguments.name) if ":" in arguments.name else arguments.name
-        )
+        found = look(workspace, servers, name)
+    missed = lookup.not_looked_at(workspace, name)
     if not found.fragments:
-        raise PilotageError(f"No {kind} of {arguments.name} in {workspace.root}.")
+        raise PilotageError(f"No {kind} of {arguments.name} in {workspace.root}. {unread.in_words(missed)}".strip())
     out, secrets = console(), Secrets(workspace)
     for fragment in found.fragments:
         line = symbols.naming_line(workspace, fragment)
@@ -50,4 +50,8 @@ def find(arguments: Namespace) -> int:
             )
     if arguments.references and not arguments.json:
         console(stderr=True).print(plain(f"Found {found.remark}.", "dim"))
+    if missed and arguments.json:
+        jsonl.write("unread", files=missed)
+    elif missed:
+        console(stderr=True).print(plain(unread.in_words(missed), "yellow"))
     return 0

@@ -28,7 +28,7 @@ from pilotage.records.reports import Report
 from pilotage.refactor import operations
 from pilotage.refactor.mentioning import with_mentions
 from pilotage.refactor.signatures import Request
-from pilotage.tools import edits, lookup, search, symbols
+from pilotage.tools import edits, lookup, search, symbols, unread
 
 Fragments = Fragment | list[Fragment]
 # A plan that calls none of these only reads.
@@ -72,12 +72,17 @@ class Toolbox:
 
     def find_definition(self, name: str) -> list[Fragment]:
         """f, Class.method or path:Name"""
-        return lookup.definitions(self._run.workspace, self._run.servers, name).fragments
+        if not (found := lookup.definitions(self._run.workspace, self._run.servers, name).fragments):
+            self._name_unread(lookup.not_looked_at(self._run.workspace, name))
+        return found
 
     def find_references(self, symbol: str | Fragments) -> list[Fragment]:
         """the Coder sees each whole call"""
         found = [lookup.references(self._run.workspace, self._run.servers, each) for each in _symbols(symbol)]
         self._remark = found[0].remark
+        self._name_unread(
+            [file for each in _symbols(symbol) for file in lookup.not_looked_at(self._run.workspace, each)]
+        )
         return list(dict.fromkeys(fragment for each in found for fragment in each.fragments))
 
     def outline(self, path: str) -> list[Fragment]:
@@ -85,7 +90,10 @@ class Toolbox:
 
     def search(self, pattern: str, glob: str = "", context: int = 0) -> list[Fragment]:
         """regex; glob like src/**/*.ts"""
-        return search.search(self._run.workspace, self._run.secrets.unmask(pattern, re.escape), glob, context)
+        pattern = self._run.secrets.unmask(pattern, re.escape)
+        found = search.search(self._run.workspace, pattern, glob, context)
+        self._name_unread(search.not_searched(self._run.workspace, pattern, glob))
+        return found
 
     def read(self, path: str, start: int = 1, end: int = 0) -> Fragment:
         return lines_of(self._run.workspace, path, start, end)
@@ -218,6 +226,11 @@ class Toolbox:
     def answer(self, text: str, done: bool = True) -> None:
         """for a question; done=False gives up"""
         self._run.emit(IntentSet("answer" if done else "give_up", text))
+
+    def _name_unread(self, files: list[str]) -> None:
+        """The person sees the remark beside the call, and the Planner in its next prompt."""
+        if told := unread.in_words(list(dict.fromkeys(files))):
+            self._remark = "; ".join(filter(None, [told.removesuffix("."), self._remark]))
 
     def _refactor(self, work: Callable[[Run], operations.Refactoring]) -> Report:
         run = self._run

@@ -10,6 +10,7 @@ from pilotage.tools.search import MAX_RESULTS, on_lines
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.servers.positions import BOM
 from pilotage.tools.suffixes import family
+from pilotage.tools.unread import unread
 from pilotage.tools.workspace import Workspace
 
 _MOST_QUESTIONS = 500
@@ -99,6 +100,11 @@ def references(workspace: Workspace, servers: Servers, symbol: str) -> Found:
         server.name,
         frozenset(unproven),
     )
+
+
+def not_looked_at(workspace: Workspace, symbol: str) -> list[str]:
+    """The files that could not be read and may hold a symbol's name, each as `path: why`."""
+    return unread(workspace, [symbols.split_symbol(symbol)[1].rpartition(".")[2]])
 
 
 def _places(workspace: Workspace, definition: Fragment, word: str) -> list[tuple[str, int]]:

@@ -1,12 +1,13 @@
 """Finding files by glob and lines by pattern."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import regex
 
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
 from pilotage.tools import globs
+from pilotage.tools.unread import unread_where
 from pilotage.tools.workspace import Workspace
 
 MAX_RESULTS = 5000
@@ -15,27 +16,15 @@ _SECONDS_A_FILE = 3.0
 
 def files(workspace: Workspace, glob: str = "") -> list[str]:
     """As in .gitignore, a glob with no slash matches at any depth, and a folder stands for all that is in it."""
-    if glob.startswith(("/", "../")):
-        glob = workspace.resolve(glob)
-    name = glob.removeprefix("./").rstrip("/")
-    if name in ("", "."):
-        return workspace.files()
-    if named := [path for path in workspace.files() if path == name or path.startswith(f"{name}/")]:
-        return named
-    return list(filter(globs.compiled(glob).fullmatch, workspace.files()))
+    return list(filter(_matcher(workspace, glob), workspace.files()))
 
 
 def search(workspace: Workspace, pattern: str, glob: str = "", context: int = 0) -> list[Fragment]:
     """The lines that match a regular expression. A pattern that is not one is taken literally."""
-    if not pattern:
-        raise ToolError("The pattern is empty. Say what to search for.")
-    try:
-        compiled = regex.compile(pattern, regex.MULTILINE)
-    except regex.error:
-        compiled = regex.compile(regex.escape(pattern))
+    compiled = _compiled(pattern)
     found: list[Fragment] = []
     for path, data in workspace.scan(files(workspace, glob)):
-        text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        text = _text(data)
         try:
             starts = [match.start() for match in compiled.finditer(text, timeout=_SECONDS_A_FILE)]
         except TimeoutError:
@@ -44,6 +33,19 @@ def search(workspace: Workspace, pattern: str, glob: str = "", context: int = 0)
         if len(found) > MAX_RESULTS:
             raise ToolError(f"Over {MAX_RESULTS} lines match. Narrow the pattern, or give a glob.")
     return found
+
+
+def not_searched(workspace: Workspace, pattern: str, glob: str = "") -> list[str]:
+    """The files that `search` could not read and that may have a match, each as `path: why`."""
+    compiled = _compiled(pattern)
+
+    def holds(data: bytes) -> bool:
+        try:
+            return bool(compiled.search(_text(data), timeout=_SECONDS_A_FILE))
+        except TimeoutError:
+            return True
+
+    return unread_where(workspace, _matcher(workspace, glob), holds)
 
 
 def line_numbers(text: str, offsets: Iterable[int]) -> Iterator[int]:
@@ -60,3 +62,30 @@ def on_lines(workspace: Workspace, path: str, data: bytes, numbers: Iterable[int
     version, count = workspace.keep(path, data), data.count(b"\n") + (not data.endswith(b"\n"))
     reach = max(context, 0)
     return [Fragment(path, max(n - reach, 1), min(n + reach, count), version) for n in hits if n <= count]
+
+
+def _matcher(workspace: Workspace, glob: str) -> Callable[[str], bool]:
+    if glob.startswith(("/", "../")):
+        glob = workspace.resolve(glob)
+    name = glob.removeprefix("./").rstrip("/")
+
+    def is_named(path: str) -> bool:
+        return name in ("", ".") or path == name or path.startswith(f"{name}/")
+
+    if name in ("", ".") or any(map(is_named, workspace.files())):
+        return is_named
+    pattern = globs.compiled(glob)
+    return lambda path: is_named(path) or bool(pattern.fullmatch(path))
+
+
+def _compiled(pattern: str) -> regex.Pattern[str]:
+    if not pattern:
+        raise ToolError("The pattern is empty. Say what to search for.")
+    try:
+        return regex.compile(pattern, regex.MULTILINE)
+    except regex.error:
+        return regex.compile(regex.escape(pattern))
+
+
+def _text(data: bytes) -> str:
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
