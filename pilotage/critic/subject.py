@@ -114,7 +114,7 @@ class Subject:
 def text_in(workspace: Workspace, other: Files, path: str) -> str:
     """A file's text in the tree that has `other` contents for some files. It is empty if there is no such file."""
     if path in other:
-        data = workspace.objects.get(version.blob) if (version := other[path]) else b""
+        data = workspace.objects.get(workspace.shown(path, version.blob)) if (version := other[path]) else b""
     else:
         data = b"".join(content for _, content in workspace.scan([path]))
     return data.decode("utf-8-sig", "replace")

@@ -63,10 +63,7 @@ def _chosen(gate: GateOpened, text: str | None) -> str | None:
 def _of_change(run: Run, state: State, event: GateAnswered, command: Answer) -> GateAnswered:
     workspace, proposal = run.workspace, state.step.pending.proposal or ()
     if files := command.files:
-        change = tuple(
-            workspace.changed_to(file.path, file.before, files[file.path]) if file.path in files else file
-            for file in proposal
-        )
+        change = tuple(workspace.amended(file, files[file.path]) if file.path in files else file for file in proposal)
         return replace(event, change=run.secrets.restored(change, proposal), edited=True)
     if command.hunks is None and not command.hunk_texts:
         return event

@@ -95,10 +95,11 @@ class Engine(Reader):
         opened = Run(self._services, run)
         opened.secrets.learn(change)
 
-        def text(version: Version | None) -> str | None:
-            return opened.mask(opened.workspace.source_of(version.blob).text()) if version else None
+        def text(path: str, version: Version | None) -> str | None:
+            blob = version and opened.workspace.shown(path, version.blob)
+            return opened.mask(opened.workspace.source_of(blob).text()) if blob else None
 
-        return [(file.path, text(file.before), text(file.after)) for file in change]
+        return [(file.path, text(file.path, file.before), text(file.path, file.after)) for file in change]
 
     def distrust(self, folder: Path) -> None:
         """Forget every standing approval for a repository."""
@@ -129,8 +130,8 @@ class Engine(Reader):
         opened = Run(self._services, run)
         proposal = opened.step.pending.proposal or ()
         opened.secrets.learn(proposal)
-        files = {file.path: opened.workspace.objects.get(file.after.blob) for file in proposal if file.after}
-        return {path: opened.secrets.mask_bytes(data) for path, data in files.items()}
+        blobs = {file.path: opened.workspace.shown(file.path, file.after.blob) for file in proposal if file.after}
+        return {path: opened.secrets.mask_bytes(opened.workspace.source_of(blob).data) for path, blob in blobs.items()}
 
     def memento(self, run: str) -> list[tuple[entries.Current, int]]:
         """Each entry as of now, with its weight in tokens."""

@@ -11,7 +11,7 @@ from itertools import groupby
 from pilotage.llm.tokens import clip, estimate, estimate_up_to, share
 from pilotage.memento.entries import Current
 from pilotage.records.fragments import Fragment, Shown
-from pilotage.tools import syntax
+from pilotage.tools import notebooks, syntax
 from pilotage.tools.edits import spans
 from pilotage.tools.grammars import grammar_for
 from pilotage.tools.workspace import Workspace
@@ -105,6 +105,7 @@ class _Page:
         for fragment in fragments:
             path, source = fragment.path, self._workspace.source_of(fragment.version)
             heading = 0 if path in counted or path in self._lines else estimate(path) + 8
+            heading += estimate(notebooks.LEGEND) if heading and notebooks.is_notebook(path) else 0
             seen, label = counted.setdefault(path, set(self._lines.get(path, ()))), 4
             if not source.lines:
                 yield fragment, 0, heading
@@ -134,7 +135,8 @@ class _Page:
 
     def _file(self, path: str) -> str:
         source, grammar = self._workspace.source_of(self._versions[path]), grammar_for(path)
-        out, label = [f"## {path} ({len(source.lines)} lines)"], ""
+        legend = f"; {notebooks.LEGEND}" if notebooks.is_notebook(path) and not notebooks.is_json(source.data) else ""
+        out, label = [f"## {path} ({len(source.lines)} lines{legend})"], ""
         for index, span in enumerate(spans(self._lines[path])):
             around = grammar and syntax.outline(grammar, source.data).around(span.start)
             name = around.name if around and around.line < span.start and around.line not in self._lines[path] else ""

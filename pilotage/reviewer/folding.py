@@ -12,6 +12,7 @@ from pilotage.reviewer.pieces import Piece, cut, digest, is_reordered, renamed
 from pilotage.reviewer.sides import Side, Token, module_name
 from pilotage.tools import diffs
 from pilotage.tools.changes import sides
+from pilotage.tools.notebooks import is_notebook
 from pilotage.tools.suffixes import PYTHON, SCRIPT, family
 from pilotage.tools.workspace import Workspace
 
@@ -78,7 +79,8 @@ def _of_file(origin: FileChange, file: FileChange, pair: _Pair, has_pieces: bool
         order = list(pair[1].owned)
         yield Group("move", f"{path}: a new order, {', '.join(filter(None, order))}", path, marks=[digest(path, order)])
     if before.blob != after.blob and not (has_pieces or reordered):
-        yield Group("formatting", f"{path}: only empty lines, line ends or a BOM", path, marks=[content])
+        what = "outputs, metadata or layout" if is_notebook(path) else "empty lines, line ends or a BOM"
+        yield Group("formatting", f"{path}: only {what}", path, marks=[content])
 
 
 def _renames(old: Side, new: Side) -> Iterator[_Rename]:

@@ -9,6 +9,7 @@ from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import ToolError, UsageError
 from pilotage.records.reviews import Scope, Skipped
 from pilotage.tools.git import GitError, git, index_of_hook, names
+from pilotage.tools.notebooks import is_notebook
 from pilotage.tools.source import is_binary
 from pilotage.tools.workspace import MAX_FILE_BYTES as MAX_READABLE_BYTES, Workspace
 
@@ -35,7 +36,7 @@ class Subject:
 def read(workspace: Workspace, scope: Scope) -> Subject:
     files, skipped = _differences(workspace, scope, MAX_FILE_BYTES)
     unstaged = {path: index for path, (index, _) in _raw(workspace, "diff-files")} if scope.staged else {}
-    readable = _copied(workspace, list(unstaged.values()), MAX_FILE_BYTES)
+    readable = _copied(workspace, list(unstaged.items()), MAX_FILE_BYTES)
     unstaged = {path: index if index and index.blob in readable else None for path, index in unstaged.items()}
     subject = reviewable(workspace, files)
     return Subject(subject.change, (*skipped, *subject.skipped), unstaged)
@@ -67,14 +68,14 @@ def _differences(workspace: Workspace, scope: Scope, most_bytes: int) -> tuple[C
     for path in () if scope.staged else names(git(root, "ls-files", "-z", "--others", "--exclude-standard")):
         rows.setdefault(path.removesuffix("/"), (None, Version("", _SUBMODULE) if path.endswith("/") else None))
     in_git = {path: (before, after) if scope.staged else (before,) for path, (before, after) in rows.items()}
-    blobs = _copied(workspace, [side for sides in in_git.values() for side in sides], most_bytes)
+    blobs = _copied(workspace, [(path, side) for path, sides in in_git.items() for side in sides], most_bytes)
     files, skipped = [], []
     for path, (before, after) in sorted(rows.items()):
         try:
             if any(side and side.mode == _SUBMODULE for side in (before, after)):
                 skipped.append(Skipped(path, "another repository"))
             elif any(side and side.blob not in blobs for side in in_git[path]):
-                skipped.append(Skipped(path, f"over {most_bytes:,} bytes"))
+                skipped.append(Skipped(path, f"over {_limit(path, most_bytes):,} bytes"))
             elif before != (now := after if scope.staged else _present(workspace, path, before, after)):
                 files.append(FileChange(path, before, now))
         except ToolError as error:
@@ -127,11 +128,12 @@ def _raw(workspace: Workspace, verb: str, *more: str) -> Iterator[tuple[str, tup
         yield path, (before, after)
 
 
-def _copied(workspace: Workspace, versions: list[Version | None], most_bytes: int) -> set[str]:
+def _copied(workspace: Workspace, versions: list[tuple[str, Version | None]], most_bytes: int) -> set[str]:
     """Copy blobs into our own store, and say which were small enough."""
-    asked = "".join({f"{each.blob}\n" for each in versions if each and each.mode != _SUBMODULE}).encode()
+    limits = {each.blob: _limit(path, most_bytes) for path, each in versions if each and each.mode != _SUBMODULE}
+    asked = "".join(f"{blob}\n" for blob in limits).encode()
     sizes = [line.split() for line in git(workspace.root, "cat-file", "--batch-check", stdin=asked).splitlines()]
-    wanted = [(each[0], int(each[2])) for each in sizes if len(each) == 3 and int(each[2]) <= most_bytes]
+    wanted = [(each[0], int(each[2])) for each in sizes if len(each) == 3 and int(each[2]) <= limits[each[0].decode()]]
     data, at = git(workspace.root, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob, _ in wanted)), 0
     for blob, size in wanted:
         at = data.index(b"\n", at) + 1
@@ -139,6 +141,11 @@ def _copied(workspace: Workspace, versions: list[Version | None], most_bytes: in
             raise UsageError("This repository names its objects by SHA-256, which `review` and `check` cannot read.")
         at += size + 1
     return {blob.decode() for blob, _ in wanted}
+
+
+def _limit(path: str, most_bytes: int) -> int:
+    """A notebook's size is mostly its outputs, which are not reviewed."""
+    return MAX_READABLE_BYTES if is_notebook(path) else most_bytes
 
 
 def _present(workspace: Workspace, path: str, before: Version | None, listed: Version | None) -> Version | None:
@@ -166,7 +173,7 @@ def _marked_generated(workspace: Workspace, paths: list[str]) -> set[str]:
 def _why_not(workspace: Workspace, file: FileChange) -> str:
     if workspace.excludes(file.path):
         return "hidden by the setting exclude"
-    sides = [workspace.objects.get(side.blob) for side in (file.before, file.after) if side]
+    sides = [workspace.objects.get(workspace.shown(file.path, side.blob)) for side in (file.before, file.after) if side]
     if any(map(is_binary, sides)):
         return "binary"
     if any(len(data) > MAX_FILE_BYTES for data in sides):

@@ -50,7 +50,7 @@ def _code(workspace: Workspace, subject: Subject) -> dict[str, bytes]:
     for path, version in (subject.unstaged | {file.path: file.after for file in subject.change}).items():
         contents.pop(path, None)
         if version and grammar_for(path) and not workspace.excludes(path):
-            contents[path] = workspace.objects.get(version.blob)
+            contents[path] = workspace.objects.get(workspace.shown(path, version.blob))
     return contents
 
 

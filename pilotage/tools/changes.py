@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import ToolError
+from pilotage.tools import notebooks
 from pilotage.tools.align import align, merge as merge_lines
 from pilotage.tools.source import Source, body, is_binary
 from pilotage.tools.workspace import Workspace
@@ -104,8 +105,22 @@ def fingerprint(workspace: Workspace, change: Change) -> str:
 
 
 def sides(workspace: Workspace, file: FileChange) -> tuple[Source, Source]:
-    old, new = (workspace.source_of(side.blob) if side else Source() for side in (file.before, file.after))
+    """A file as it is read, before and after. Beside a notebook's cells, a side that has none counts as empty."""
+    blobs = [_blob(file.before), _blob(file.after)]
+    shown = [blob and workspace.shown(file.path, blob) for blob in blobs]
+    if shown != blobs:
+        shown = [None if cells == blob else cells for cells, blob in zip(shown, blobs, strict=True)]
+    old, new = (workspace.source_of(blob) if blob else Source() for blob in shown)
     return old, new
+
+
+def has_unshown_part(workspace: Workspace, file: FileChange) -> bool:
+    """Whether a notebook changes in what its `sides` leave out, such as its outputs."""
+    if not (file.before and file.after) or file.before.blob == file.after.blob:
+        return False
+    blobs = file.before.blob, file.after.blob
+    has_cells = any(workspace.shown(file.path, blob) != blob for blob in blobs)
+    return has_cells and notebooks.differs_beyond_text(*map(workspace.objects.get, blobs))
 
 
 def merge(
@@ -114,6 +129,25 @@ def merge(
     if not (base and ours and theirs) or LINK in (base.mode, ours.mode, theirs.mode):
         return (workspace.objects.get(ours.blob) if ours else b""), False
     sources = [workspace.source_of(version.blob) for version in (base, ours, theirs)]
+    texts = [text for source in sources if (text := notebooks.as_text(source.data)) is not None]
+    return _merge_notebooks(sources, texts) if len(texts) == len(sources) else _merge_sources(sources)
+
+
+def _merge_notebooks(sources: list[Source], texts: list[bytes]) -> tuple[bytes, bool]:
+    """An edit to the cells alone is merged as their text, so that a run of the notebook is not in its way."""
+    base, ours, theirs = (source.data for source in sources)
+    if beyond_text := notebooks.differs_beyond_text(base, ours):
+        data, clean = _merge_sources(sources)
+        if notebooks.as_text(data) is not None:
+            return data, clean
+    text, clean = _merge_sources([Source.of(text) for text in texts])
+    try:
+        return notebooks.with_text(theirs, text), clean and not beyond_text
+    except ToolError:
+        return ours, False
+
+
+def _merge_sources(sources: list[Source]) -> tuple[bytes, bool]:
     lines, clean = merge_lines(*(source.with_lines(source.lines, last_newline=True).lines for source in sources))
     was, mine, other = (source.data.endswith(b"\n") for source in sources)
     return sources[2].with_lines(lines, last_newline=other if mine == was else mine).data, clean

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pilotage.records.changes import Change, FileChange
 from pilotage.tools.align import Block, align
-from pilotage.tools.changes import sides
+from pilotage.tools.changes import has_unshown_part, sides
 from pilotage.tools.grammars import grammar_for
 from pilotage.tools.source import Source, body
 from pilotage.tools.syntax import Outline, outline
@@ -60,6 +60,8 @@ def _file_diff(workspace: Workspace, origin: FileChange, file: FileChange, conte
         and (before.blob == after.blob or (before.mode ^ after.mode) & _KIND)
     ):
         lines.append(f"\\ Mode {before.mode:o} becomes {after.mode:o}")
+    if has_unshown_part(workspace, FileChange(file.path, before, after)):
+        lines.append("\\ The notebook also changes in what is not shown, such as outputs or metadata")
     if old.is_binary or new.is_binary:
         lines.append("\\ Binary content")
     else:

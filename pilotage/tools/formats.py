@@ -51,7 +51,7 @@ def tree_faults(grammar: Grammar, source: Source) -> Iterator[Fault]:
             stack += [child for child in reversed(node.children) if child.has_error]
 
 
-def _python(source: Source) -> Fault | None:
+def python_fault(source: Source) -> Fault | None:
     """tree-sitter lets wrong indentation through, which is the commonest slip in an edit."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -126,7 +126,7 @@ _XML = (
     *(".csproj", ".fsproj", ".vbproj", ".vcxproj", ".props", ".targets"),
 )
 _FORMATS = (
-    Format((".py", ".pyi", ".pyw"), _python, binds_new_files=True),
+    Format((".py", ".pyi", ".pyw"), python_fault, binds_new_files=True),
     Format((".toml", "/pipfile", "/cargo.lock", "/poetry.lock", "/uv.lock"), _toml, binds_new_files=True),
     Format((".ipynb",), _json, binds_new_files=True),
     Format(_JSON, _json),

@@ -99,7 +99,7 @@ _RUBY = f"""{_named("class", "module", "method", "singleton_method")}
 (program (call method: (identifier) @f (#any-of? @f "require" "require_relative")) @import)"""
 
 GRAMMARS = (
-    Grammar("python", "tree_sitter_python", "py pyi", _PYTHON),
+    Grammar("python", "tree_sitter_python", "py pyi ipynb", _PYTHON),
     Grammar("typescript", "tree_sitter_typescript", "ts mts cts", _TYPESCRIPT, "language_typescript"),
     Grammar("tsx", "tree_sitter_typescript", "tsx", _TYPESCRIPT, "language_tsx"),
     Grammar("javascript", "tree_sitter_javascript", "js jsx mjs cjs", _JAVASCRIPT),

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from pilotage.records.changes import LINK, Change, FileChange
-from pilotage.tools import diffs
-from pilotage.tools.align import align
-from pilotage.tools.changes import effective, sides
+from pilotage.tools import diffs, notebooks
+from pilotage.tools.align import Block, align
+from pilotage.tools.changes import effective, has_unshown_part, sides
 from pilotage.tools.source import Source, body, split_lines
 from pilotage.tools.workspace import Workspace
 
@@ -16,7 +16,8 @@ from pilotage.tools.workspace import Workspace
 class Hunk:
     """`line` is where it begins in the Change's diff. `old` and `new` index the lines of its file, context included.
 
-    A file that is made, deleted, moved or not text is one hunk, taken `whole`.
+    A file that is made, deleted, moved or not text is one hunk, taken `whole`. So is a notebook that changes in
+    more than the text of its cells.
     """
 
     origin: FileChange
@@ -33,8 +34,10 @@ def split(workspace: Workspace, change: Change) -> list[Hunk]:
     for (origin, file), text in zip(pairs, texts, strict=True):
         old, new = sides(workspace, FileChange(file.path, origin.before, file.after))
         starts = [top + number for number, line in enumerate(text.split("\n")) if line.startswith("@@ ")]
-        if starts and file.before and file.after and file.before.mode == file.after.mode != LINK:
-            for line, blocks in zip(starts, diffs.grouped(align(old.lines, new.lines), diffs.CONTEXT), strict=True):
+        is_edit = starts and file.before and file.after and file.before.mode == file.after.mode != LINK
+        groups = list(diffs.grouped(align(old.lines, new.lines), diffs.CONTEXT)) if is_edit else []
+        if groups and (not notebooks.is_notebook(file.path) or _are_independent(workspace, file, groups)):
+            for line, blocks in zip(starts, groups, strict=True):
                 first, last = blocks[0], blocks[-1]
                 spans = range(first.old.start, last.old.stop), range(first.new.start, last.new.stop)
                 hunks.append(Hunk(origin, file, line, *spans, whole=False))
@@ -42,6 +45,16 @@ def split(workspace: Workspace, change: Change) -> list[Hunk]:
             hunks.append(Hunk(origin, file, top, range(len(old.lines)), range(len(new.lines)), whole=True))
         top += text.count("\n")
     return hunks
+
+
+def _are_independent(workspace: Workspace, file: FileChange, groups: list[list[Block]]) -> bool:
+    """Whether each hunk of a notebook can be taken alone. One that changes the kind of the next one's cell cannot."""
+    old, new = sides(workspace, file)
+    return not has_unshown_part(workspace, file) and all(
+        notebooks.ends_in_code(old.text(1, blocks[-1].old.stop))
+        == notebooks.ends_in_code(new.text(1, blocks[-1].new.stop))
+        for blocks in groups[:-1]
+    )
 
 
 def new_text(workspace: Workspace, hunk: Hunk) -> str | None:
@@ -63,7 +76,7 @@ def select(workspace: Workspace, hunks: list[Hunk], numbers: Collection[int], te
         written = file
         if number in texts:
             new = sides(workspace, file)[1]
-            written = workspace.changed_to(file.path, file.before, new.rewritten(texts[number]).data)
+            written = workspace.amended(file, new.rewritten(texts[number]).data)
         files += [written] if first.origin.path == file.path else [written, first.origin]
     return effective(files)
 

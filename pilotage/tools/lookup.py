@@ -6,6 +6,7 @@ from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
 from pilotage.tools import symbols, syntax
 from pilotage.tools.grammars import grammar_for
+from pilotage.tools.notebooks import is_notebook
 from pilotage.tools.search import MAX_RESULTS, on_lines
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.servers.positions import BOM
@@ -93,7 +94,9 @@ def references(workspace: Workspace, servers: Servers, symbol: str) -> Found:
         f for f in _fragments(workspace, {site for site, found in answers.items() if not found}) if f not in sure
     ]
     unproven += [
-        each for each in by_name if not grammar_for(each.path) and not each.path.endswith(family(defined[0].path))
+        each
+        for each in by_name
+        if is_notebook(each.path) or not (grammar_for(each.path) or each.path.endswith(family(defined[0].path)))
     ]
     return Found(
         sorted(sure + unproven, key=lambda f: (symbols.is_test(f.path), f.path, f.start)),

@@ -13,6 +13,17 @@ of a cell only set it off from the next.
 `#~ ` stands before each line that would derail a parser, and is taken off again on the way back. In a Python notebook
 those are `%magic`, `!shell`, `name = !shell` and `name?` lines, and all of a `%%cell` unless its body is Python, as
 that of `%%time` is. In any notebook they are the lines that look like a marker or begin with `#~ ` themselves.
+
+Tools edit a notebook as they do any file, through the Workspace:
+
+    text = workspace.source(path).data          # the cells; `scan` and a fragment's version give the same
+    file = workspace.changed_to(path, workspace.version(path), new_text)
+
+- The code is Python only if `workspace.kernel(path) == "python"`. A broken notebook has no kernel, and reads as JSON.
+- Each Version in a Change names the JSON. `workspace.shown(path, blob)` leads from that to the text, as a fragment
+  needs it. `workspace.stored(path, version)` leads back, for a `before` that was made from text that was read.
+- To move a notebook, give `changed_to` the new path and the JSON's Version from the old one, and keep its `after`.
+- New text must stand below a marker, and in a Markdown cell behind `# `. Otherwise `changed_to` raises ToolError.
 """
 
 import hashlib
@@ -29,6 +40,7 @@ from pilotage.tools.json_layout import Layout, members
 from pilotage.tools.source import split_lines
 
 ESCAPE = "#~ "
+LEGEND = "a notebook: `# %%` or `# %% [markdown]` begins a cell, and `#~ ` stands before IPython's own lines"
 MARKER = re.compile(r"# %%(?!\S)")
 _FULL_MARKER = re.compile(r"# %%(?: \[(code|markdown|raw)\])?(?: id=([\w-]{1,64}))?\s*", re.ASCII)
 _HOW = "A cell begins with a line `# %%`, `# %% [markdown]` or `# %% [raw]`."
@@ -50,6 +62,11 @@ class _Cell:
 
 def is_notebook(path: str) -> bool:
     return path.endswith(".ipynb")
+
+
+def is_json(data: bytes) -> bool:
+    """Whether the content meant for a notebook is its JSON, whole or broken, and not the text of its cells."""
+    return bool(re.match(rb"(?:\xef\xbb\xbf)?\s*\{", data))
 
 
 def language(data: bytes) -> str | None:
@@ -96,6 +113,28 @@ def with_text(data: bytes, text: bytes) -> bytes:
             written.append(_rewritten(whole[spans[origins[at]]], cell.text, layout, as_string))
     edited = whole[: array.start] + layout.array(whole[array], written, depth=1) + whole[array.stop :]
     return edited.encode("utf-8", "backslashreplace")  # half a surrogate pair becomes its escape in JSON
+
+
+def differs_beyond_text(before: bytes, after: bytes) -> bool:
+    """Whether two notebooks differ in more than an edit to their text brings about, as they do after a run."""
+    text = as_text(after)
+    return text is None or (bool(before) and as_text(before) is None) or with_text(before, text) != after
+
+
+def code_cells(text: str) -> Iterator[tuple[int, str]]:
+    """Each code cell of a notebook's text as it is shown, with the number of its marker's line."""
+    line = 1
+    for part in re.split(f"^(?={MARKER.pattern})", text, flags=re.MULTILINE):
+        marker, _, code = part.partition("\n")
+        if marker and "[" not in marker:
+            yield line, code
+        line += part.count("\n")
+
+
+def ends_in_code(text: str) -> bool:
+    """Whether the last cell of a notebook's text is a code cell."""
+    markers = [line for line in text.split("\n") if MARKER.match(line)]
+    return bool(markers) and "[" not in markers[-1]
 
 
 def _load(data: bytes) -> dict[str, Any] | None:

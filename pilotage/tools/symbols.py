@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
-from pilotage.tools import syntax
+from pilotage.tools import notebooks, syntax
 from pilotage.tools.grammars import PYTHON, grammar_for
 from pilotage.tools.search import files, line_numbers, on_lines
 from pilotage.tools.workspace import Workspace
@@ -50,7 +50,7 @@ def definitions_in(workspace: Workspace, contents: Iterable[tuple[str, bytes]], 
             for definition in syntax.outline(grammar, data).definitions
             if f".{module}.{definition.name}".endswith(f".{name}")
         ]
-    return sorted(found, key=lambda fragment: (is_test(fragment.path), fragment.name.count(".")))
+    return sorted(found, key=lambda each: (notebooks.is_notebook(each.path), is_test(each.path), each.name.count(".")))
 
 
 def references_in(workspace: Workspace, contents: Iterable[tuple[str, bytes]], name: str) -> list[Fragment]:
@@ -64,6 +64,9 @@ def references_in(workspace: Workspace, contents: Iterable[tuple[str, bytes]], n
             numbers: Iterable[int] = (syntax.lines(node).start for node in syntax.uses(grammar, data, last))
         else:
             numbers = _matching_lines(word, data)
+        if notebooks.is_notebook(path):  # as in `%timeit name()`, which is shown as a comment
+            magic = re.compile(rb"^%s[ \t]*%%.*%s" % (notebooks.ESCAPE.encode(), word.pattern), re.M)
+            numbers = [*numbers, *_matching_lines(magic, data)]
         found += on_lines(workspace, path, data, numbers)
     return sorted(found, key=lambda fragment: is_test(fragment.path))
 

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from tree_sitter import Node, QueryCursor
 
 from pilotage.tools.grammars import Grammar, parse, query
+from pilotage.tools.notebooks import MARKER
 
 _WRAPPERS = {
     *("decorated_definition", "export_statement", "lexical_declaration", "variable_declaration"),
@@ -147,7 +148,7 @@ def _extent(node: Node) -> tuple[int, int]:
         node = parent
     start, end = lines(node).start, lines(node)[-1]
     while (above := node.prev_named_sibling) and above.type in _ATTACHED and lines(above).stop >= start:
-        if (code := above.prev_sibling) and lines(code)[-1] == lines(above).start:
+        if MARKER.match(text(above)) or ((code := above.prev_sibling) and lines(code)[-1] == lines(above).start):
             break
         node, start = above, lines(above).start
     return start, end

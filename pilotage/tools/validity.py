@@ -1,14 +1,16 @@
 """Syntax errors that a Change would bring in. Errors that a file had before do not count."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
-from pilotage.records.changes import LINK, Change
+from pilotage.records.changes import LINK, Change, FileChange
+from pilotage.tools import notebooks
 from pilotage.tools.changes import sides
 from pilotage.tools.diffs import paired
-from pilotage.tools.formats import Fault, formats_of, tree_faults
+from pilotage.tools.formats import Fault, formats_of, python_fault, tree_faults
 from pilotage.tools.grammars import grammar_for
-from pilotage.tools.source import Source
+from pilotage.tools.source import Source, split_lines
 from pilotage.tools.workspace import Workspace
 
 
@@ -19,9 +21,15 @@ def new_syntax_errors(workspace: Workspace, change: Change) -> str:
     for origin, file in paired(workspace, change):
         if not file.after or file.after.mode == LINK:
             continue
-        after = workspace.source_of(file.after.blob)
-        before = workspace.source_of(origin.before.blob) if origin.before else None
-        if fault := _new_fault(file.path, before, after, departed):
+        if workspace.shown(file.path, file.after.blob) != file.after.blob:
+            old, after = sides(workspace, FileChange(file.path, origin.before, file.after))
+            is_python = notebooks.language(workspace.objects.get(file.after.blob)) == "python"
+            fault = _new_fault_in_cells(old, after) if is_python else None
+        else:
+            after = workspace.source_of(file.after.blob)
+            before = workspace.source_of(origin.before.blob) if origin.before else None
+            fault = _new_fault(file.path, before, after, departed)
+        if fault:
             line = min(fault[0], len(after.lines))
             near = range(max(line - 3, 1), min(line + 2, len(after.lines)) + 1)
             excerpt = "".join(f"\n  {after.line(number)[:200]}" for number in near)
@@ -42,6 +50,29 @@ def _departed(workspace: Workspace, change: Change) -> set[str]:
     return found
 
 
+def _new_fault_in_cells(before: Source, after: Source) -> Fault | None:
+    """Each cell is run alone, so it must parse alone."""
+    old, new = (
+        [
+            (line, code.rstrip(), fault)
+            for line, code in notebooks.code_cells(side.text())
+            if (fault := _cell_fault(code))
+        ]
+        for side in (before, after)
+    )
+    if len(new) <= len(old):
+        return None
+    known = {code for _, code, _ in old}
+    line, _, (within, message) = next((each for each in new if each[1] not in known), new[0])
+    return line + within, message
+
+
+def _cell_fault(code: str) -> Fault | None:
+    """A line for IPython is shown as a comment, and may be all that a block holds."""
+    as_statements = re.sub(rf"^{notebooks.ESCAPE}([ \t]*)", r"\1pass  # ", code, flags=re.MULTILINE)
+    return python_fault(Source(tuple(split_lines(code)))) and python_fault(Source(tuple(split_lines(as_statements))))
+
+
 def _new_fault(path: str, before: Source | None, after: Source, departed: Callable[[], set[str]]) -> Fault | None:
     if before and not before.text().strip():
         before = None
@@ -49,7 +80,7 @@ def _new_fault(path: str, before: Source | None, after: Source, departed: Callab
         holds = form.fault(before) is None if before else form.binds_new_files
         if holds:
             return form.fault(after)
-    if not (grammar := grammar_for(path)):
+    if not (grammar := grammar_for(path)) or notebooks.is_notebook(path):
         return None
     old, new = list(tree_faults(grammar, before or Source())), list(tree_faults(grammar, after))
     if len(new) > len(old):

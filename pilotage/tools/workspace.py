@@ -4,13 +4,14 @@ import difflib
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
 from pilotage.records.changes import LINK, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
-from pilotage.tools import globs
+from pilotage.tools import globs, notebooks
 from pilotage.tools.git import GitError, git, names, tracked
 from pilotage.tools.objects import MAX_FILE_BYTES as MAX_FILE_BYTES, Objects
 from pilotage.tools.source import Source, is_binary
@@ -26,6 +27,9 @@ class Workspace:
     Nor are the paths that the `exclude` globs match. Of a tree that holds the user's home folder, only tracked files
     are listed, and its `private` paths are never read.
 
+    A notebook is read as the text of its cells: that is what `scan` gives and what a fragment's version names.
+    A Version in a Change always names the file's own bytes.
+
     `opened` has the path, where known, and the blob of each file that was read and is yet to be searched for secrets.
     """
 
@@ -38,6 +42,7 @@ class Workspace:
         self._store = f"{store.resolve()}/"
         self.objects = objects
         self.source_of = lru_cache(256)(self._source_of)
+        self._cells_of = lru_cache(256)(self._store_cells)
         self.opened: set[tuple[str, str]] = set()
         self._files: list[str] | None = None
         self._ignored: list[str] | None = None
@@ -136,10 +141,34 @@ class Workspace:
         real = self.resolve(path)
         if not (version := self.version(real)):
             raise ToolError(f"There is no file {path}.{self._suggestion(real)}")
-        return Fragment(real, 1, len(self.text_of(real, version.blob).lines), version.blob)
+        return Fragment(real, 1, len(self.text_of(real, version.blob).lines), self.shown(real, version.blob))
+
+    def source(self, path: str) -> Source:
+        """A text file as it is read now."""
+        return self.source_of(self.whole(path).version)
+
+    def kernel(self, path: str) -> str | None:
+        """The language of a notebook's code, in lower case. None for any other file."""
+        version = self.version(path) if notebooks.is_notebook(path) else None
+        return notebooks.language(self.objects.get(version.blob)) if version else None
+
+    def shown(self, path: str, blob: str) -> str:
+        """The blob that is read in place of a file's: the same one, but for a notebook."""
+        return self._cells_of(blob) if notebooks.is_notebook(path) else blob
+
+    def stored(self, path: str, version: Version) -> Version:
+        """The file's own version for one that was read: a notebook as it is now, with the cells that were shown."""
+        if not notebooks.is_notebook(path) or notebooks.is_json(text := self.objects.get(version.blob)):
+            return version
+        now = self.version(path)
+        if now and now.blob == version.blob:
+            return version
+        if not now or self.shown(path, now.blob) == now.blob:
+            raise ToolError(f"{path} is no longer the notebook that was read. Nothing was written. Read it again.")
+        return replace(version, blob=self.objects.put(notebooks.with_text(self.objects.get(now.blob), text)))
 
     def text_of(self, path: str, blob: str) -> Source:
-        source = self.source_of(blob)
+        source = self.source_of(self.shown(path, blob))
         if "\0" in "".join(source.lines[:200]):
             raise ToolError(f"{path} is binary or UTF-16. Only text in UTF-8 or a one-byte encoding can be used.")
         return source
@@ -156,15 +185,37 @@ class Workspace:
                     os.open(f"{self.root}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb"
                 ) as file:
                     if 0 < os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES and not is_binary(data := file.read()):
-                        yield path, data
+                        cells = notebooks.as_text(data) if notebooks.is_notebook(path) else None
+                        yield path, data if cells is None else cells
             except OSError:
                 continue
 
     def changed_to(self, path: str, before: Version | None, data: bytes) -> FileChange:
+        """For a notebook, `before` and `data` may each be its JSON or the text of its cells."""
+        if notebooks.is_notebook(path):
+            before = before and self.stored(path, before)
+            data = self._notebook(path, before, data)
         if len(data) > MAX_FILE_BYTES:
             raise ToolError(f"{path} would be over {MAX_FILE_BYTES:,} bytes, the limit.")
         blob = self.objects.put(data)
         return FileChange(path, before, Version(blob, before.mode) if before else Version(blob))
+
+    def amended(self, file: FileChange, data: bytes) -> FileChange:
+        """The same change with another result. A notebook keeps the outputs that it was to have."""
+        return replace(file, after=self.changed_to(file.path, file.after or file.before, data).after)
+
+    def _notebook(self, path: str, before: Version | None, data: bytes) -> bytes:
+        old = self.objects.get(before.blob) if before else b""
+        if notebooks.is_json(data) or (old.strip() and not notebooks.is_json(old)):
+            return data
+        try:
+            return notebooks.with_text(old if old.strip() else b"", data)
+        except ToolError as error:
+            raise ToolError(f"{path}: {error}") from None
+
+    def _store_cells(self, blob: str) -> str:
+        text = notebooks.as_text(self.objects.get(blob))
+        return blob if text is None else self.objects.put(text)
 
     def _is_ours(self, path: str) -> bool:
         return f"{path}/".startswith(self._store) and not f"{self.root}/".startswith(self._store)

@@ -9,6 +9,7 @@ from pilotage import __version__
 from pilotage.engine.state import Review
 from pilotage.records import codec
 from pilotage.records.reviews import Finding
+from pilotage.tools.notebooks import is_notebook
 from pilotage.ui import jsonl
 from pilotage.ui.reviews import tally
 from pilotage.ui.text import safe
@@ -64,8 +65,9 @@ def sarif(review: Review) -> str:
 
 
 def _location(path: str, line: int = 0) -> dict[str, Any]:
+    """A line of a notebook counts its cells' text, and would point to the wrong one of its JSON."""
     place: dict[str, Any] = {"artifactLocation": {"uri": quote(path, errors="surrogateescape")}}
-    return {"physicalLocation": place | ({"region": {"startLine": line}} if line else {})}
+    return {"physicalLocation": place | ({"region": {"startLine": line}} if line and not is_notebook(path) else {})}
 
 
 def _message(finding: Finding) -> str:

@@ -130,13 +130,6 @@ def test_only_new_syntax_errors_count(repo, path, before, after, is_new):
     assert bool(new_syntax_errors(workspace, change)) == is_new
 
 
-def test_an_edit_that_breaks_a_notebook_is_refused(repo):
-    notebook = '{\n "cells": [\n  {"cell_type": "code", "source": ["print(1)"]}\n ]\n}\n'
-    repo["a.ipynb"] = notebook
-    outcome = repo.exec("""replace(search("print"), "1", '"one"')""")
-    assert ("a.ipynb:3: new syntax error" in outcome.status["summary"], repo["a.ipynb"]) == (True, notebook)
-
-
 def test_a_moved_file_may_keep_the_syntax_errors_that_it_had(repo):
     repo["a.ts"] = "export const a = 1\nconst = = (\n"
     assert repo.exec('move_file("a.ts", "b.ts")', "--auto", "--check", "true").code == 0

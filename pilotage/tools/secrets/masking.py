@@ -9,6 +9,7 @@ from pilotage.records import codec
 from pilotage.records.changes import Change, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.tools.changes import effective
+from pilotage.tools.notebooks import is_notebook
 from pilotage.tools.secrets import credentials, json_texts, named_masks, places, shapes
 from pilotage.tools.secrets.finder import Finder
 from pilotage.tools.secrets.known import Known, Span
@@ -137,8 +138,17 @@ class Secrets:
     def _restored(self, file: FileChange, proposed: Version | None) -> FileChange:
         if not file.after or b"[secret:" not in self._workspace.objects.get(file.after.blob):
             return file
-        text, held = self._content(file.after), f"{self._content(file.before)}\n{self._content(proposed)}"
         self.learn((FileChange(file.path, file.before, proposed),))
+        versions = file.before, proposed, file.after
+        # A notebook's JSON escapes what its cells hold, so the cells come first.
+        cells = [each and Version(self._workspace.shown(file.path, each.blob)) for each in versions]
+        file = self._unmasked(file, *cells)
+        return self._unmasked(file, file.before, proposed, file.after) if is_notebook(file.path) else file
+
+    def _unmasked(
+        self, file: FileChange, before: Version | None, proposed: Version | None, after: Version | None
+    ) -> FileChange:
+        text, held = self._content(after), f"{self._content(before)}\n{self._content(proposed)}"
         self.mask_lines(held)  # the mask may have been made by another process
         for mask in dict.fromkeys(MASK.findall(text)):
             if mask in held:
@@ -150,7 +160,7 @@ class Secrets:
                     "Leave that line as it is, or have the code read the value from the environment."
                 )
             text = text.replace(mask, value)
-        return self._workspace.changed_to(file.path, file.before, text.encode("utf-8", "surrogateescape"))
+        return self._workspace.amended(file, text.encode("utf-8", "surrogateescape"))
 
     def _content(self, version: Version | None) -> str:
         return self._workspace.objects.get(version.blob).decode("utf-8", "surrogateescape") if version else ""
