@@ -1,11 +1,16 @@
 """Telling a model's thinking from its reply, where a server leaves both in one text.
 
 Only what follows the thinking counts. The opening tag is missing if the server's template wrote it into the prompt.
-A tag that stands in code, or in the middle of a sentence, is only being quoted.
+A tag that stands in code, or in the middle of a sentence, is only being quoted. Thinking is prose, in which a `#` or
+a lone quotation mark means nothing, so Python's comments and long strings count only in what parses as Python.
 """
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 
 _CLOSING_TAGS = {
     "<think>": "</think>",
@@ -22,7 +27,7 @@ _TAGS = "|".join(map(re.escape, [*_CLOSING_TAGS, *_CLOSING_TAGS.values()]))
 _QUOTES = r"""
     (?<!\\) "(?:\\.|[^"\\\n])*+"
   | (?<![\w\\]) [rbf]{0,2} '(?:\\.|[^'\\\n])*+' (?!\w)
-  | `[^`\n]++`
+  | `[^`\n]++` (?!``)
 """
 _TAKES_TEXT = r""" :[\d$%][\d$,\ ]*+ [aic] [\ \t]*+ (?:"[^\n]*+)? \r?\n """
 _CODE = rf"""
@@ -35,12 +40,16 @@ _CODE = rf"""
   | ^:[\d$%][\d$,\ ]*+ s (?P<mark>[^\w\s]) (?:(?!(?P=mark))[^\n])*+ (?P=mark) (?:(?!(?P=mark))[^\n])*+
     # In a plan: a long string, a comment.
   | (?<!\\) (?P<quotes>\"\"\"|''') (?:\\[\s\S]|(?!(?P=quotes))[^\\])*+ (?P=quotes)
-  | (?<![^\s]) \#\ [^\n]*+
+  | (?<![^\s]) (?P<comment>\#)\ [^\n]*+
 """
-_OUTSIDE_QUOTES = re.compile(rf"(?P<tag>{_TAGS}) | {_QUOTES}", re.VERBOSE)
-_OUTSIDE_CODE = re.compile(rf"(?P<tag>{_TAGS}) | {_CODE} | {_QUOTES}", re.VERBOSE | re.MULTILINE)
+_OUTSIDE_QUOTES = re.compile(rf"(?P<tag>{_TAGS}) | (?P<short>{_QUOTES})", re.VERBOSE)
+_OUTSIDE_CODE = re.compile(rf"(?P<tag>{_TAGS}) | {_CODE} | (?P<short>{_QUOTES})", re.VERBOSE | re.MULTILINE)
 _AFTER_A_WORD = re.compile(r"(?<=[\w,] )|(?<=\()")
 _ENDS_ITS_LINE = re.compile(r"[ \t\r]*+\n\s*+\S")
+_ANY_TAG = re.compile(_TAGS)
+_NO_QUOTATION_MARK = re.compile(r"\\.|(?<=\w\w)'(?=\w)|(?<=I)'")
+_FENCE = re.compile(r"^`{3,}(\w*)[ \t]*\r?$", re.MULTILINE)
+_MOST_FENCES = 12
 # Each block may take a pass over the text. A model that begins to think more often than this is in a loop.
 _MOST_BLOCKS = 20
 
@@ -65,7 +74,7 @@ def _first_block(text: str) -> tuple[str, str] | None:
     for tag in _tags(_OUTSIDE_CODE, text):
         before, after = text[: tag.start()], text[tag.end() :]
         if tag[0] not in _CLOSING_TAGS:
-            return before, after
+            return (text, "") if _may_end_a_comment(tag) else (before, after)
         if not before.rpartition("\n")[2].strip():
             thought, rest = _until(_CLOSING_TAGS[tag[0]], after)
             return before + thought, rest
@@ -84,9 +93,71 @@ def _until(closing: str, text: str) -> tuple[str, str]:
 
 
 def _tags(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    for match in pattern.finditer(text):
-        if match["tag"] and not _is_in_a_sentence(match):
-            yield match
+    at = 0
+    while match := pattern.search(text, at):
+        at = match.end()
+        if match["tag"]:
+            if not _is_in_a_sentence(match):
+                yield match
+        elif _ANY_TAG.search(match[0]) and not _quotes_its_tags(match):
+            at = match.start() + len(match.groupdict().get("quotes") or " ")
+
+
+def _quotes_its_tags(code: re.Match[str]) -> bool:
+    """Whether what looks like code around a tag is code, and is not made of stray marks."""
+    groups = code.groupdict()
+    if groups.get("comment"):
+        # One that ends in a closing tag may as well be the last line of the thinking.
+        return _is_in_python(code) and not _ends_thinking(code)
+    if groups.get("quotes"):
+        return _is_in_python(code)
+    if groups["short"]:
+        line = _NO_QUOTATION_MARK.sub("", _line_of(code))
+        return line.count(code[0][-1]) % 2 == 0 or _is_in_python(code)
+    return True
+
+
+def _ends_thinking(comment: re.Match[str]) -> bool:
+    tags = _OUTSIDE_QUOTES.finditer(comment.string, comment.start(), comment.end())
+    return any(tag["tag"] in _CLOSING_TAGS.values() and not _is_in_a_sentence(tag) for tag in tags)
+
+
+def _may_end_a_comment(tag: re.Match[str]) -> bool:
+    """Whether the text reads as well as one plan that speaks of the tag. Then neither reading is safe to run."""
+    return bool(_AFTER_A_WORD.match(tag.string, tag.start())) and _is_in_python(tag)
+
+
+def _line_of(match: re.Match[str]) -> str:
+    """A very long line is cut, so that time stays in step with size."""
+    before = match.string[max(match.start() - 2000, 0) : match.start()].rpartition("\n")[2]
+    return before + match[0] + match.string[match.end() : match.end() + 2000].partition("\n")[0]
+
+
+def _is_in_python(match: re.Match[str]) -> bool:
+    return any(start <= match.start() and match.end() <= end for start, end in _python_spans(match.string))
+
+
+@lru_cache(1)
+def _python_spans(text: str) -> list[tuple[int, int]]:
+    """All of a text if it is Python, or else its fenced blocks that are. A fence may also stand in their strings."""
+    if _parses(text):
+        return [(0, len(text))]
+    fences, spans = list(islice(_FENCE.finditer(text), _MOST_FENCES)), [(0, 0)]
+    for number, opening in enumerate(fences):
+        if opening.start() > spans[-1][1] or not number:
+            ends = [*(fence.start() for fence in fences[number + 1 :] if not fence[1]), len(text)]
+            if end := next((end for end in ends if _parses(text[opening.end() : end])), None):
+                spans.append((opening.end(), end))
+    return spans
+
+
+def _parses(code: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
 
 
 def _is_in_a_sentence(tag: re.Match[str]) -> bool:

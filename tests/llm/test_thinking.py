@@ -30,9 +30,16 @@ ANSWER = 'answer("kept")'
         ("<think>{}</think>", f'It ends at `</think>`, so split on "</think>". The </think> tag goes.\n{DRAFT}'),
         ("<think>{}</think>", f"```\n</think>\n```\n{DRAFT}"),
         ("<think></think>{}", ""),
+        ("{}</think>\n", f"{DRAFT}\n# So it stays."),
+        ("{} </think>\n", f"{DRAFT} See # 2 above"),
+        ("{}</think>", "delete('a.py')  # no, it is needed."),
+        ("{}\n</think>\n", f'{DRAFT} A docstring opens with """.'),
+        ("{}\n</think>\n", '```python\nwrite("a", """'),
+        ("{}</think>", f'{DRAFT} It is 5" wide.'),
+        ("{}</think>", f"{DRAFT} Keep `a.py."),
     ],
 )
-@pytest.mark.parametrize("reply", [ANSWER, f"```python\n{ANSWER}\n```"])
+@pytest.mark.parametrize("reply", [ANSWER, f"```python\n{ANSWER}\n```", '```python\nanswer("""kept""")\n```'])
 def test_only_what_follows_the_thinking_is_the_reply(form, thinking, reply):
     assert separate(form.format(thinking) + reply) == (thinking, reply)
 
@@ -46,13 +53,19 @@ def test_thinking_that_never_ends_leaves_no_reply(text):
     assert separate(text)[1] == ""
 
 
+def test_a_text_that_may_be_one_plan_or_a_draft_and_a_plan_leaves_no_reply():
+    assert separate(f"delete('a.py')\n# or rather not </think>\n{ANSWER}")[1] == ""
+
+
 @pytest.mark.parametrize(
     "reply",
     [
         "replace(search('x'), '<think>', '</think>')",
         'write("a.py", "text.split(\\"</think>\\")")',
         'write("a.txt", """\n<think>\na\n</think>\n""")',
-        "files()\n# drop all before </think>\nfiles()",
+        "files()\n# drop all before </think> from it\nfiles()  # up to `</think>`\nfiles()",
+        "```python\nfiles()\n# drop all before </think>\nfiles()\n```",
+        """print("a.</think>", '"')""",
         "Here:\n```xml\n<think>\na\n</think>\n```\n",
         '```python\nwrite("a.md", """\n```xml\n</think>\n```\n""")\n```',
         ":e a.txt\n:3,4c\n<think>\na\n</think>\n.\n",
