@@ -92,7 +92,8 @@ def releases(name, show):
             texts = {path: data.decode("utf-8", "replace") for path, data in workspace.scan(workspace.files())}
             secrets = Secrets(workspace)
             secrets.scan()
-            for text in texts.values():
+            for path, text in texts.items():
+                workspace.keep(path, text.encode())
                 secrets.mask(text)
             began = time.process_time()
             results = {path: secrets.mask(text) for path, text in texts.items()}

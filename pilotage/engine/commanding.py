@@ -26,6 +26,7 @@ def run_command(run: Run, command: str, timeout: float) -> tuple[int, str]:
     """The exit code, and the id of the output."""
     if not run.step.pending.began:
         command, by_name = _approved(run, command)
+        run.secrets.search_named(command)
         _shell(run, command, timeout, clearing.has_sandbox(run), by_name)
     while True:
         began, ended = run.step.pending.began, run.step.pending.finished

@@ -21,6 +21,7 @@ from pilotage.records.events import Briefed, EntryAdded, PlanEnded, PlanPrinted,
 from pilotage.records.fragments import Entry
 from pilotage.records.prompts import Prompt
 from pilotage.tools import diffs, snapshots
+from pilotage.tools.secrets import MaskCharacters
 
 
 def propose(run: Run) -> None:
@@ -48,11 +49,12 @@ def propose(run: Run) -> None:
         plan = plans.extract(ask(build))
     finally:
         run.early_server.finish()
+    masks = MaskCharacters(run.secrets.mask_pattern)
     try:
         plans.vet(plan, _acting(run))
-        _sandbox(run).check(plan)
+        _sandbox(run).check(masks.pack_plan(plan))
     except PlanError as error:
-        raise PlanError(f"{error}\nThe plan was:\n{clip(plan.rstrip(), 1000)}") from None
+        raise PlanError(f"{masks.unpack(str(error))}\nThe plan was:\n{clip(plan.rstrip(), 1000)}") from None
     run.emit(PlanProposed(plan, not plans.names(plan) & _acting(run), seen, steers))
 
 
@@ -63,33 +65,33 @@ def execute(run: Run) -> None:
     if gated and not (run.state.own_plan or step.approved or step.calls):
         gates.require(run, "plan", "", step.plan.plan)
     plans.vet(step.plan.plan, _acting(run))
-    sandbox = _sandbox(run)
+    sandbox, masks = _sandbox(run), MaskCharacters(run.secrets.mask_pattern)
     try:
-        sandbox.run(step.plan.plan, _Calls(run, step.plan.plan).perform)
-    except PlanError:
-        _keep_printed(run, sandbox.printed)
-        raise
-    _keep_printed(run, sandbox.printed)
+        sandbox.run(masks.pack_plan(step.plan.plan), _Calls(run, step.plan.plan, masks).perform)
+    except PlanError as error:
+        _keep_printed(run, masks.unpack(sandbox.printed))
+        raise PlanError(masks.unpack(str(error))) from None
+    _keep_printed(run, masks.unpack(sandbox.printed))
     if not (sandbox.printed or run.step.intents or run.step.changed or run.state.own_plan):
         _keep_findings(run)
     run.emit(PlanEnded())
 
 
 class _Calls:
-    def __init__(self, run: Run, plan: str) -> None:
-        self._run, self._plan, self._toolbox = run, plan, Toolbox(run)
+    def __init__(self, run: Run, plan: str, masks: MaskCharacters) -> None:
+        self._run, self._plan, self._masks, self._toolbox = run, plan, masks, Toolbox(run)
         self._recorded = iter(run.step.calls)
 
     def perform(self, call: Call) -> Any:
         run = self._run
         run.heed()
         try:
-            args, kwargs = values.from_plan(run.workspace, [call.args, call.kwargs])
+            args, kwargs = values.from_plan(run.workspace, self._masks, [call.args, call.kwargs])
             digest = values.digest(call.tool, args, kwargs)
             if recorded := next(self._recorded, None):
                 if recorded.digest != digest:
                     raise ToolError("On resuming, the plan did not make the same calls as before, so it was ended.")
-                return values.to_plan(run, values.from_log(recorded.result))
+                return values.to_plan(run, self._masks, values.from_log(recorded.result))
             result = self._call(call.tool, args, kwargs)
         except ToolError as error:
             raise PlanError(at_line(self._plan, call.line, str(error))) from None
@@ -99,7 +101,7 @@ class _Calls:
                 call.tool, call.line, values.signature(call.tool, args, kwargs), digest, values.to_log(result), outcome
             )
         )
-        return values.to_plan(run, result)
+        return values.to_plan(run, self._masks, result)
 
     def _call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """The type checker lets values of unknown type through, so arguments are checked again here."""

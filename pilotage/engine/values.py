@@ -14,6 +14,7 @@ from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
 from pilotage.records.reports import Report
 from pilotage.tools.objects import LostContent
+from pilotage.tools.secrets import MaskCharacters
 from pilotage.tools.source import readable
 from pilotage.tools.workspace import Workspace
 
@@ -35,37 +36,41 @@ class Data(NamedTuple):
     output: str
 
 
-def from_plan(workspace: Workspace, value: Any, depth: int = 0) -> Any:
+def from_plan(workspace: Workspace, masks: MaskCharacters, value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise ToolError(f"An argument is nested over {MAX_DEPTH} deep, the limit.")
     if isinstance(value, MontyNamedTuple):
-        return _fragment(workspace, value) if value._fields == _FIELDS else from_plan(workspace, value._asdict(), depth)
+        if value._fields == _FIELDS:
+            return _fragment(workspace, value)
+        return from_plan(workspace, masks, value._asdict(), depth)
     if isinstance(value, list | tuple | set | frozenset):
-        items = [from_plan(workspace, item, depth + 1) for item in value]
+        items = [from_plan(workspace, masks, item, depth + 1) for item in value]
         return items if isinstance(value, list | tuple) else sorted(items, key=repr)
     if isinstance(value, int) and value.bit_length() > MAX_BITS:
         raise ToolError(f"A number is over {MAX_BITS:,} bits, the limit.")
     if isinstance(value, dict):
-        return {str(key): from_plan(workspace, item, depth + 1) for key, item in value.items()}
-    return value if isinstance(value, str | int | float | bytes | None) else str(getattr(value, "attributes", value))
+        return {masks.unpack(str(key)): from_plan(workspace, masks, item, depth + 1) for key, item in value.items()}
+    if isinstance(value, int | float | bytes | None):
+        return value
+    return masks.unpack(str(getattr(value, "attributes", value)))
 
 
-def to_plan(run: Run, value: Any) -> Any:
+def to_plan(run: Run, masks: MaskCharacters, value: Any) -> Any:
     """A plan never sees a secret, so it cannot pass one on in a form that masking would miss."""
     if isinstance(value, Fragment):
-        text = run.secrets.mask_lines(run.workspace.text(value))
+        text = masks.pack(run.secrets.mask_lines(run.workspace.text(value)))
         fields = (readable(value.path), value.start, value.end, value.name, text, value.version)
         return MontyNamedTuple("Fragment", _FIELDS, fields)
     if isinstance(value, Result):
-        return MontyNamedTuple("Result", Result._fields, (value.exit_code, run.texts.get(value.output)))
+        return MontyNamedTuple("Result", Result._fields, (value.exit_code, masks.pack(run.texts.get(value.output))))
     if isinstance(value, Data):
-        return json.loads(run.texts.get(value.output))
+        return json.loads(masks.pack(run.texts.get(value.output)))
     if isinstance(value, Report):
-        parts = (readable(value.summary), list(value.broken), to_plan(run, list(value.leftovers)))
+        parts = (readable(value.summary), list(value.broken), to_plan(run, masks, list(value.leftovers)))
         return MontyNamedTuple("Report", ("summary", "broken", "leftovers"), parts)
     if isinstance(value, list):
-        return [to_plan(run, item) for item in value]
-    return run.mask(readable(value)) if isinstance(value, str) else value
+        return [to_plan(run, masks, item) for item in value]
+    return masks.pack(run.mask(readable(value))) if isinstance(value, str) else value
 
 
 def to_log(value: Any) -> Any:

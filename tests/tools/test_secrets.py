@@ -11,6 +11,7 @@ from pilotage.bridges.mcp_server import Tools
 from pilotage.engine.engine import Engine
 from pilotage.interactive.history import PrivateHistory
 from pilotage.records.commands import Answer
+from pilotage.records.errors import ToolError
 from pilotage.tools.secrets import Secrets, finder
 
 MASK = r"\[secret:[0-9a-f]{8}\]"
@@ -158,12 +159,63 @@ def test_everyday_values_of_an_env_file_are_left_alone_and_can_be_edited_and_ren
         'PASSWORD = "${DB_PASSWORD}"  # or postgres://user:password@host',
         '{"password": "Contraseña", "cache_key": "a1b2c3d4e5f6a7b8c9d0e1f2"}',
         "POSTGRES_PASSWORD: postgres",
+        "function sign(secret: Uint8Array, token: OAuth2Token, password: Tls13Secret) {}",
+        "class Keys:\n    secret: Base64String\n    token: OAuth2Token\n    PASSWORD: Optional[str]",
+        "['password' => 'required|min:8', 'secret' => '^[a-z]{8,}$', 'password' => '#password-input']",
+        '{"password": "must be at least 8 characters", "secret": "Clave de acceso"}; t.pass("all went well")',
+        'ERROR_BAD_PASSWORD = "Try again later"; PASSWORD_HASHER = "argon2id"; PASSWORD_RESET_TIMEOUT = 259200',
+        'DB_PASSWORD="$DB_PASS_2"; password: "$dbPassword"; RESET_PASSWORD = "reset"',
+        'connect("localhost", "shop_2024", "utf8mb4_bin"); docker run -p 127.0.0.1:8080:80',
         "commit 3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d6e5f4a3b fixes the token refresh",
         'HEAD = "-----BEGIN PRIVATE KEY-----"' + "\n# a line" * 30 + '\nSUM = "3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d"',
     ],
 )
 def test_code_and_examples_are_not_masked(repo, text):
     assert Secrets(repo.workspace).mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ('DB_PASSWORD_PROD = "{}"', "myDogRex2019"),
+        ('smtpPasswordBilling: "{}"', "myDogRex2019"),
+        ("API_TOKEN_STAGING={}", "k7Qp2xV9mZ4w"),
+        ("      POSTGRES_PASSWORD: {}", "myDogRex2019"),
+        ("  password: {}", "myDogRex2019"),
+        ("POSTGRES_PASSWORD: {}  # ours", "my dog is Rex"),
+        ("passphrase = '{}'", "correct horse battery staple"),
+        ('ADMIN_PASSWORD = "{}"', "$uperman2019"),
+        ('ADMIN_PASSWORD = "{}"', "sunshine"),
+        ('dial(password="{}")', "sunshine"),
+        ('{{"password": "{}"}}', "83749201"),
+        ("secret = '{}'", 'k7#Qp2"xV9mZ'),
+        ("token <- '{}'", "k7Qp2xV9mZ4w"),
+        ("<name>db.password</name>\n<value>{}</value>", "myDogRex2019"),
+        ("https://{}@errors.example.invalid/1", "3f2a9c1d8e7b6a5f4c3d2e1f"),
+        ("sshpass -p '{}' ssh host", "myDogRex2019"),
+        ("ftp.login('me', '{}')", "myDogRex2019"),
+        ("The password for staging is {}.", "myDogRex2019"),
+    ],
+)
+def test_a_value_is_masked_whole_where_its_name_or_phrase_gives_it_away(repo, form, value):
+    assert re.sub(MASK, "?", Secrets(repo.workspace).mask(form.format(value))) == form.format("?")
+
+
+def test_a_bare_value_in_a_file_of_settings_is_no_code(repo):
+    settings = "a:\n  password: myDogRex\nb:\n  password: correct horse battery\n"
+    repo.add({"db.yml": settings, "locales/de.yml": "password: Kennwort\n", "a.env": "A_PASSWORD=$uperman2019\n"})
+    printed = repo.printed("print([read(path).text for path in files()])")
+    assert (len(re.findall(MASK, printed)), "Kennwort" in printed) == (3, True)
+
+
+def test_what_may_be_a_type_is_masked_nowhere_but_after_the_name(repo):
+    assert Secrets(repo.workspace).mask("secret: Web5Signer\nnew Web5Signer()").endswith("new Web5Signer()")
+
+
+def test_a_certificate_that_repeats_a_part_of_a_private_key_is_not_masked(repo):
+    certificate = f"-----BEGIN CERTIFICATE-----\nAAAA{KEY_LINE[4:]}\n-----END CERTIFICATE-----"
+    masked = Secrets(repo.workspace).mask(f"-----BEGIN PRIVATE KEY-----\n{KEY_LINE}\n-----END\n{certificate}")
+    assert (KEY_LINE in masked, certificate in masked) == (False, True)
 
 
 def test_a_name_that_stands_for_a_password_in_an_address_is_not_masked_in_code(repo):
@@ -182,9 +234,10 @@ def test_a_value_stays_masked_without_its_place_when_cut_and_in_another_process(
     assert ("[secret:" in printed, leaked([value], printed + logged(repo))) == (True, [])
 
 
-def test_a_credential_file_deep_in_the_tree_is_known_before_a_command_prints_from_it(repo):
-    repo.add({"a/b/c/d/.env": f"ANYTHING={PASSWORD}\n", ".gitignore": ".env\n"})
-    assert re.fullmatch(MASK, repo.printed('print(shell("cut -d= -f2 a/b/c/d/.env").output)', "--auto", "--allow", "*"))
+def test_a_deep_credential_file_and_a_file_that_a_command_names_are_known_before_it_prints_from_them(repo):
+    repo.add({"a/b/c/d/.env": f"ANYTHING={PASSWORD}\n", ".gitignore": ".env\n", "my db.sh": f"PASSWORD={made_up(1)}"})
+    plan = """print(shell("cut -d= -f2 a/b/*/d/.env 'my db.sh'").output)"""
+    assert re.fullmatch(f"{MASK}\n{MASK}", repo.printed(plan, "--auto", "--allow", "*"))
 
 
 @pytest.mark.parametrize(
@@ -232,14 +285,49 @@ def test_a_change_beside_a_secret_is_edited_with_the_mask_of_its_diff(repo, whol
     assert repo["settings.py"] == SETTINGS.replace("PORT = 80", "PORT = 82")
 
 
-@pytest.mark.parametrize("text", ["[secret:0123abcd]", "KEY=[secret:API_TOKEN]"])
-def test_a_mask_that_stands_for_nothing_known_is_not_written(repo, text):
-    assert (repo.exec(f'write("a.txt", {text!r})').code, "a.txt" in repo) == (1, False)
+def test_a_mask_that_stands_for_nothing_known_is_not_written(repo):
+    assert (repo.exec('write("a.txt", "[secret:0123abcd]")').code, "a.txt" in repo) == (1, False)
 
 
-def test_a_slice_that_looks_like_a_mask_is_written(repo):
-    repo.exec('write("a.py", "rows[secret:end]")')
-    assert repo["a.py"] == "rows[secret:end]"
+def test_code_that_looks_like_a_mask_is_written(repo):
+    text = "rows[secret:end]; sign([secret: secret]); scopes: [secret:read]"
+    repo.exec(f'write("a.txt", {text!r})')
+    assert repo["a.txt"] == text
+
+
+def test_no_handling_of_text_in_a_plan_damages_a_mask(repo):
+    line, odd = f'secret = "{PASSWORD}"', '"\U00108000 \\udbe0\\udc01"'
+    repo.add(dict.fromkeys("abcde", line) | {"f": f'{{"secret": "{PASSWORD}"}}', "g": odd})
+    mask = Secrets(repo.workspace).mask(line)[10:-1]
+    plan = f"""import json, re
+write("a", read("a").text.replace("secret", "token"))
+write("b", read("b").text.upper())
+write("c", read("c").text[:14])
+write("d", re.sub("[0-9:]", "", read("d").text) + repr(read("d").text))
+write("e", re.sub(r"{re.escape(mask)}", "x", read("e").text))
+write("f", json.dumps([json.dumps(json.loads(read("f").text))]))
+write("g", read("g").text * 2)
+print(read("a").text, "{mask}" in read("a").text)
+"""
+    assert repo.printed(plan) == f'token = "{mask}" True'
+    assert [repo[name].strip().replace(PASSWORD, "?") for name in "abcde"] == [
+        'token = "?"',
+        'SECRET = "?"',
+        'secret = "?"',
+        """secret = "?"'secret = "?"\'""",
+        'secret = "x"',
+    ]
+    assert (json.loads(json.loads(repo["f"])[0]), repo["g"]) == ({"secret": PASSWORD}, odd * 2)
+
+
+def test_a_mask_that_was_retyped_wrongly_is_not_written(repo):
+    workspace = repo.add({"settings.py": SETTINGS}).workspace
+    secrets = Secrets(workspace)
+    [mask] = re.findall(MASK, secrets.mask(SETTINGS))
+    for damaged in (mask.replace("secret", "token"), mask.upper(), mask[:13], mask[1:-1], mask[:9] + mask[10:]):
+        text = SETTINGS.replace(PASSWORD, damaged).encode()
+        with pytest.raises(ToolError, match="Copy a mask exactly"):
+            secrets.restored((workspace.changed_to("settings.py", workspace.version("settings.py"), text),))
 
 
 def test_a_password_that_the_model_makes_up_is_shown_and_written_as_it_is(repo, model):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pilotage.tools.secrets import places, shapes, values
+from pilotage.tools.secrets import phrases, places, shapes, values
 from pilotage.tools.secrets.names import Kind, is_secret_name, kind_of
 from pilotage.tools.secrets.values import Found
 from pilotage.tools.workspace import Workspace
@@ -15,6 +15,9 @@ _FILE = re.compile(
     r"|(?P<key>.+\.(?:pem|key|token|secret)|id_(?:rsa|dsa|ecdsa|ed25519))"
 )
 _TEMPLATE = (".example", ".sample", ".template", ".dist")
+_SETTINGS = (".yml", ".yaml", ".properties", ".ini", ".cfg", ".conf", ".cnf")
+_YAML_SYNTAX = ("*", "&", "!", "{", "[", "|", ">")
+_TRANSLATIONS = re.compile(r"locale|i18n|l10n|lang|translation|messages", re.IGNORECASE)
 _ASSIGNMENT = re.compile(
     r"""^[ \t#]*(?:export[ \t]+)?"?([\w./:-]{1,100}?)"?[ \t]*(?:=|:(?=[ \t]))[ \t]*"""
     r"""(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\r\n]*?)(?:[ \t]+#.*)?[ \t\r]*$)""",
@@ -35,6 +38,11 @@ _SHORTEST = 4
 def is_credential_file(path: str) -> bool:
     name = path.rpartition("/")[2]
     return bool(_FILE.fullmatch(name)) and not name.endswith(_TEMPLATE)
+
+
+def is_settings_file(path: str) -> bool:
+    """Whether it is of a format in which a value needs no quotes."""
+    return path.endswith(_SETTINGS) and not _TRANSLATIONS.search(path)
 
 
 def is_bulky(folder: str) -> bool:
@@ -58,7 +66,7 @@ def listed_by_git(workspace: Workspace) -> list[str]:
 
 def in_environment() -> Iterator[Found]:
     for name, value in os.environ.items():
-        yield from places.in_addresses(value, _SHORTEST)
+        yield from phrases.in_addresses(value, _SHORTEST)
         if is_secret_name(name):
             yield from _in_entry(name, value)
 
@@ -71,11 +79,21 @@ def in_file(path: str, text: str) -> Iterator[Found]:
             yield Found(0, text.strip())
         return
     yield from places.find(text)
-    yield from places.in_addresses(text, _SHORTEST)
+    yield from phrases.find(text)
+    yield from phrases.in_addresses(text, _SHORTEST)
     for key, value in entries(text):
         yield from _in_entry(key, value)
     for key, password in _PASSWORDS[name].findall(text) if name in _PASSWORDS else ():
         yield values.found(0, password, key)
+
+
+def in_settings_file(text: str) -> Iterator[Found]:
+    """Here a bare value is never code, so it may have spaces or read like a variable."""
+    for name, value in entries(text):
+        if kind_of(name) is not Kind.PASSWORD or value.startswith(_YAML_SYNTAX):
+            continue
+        if values.is_secret(value, Kind.PASSWORD, name) or values.is_plain_password(value, name):
+            yield values.found(0, value, name)
 
 
 def entries(text: str) -> Iterator[tuple[str, str]]:
@@ -88,7 +106,7 @@ def entries(text: str) -> Iterator[tuple[str, str]]:
 def _in_entry(name: str, value: str) -> Iterator[Found]:
     if "PRIVATE KEY" in value:
         yield from shapes.find(value)
-    elif value.startswith(("$", "[secret:")) or "://" in value or is_path(value):
+    elif value.startswith(("${", "$(", "[secret:")) or values.is_variable(value) or "://" in value or is_path(value):
         return
     elif kind_of(name) in (Kind.PASSWORD, Kind.TOKEN):
         for line in map(str.strip, value.splitlines()):

@@ -2,18 +2,22 @@
 
 import json
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from urllib.parse import quote
 
 import ahocorasick
 
-from pilotage.tools.secrets.values import DISTINCTIVE, LONG, is_random
+from pilotage.tools.secrets.values import DISTINCTIVE, LONG, SEQUENCES, is_random
 
 Span = tuple[int, int]
 _PIECE = DISTINCTIVE
 _LEAD = 160
 _LETTER_BEFORE = re.compile(r"(?<!\\)[A-Za-z0-9]\Z")  # not that of an escape, such as \n
-_SEQUENCES = "0123456789012345678 0123456789abcdefghijklmnopqrstuvwxyz0123456789"
+_PUBLIC = re.compile(
+    r"-----BEGIN (?:CERTIFICATE|[A-Z ]*PUBLIC KEY)[A-Z ]*-----(?:(?!-----).){0,20000}-----END", re.DOTALL
+)
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/]{40,}")
 
 
 class Known:
@@ -46,9 +50,12 @@ class Known:
     def spans(self, text: str) -> Iterator[Span]:
         if not self._needles:
             return
+        public = [block.span() for block in _PUBLIC.finditer(text)]
         for last, needle in self._searcher().iter(text):
             start = last + 1 - len(needle)
             for value, offset in self._needles[needle]:
+                if _is_public_half(value, start, public):
+                    continue
                 if needle == value:
                     if self._stands_as_secret(text, start, value):
                         yield start, last + 1
@@ -85,7 +92,13 @@ def _piece(text: str, start: int, value: str, offset: int) -> Span | None:
     # A short piece that goes on in other letters is a chance likeness, as between two keys of one format.
     if len(piece) < 2 * LONG and _is_in_a_word(text, start, end):
         return None
-    return (start, end) if is_random(piece) and piece.lower() not in _SEQUENCES else None
+    return (start, end) if is_random(piece) and piece.lower() not in SEQUENCES else None
+
+
+def _is_public_half(value: str, at: int, public: list[Span]) -> bool:
+    """A certificate or a public key repeats a part of its private key's lines."""
+    block = bisect(public, (at, at)) - 1
+    return block >= 0 and at < public[block][1] and bool(_KEY_LINE.fullmatch(value))
 
 
 def _shared_start(one: str, other: str) -> int:

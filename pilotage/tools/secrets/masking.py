@@ -1,5 +1,6 @@
 """Putting masks in the place of secrets, and turning them back."""
 
+import re
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -10,17 +11,20 @@ from pilotage.records.changes import Change, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.tools.changes import effective
 from pilotage.tools.notebooks import is_notebook
-from pilotage.tools.secrets import credentials, json_texts, named_masks, places, shapes
+from pilotage.tools.secrets import credentials, damage, json_texts, named_masks, phrases, places, shapes
 from pilotage.tools.secrets.finder import Finder
 from pilotage.tools.secrets.known import Known, Span
-from pilotage.tools.secrets.values import MASK, Found
-from pilotage.tools.secrets.vault import Note, Origin, Vault
+from pilotage.tools.secrets.values import Found
+from pilotage.tools.secrets.vault import MASK, Note, Origin, Vault
 from pilotage.tools.source import is_binary
 from pilotage.tools.workspace import Workspace
 
 T = TypeVar("T")
 _BETWEEN_TEXTS = "\n\0\n\0\n"
 _SHORTEST = 4
+_WORD = re.compile(r"""[^\s"'`;|&<>()=]+""")
+_QUOTED = re.compile(r"""(["'])(.+?)\1""")
+_MOST_WORDS = 200
 
 
 class Secrets:
@@ -37,6 +41,7 @@ class Secrets:
         self._lock = threading.RLock()
         self._known = Known()
         self._finder = Finder(workspace)
+        self.mask_pattern = MASK if keyed_masks else named_masks.MASK
         self._named_masks = {} if keyed_masks else named_masks.by_value(workspace)
         self._values = {mask: value for value, mask in self._named_masks.items()}
         self._given: set[str] = set()
@@ -75,6 +80,16 @@ class Secrets:
                 for side in filter(None, (file.before, file.after)):
                     self._search_file(file.path, side.blob)
 
+    def search_named(self, command: str) -> None:
+        """Search the files that a command names, from which it may print a value without what gives it away."""
+        words = [*_WORD.findall(command), *(quoted for _, quoted in _QUOTED.findall(command))]
+        for word in list(dict.fromkeys(words))[:_MOST_WORDS]:
+            with suppress(OSError, ValueError, ToolError):
+                path = self._workspace.resolve(word)
+                file = self._workspace.root / path
+                if file.is_file() and file.stat().st_size <= credentials.MOST_BYTES:
+                    self._workspace.keep(path, file.read_bytes())
+
     def note(self, record: object, origin: Origin) -> None:
         """Say who wrote the texts of a record. That holds for the secrets in them which are not yet known."""
         with self._lock:
@@ -98,7 +113,7 @@ class Secrets:
             if not spans:
                 return text
             parts, done = [], 0
-            for start, end in _outside_masks(text, spans):
+            for start, end in _outside_masks(text, spans, self.mask_pattern):
                 if end > done:
                     parts += [text[done:start], self._mask_of(text[max(start, done) : end])]
                     done = end
@@ -121,11 +136,12 @@ class Secrets:
 
     def unmask(self, text: str, quote: Callable[[str], str] = str) -> str:
         """For a text that is only looked for, or that the person wrote."""
-        return MASK.sub(lambda mask: quote(self._values[mask[0]]) if mask[0] in self._values else mask[0], text)
+        known = self._values
+        return self.mask_pattern.sub(lambda mask: quote(known[mask[0]]) if mask[0] in known else mask[0], text)
 
     def withheld(self, text: str) -> list[str]:
         """The masks in a text, but for those of values that the person gave."""
-        return [mask for mask in MASK.findall(text) if self._values.get(mask) not in self._given]
+        return [mask for mask in self.mask_pattern.findall(text) if self._values.get(mask) not in self._given]
 
     def restored(self, change: Change, shown: Change = ()) -> Change:
         """A Change with no new mask in it. One turns back in a file that held its secret, or if the person gave it.
@@ -136,7 +152,8 @@ class Secrets:
         return effective(self._restored(file, proposed.get(file.path)) for file in change)
 
     def _restored(self, file: FileChange, proposed: Version | None) -> FileChange:
-        if not file.after or b"[secret:" not in self._workspace.objects.get(file.after.blob):
+        text = self._content(file.after)
+        if "[secret:" not in text and not any(damage.remains(text, self._values)):
             return file
         self.learn((FileChange(file.path, file.before, proposed),))
         versions = file.before, proposed, file.after
@@ -150,7 +167,7 @@ class Secrets:
     ) -> FileChange:
         text, held = self._content(after), f"{self._content(before)}\n{self._content(proposed)}"
         self.mask_lines(held)  # the mask may have been made by another process
-        for mask in dict.fromkeys(MASK.findall(text)):
+        for mask in dict.fromkeys(self.mask_pattern.findall(text)):
             if mask in held:
                 continue
             value = self._values.get(mask)
@@ -160,6 +177,12 @@ class Secrets:
                     "Leave that line as it is, or have the code read the value from the environment."
                 )
             text = text.replace(mask, value)
+        for remnant, mask in damage.remains(text, self._values):
+            if remnant not in held:
+                raise ToolError(
+                    f"`{remnant}` in {file.path} is what is left of {mask}, the mask of a secret, so nothing was "
+                    "written. Copy a mask exactly, or leave its line as it is."
+                )
         return self._workspace.amended(file, text.encode("utf-8", "surrogateescape"))
 
     def _content(self, version: Version | None) -> str:
@@ -174,14 +197,16 @@ class Secrets:
             self._search_file(*self._workspace.opened.pop())
 
     def _search_file(self, path: str, blob: str) -> None:
-        # Only the name of a credential file has a bearing.
-        key = path if credentials.is_credential_file(path) else "", blob
+        is_credentials, is_settings = credentials.is_credential_file(path), credentials.is_settings_file(path)
+        key = path if is_credentials or is_settings else "", blob  # other names have no bearing
         if key in self._searched:
             return
         self._searched.add(key)
         if not is_binary(data := self._workspace.objects.get(blob)):
             text = data.decode("utf-8-sig", "replace")
-            self._remember(credentials.in_file(path, text) if key[0] else _find(text), "found")
+            self._remember(credentials.in_file(path, text) if is_credentials else _find(text), "found")
+            if is_settings:
+                self._remember(credentials.in_settings_file(text), "found")
 
     def _know(self, found: Iterable[Found]) -> None:
         """For values that every process reads for itself, and that are therefore stored nowhere."""
@@ -208,14 +233,14 @@ class Secrets:
 
 
 def _find(text: str) -> list[Found]:
-    return [*shapes.find(text), *places.find(text)]
+    return [*shapes.find(text), *places.find(text), *phrases.find(text)]
 
 
 def _texts_in(record: object) -> list[str]:
     return list(dict.fromkeys(codec.texts(record)))
 
 
-def _outside_masks(text: str, spans: set[Span]) -> list[Span]:
+def _outside_masks(text: str, spans: set[Span], masks: re.Pattern[str]) -> list[Span]:
     """In order, and the longest first of those that start together. A mask is never masked again."""
-    taken = {at for mask in MASK.finditer(text) for at in range(*mask.span())}
+    taken = {at for mask in masks.finditer(text) for at in range(*mask.span())}
     return sorted((span for span in spans if span[0] not in taken), key=lambda span: (span[0], -span[1]))

@@ -13,6 +13,8 @@ from pilotage.tools.secrets import credentials
 from pilotage.tools.secrets.names import is_secret_name
 from pilotage.tools.workspace import Workspace
 
+# Any mask in such a run, but not a slice such as `rows[secret:end]`.
+MASK = re.compile(r"\[secret:(?:[0-9a-f]{8}|(?<![\w)\]]\[secret:)(?:private key|[\w./:-]{1,120})(?: #\d+)?)\]")
 _NEWER_FILE = re.compile(r"\.pgpass|(?!\.env\.).+\.(?:token|secret)")
 _KEY_FILE = re.compile(r".+\.(?:pem|key)|id_(?:rsa|dsa|ecdsa|ed25519)")
 _NETRC_PASSWORD = re.compile(r"(?:^|\s)password[ \t]+([^\s=:]\S*)")

@@ -10,6 +10,7 @@ class Kind(Enum):
 
     PASSWORD = auto()  # a person may have chosen it
     TOKEN = auto()  # a service gave it out
+    QUALIFIED = auto()  # either of those with more words after it, which may or may not change the subject
     KEY = auto()  # as often the key of a table or a cache
 
 
@@ -21,12 +22,23 @@ _PASSWORD = re.compile(
     r"(?:pass(?:word|wd|phrase)|(?: |require|db)pass| pwd?|secret|(?:secret|signing|encryption|master) ?key(?: base)?)$"
 )
 _TOKEN = re.compile(r"(?:token|(?:api|access|private|account|auth|license) ?key| auth| credentials?| salt)$")
+# These only say which of several secrets is meant.
+_WHICH = re.compile(
+    r"(?: (?:prod|production|live|stag(?:e|ing)|dev|development|test|qa|uat|local|sandbox|old|new|previous|current"
+    r"|primary|secondary|backup|replica|admin|root|default|value|plain|plaintext|raw|b|base|hex|v))+$| for .*"
+)
 _KEY = re.compile(r"(?:key|token|secret|password)s?\b")
+_NOT_LAST = re.compile(
+    r"(?:pass(?:word|wd|phrase)| pwd| secret|(?:api|access|auth) ?(?:key|token)| \w+ (?:pass|token)) "
+)
 # These say something about a secret, or name a key that is none.
 _HARMLESS = re.compile(
     r" (?:file|path|dir|name|id|url|uri|type|header|prefix|field|label|hash|algorithm|arn|ref|fingerprint)s?$"
     r"| (?:public|pub|publishable|site|primary|foreign|cache|sort|partition|idempotency|gpg|host) ?key"
     r"| (?:csrf|page|next|continuation) ?token"
+)
+_MESSAGE = re.compile(
+    r" (?:err|error|msg|message|text|hint|help|title|prompt|invalid|missing|wrong|bad|incorrect|enter|forgot)\b"
 )
 _WITHHELD = re.compile(
     r"(?:^|[_.:-])(?:\w*KEY|\w*TOKEN|\w*SECRET|\w*PASS(?:WORD|WD|PHRASE)|PASS|CREDENTIALS?|DSN|PAT|SALT|AUTH$)"
@@ -40,11 +52,23 @@ def kind_of(name: str) -> Kind | None:
     words = _spelt_out(name)
     if _HARMLESS.search(words):
         return None
-    if _PASSWORD.search(words):
-        return Kind.PASSWORD
-    if _TOKEN.search(words):
-        return Kind.TOKEN
+    for subject in (words, _WHICH.sub("", words)):
+        if _PASSWORD.search(subject):
+            return Kind.PASSWORD
+        if _TOKEN.search(subject):
+            return Kind.TOKEN
+    if _NOT_LAST.search(words):
+        return Kind.QUALIFIED
     return Kind.KEY if _KEY.search(words) else None
+
+
+def is_setting(name: str) -> bool:
+    """Whether a name is written as those of environment variables are, and is not that of a message."""
+    return name.isupper() and not _MESSAGE.search(_spelt_out(name))
+
+
+def words_of(name: str) -> list[str]:
+    return _spelt_out(name).split()
 
 
 def is_secret_name(name: str) -> bool:

@@ -3,6 +3,7 @@
 import hmac
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 FILE = "secrets"
+MASK = re.compile(r"\[secret:[0-9a-f]{8}\]")
 # `found` in a file or an output, `given` by the person, or `invented` by a model and so no secret at all.
 Origin = Literal["found", "given", "invented"]
 
