@@ -31,7 +31,7 @@ from pilotage.records.prompts import ROLES
 
 MAX_FILE_BYTES = 1_000_000
 NEED_TRUST = (
-    *("allow", "mode", "models", "servers", "mcp", "worktree_setup", "commit"),
+    *("allow", "mode", "models", "servers", "mcp", "worktree_setup", "commit", "finish"),
     *("sandbox", "network", "sandbox_read", "sandbox_write", "sandbox_ports", "sandbox_sockets"),
 )
 BUDGETS = ("budget", "daily_budget")
@@ -121,6 +121,7 @@ class Settings(BaseModel):
     mcp: dict[str, McpSettings] = {}
     worktree_setup: str = ""
     commit: bool = False
+    finish: bool = False
     allow: tuple[str, ...] = ()
     policies: tuple[Rule, ...] = ()
     exclude: tuple[str, ...] = ()

@@ -14,11 +14,11 @@ from pilotage.engine.extensions import Extensions
 from pilotage.engine.state import State
 from pilotage.engine.toolbox import Toolbox
 from pilotage.records import codec
-from pilotage.records.commands import Answer, Resume, Retry, Start, Steer, Undo
+from pilotage.records.commands import Answer, Resume, Retry, Settle, Start, Steer, Undo
 from pilotage.records.errors import UsageError
 from pilotage.records.events import Progress, Stored
 from pilotage.records.policies import Policy, Tool
-from pilotage.ui import jsonl
+from pilotage.ui import jsonl, leftovers
 from pilotage.ui.text import GATE_TITLES
 
 _POLL_SECONDS = 0.1
@@ -28,7 +28,7 @@ _POLL_SECONDS = 0.1
 class RunStatus:
     """`status` and `exit_code` are as on the command line. `usd` is None if a price is unknown.
 
-    `evidence` is the latest, as in JSON.
+    `evidence` is the latest, `leftovers` are the open ones and `unread` the files not yet accepted, all as in JSON.
     """
 
     id: str
@@ -39,6 +39,8 @@ class RunStatus:
     usd: float | None
     request: Request | None
     evidence: dict[str, Any] | None = None
+    leftovers: tuple[dict[str, Any], ...] = ()
+    unread: tuple[str, ...] = ()
 
 
 class Assistant:
@@ -99,6 +101,12 @@ class Assistant:
         approved, always = reply.answer != "reject", reply.answer == "always"
         self._engine.submit(Answer(run, approved, gate, reply.note, hunks=reply.hunks, always=always))
 
+    def settle(
+        self, run: str, *, take: Iterable[int] = (), leave: Iterable[int] = (), accept_unread: bool = False
+    ) -> None:
+        """Decide on leftovers by their numbers, at a gate or after the run has ended. `resume` then goes on."""
+        self._engine.submit(Settle(self._id(run), tuple(take), tuple(leave), accept_unread=accept_unread))
+
     def steer(self, run: str, note: str = "", *, todo: str = "", mode: str | None = None) -> None:
         self._engine.submit(Steer(self._id(run), note, todo, {"mode": mode} if mode else {}))
 
@@ -150,12 +158,22 @@ def _status(state: State) -> RunStatus:
     request = None
     if (gate := state.gate) and state.status == "waiting":
         is_question = gate.kind == "question"
-        prompt = "\n".join(
-            filter(None, [GATE_TITLES[gate.kind] * (not is_question), gate.content.rstrip(), gate.warning])
-        )
+        title = "" if is_question else GATE_TITLES[gate.kind]
+        listed = leftovers.as_text(state) if leftovers.are_at_gate(state) else ""
+        prompt = "\n".join(filter(None, [title, gate.content.rstrip(), gate.warning, listed]))
         choices = gate.choices if is_question else ("approve", "reject", *["always"] * gate.always)
         request = Request(f"{state.run}-{gate.gate}", prompt, choices, gate.kind, is_question and not gate.only_choices)
     evidence = codec.dump(state.evidence) if state.evidence else None
+    sites = tuple(leftovers.as_data(state)["leftovers"])
     return RunStatus(
-        state.run, state.status, state.exit_code, state.summary, state.files, state.spend.usd, request, evidence
+        state.run,
+        state.status,
+        state.exit_code,
+        state.summary,
+        state.files,
+        state.spend.usd,
+        request,
+        evidence,
+        sites,
+        state.unread,
     )

@@ -4,6 +4,7 @@ import os
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pilotage import places
 from pilotage.engine.engine import Engine
@@ -11,6 +12,7 @@ from pilotage.engine.state import State
 from pilotage.records.commands import Resume, Retry, Start
 from pilotage.records.errors import PilotageError
 from pilotage.tools.git import find_root
+from pilotage.ui import leftovers
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Outcome:
     commit: str = ""
     usd: float | None = 0.0
     skipped: bool = False
+    leftovers: tuple[dict[str, Any], ...] = ()
+    unread: tuple[str, ...] = ()
 
 
 def work(job: Job) -> Outcome:
@@ -48,9 +52,10 @@ def work(job: Job) -> Outcome:
 def _advance(engine: Engine, start: Start) -> Outcome:
     if not (state := _earlier(engine, start)):
         return _outcome(start, engine.submit(start))
-    if state.status in ("done", "unverified", "undone") and (state.commit or not state.files):
+    to_finish = start.options.get("finish") and state.open_leftovers and state.can_reopen
+    if state.status in ("done", "unverified", "undone") and (state.commit or not state.files) and not to_finish:
         return replace(_outcome(start, state), skipped=True)
-    if state.status == "failed":
+    if state.status == "failed" and not to_finish:
         engine.submit(Retry(state.run, 1))
     return _outcome(start, engine.submit(Resume(state.run, start.options)))
 
@@ -65,6 +70,7 @@ def _outcome(start: Start, state: State | None, error: str = "") -> Outcome:
         return Outcome(str(start.folder), "error", 1, error)
     status, code = ("error", 1) if error else (state.status, state.exit_code)
     summary = error or state.summary or (f"A {state.gate.kind} gate is open." if state.gate else "")
-    return Outcome(
+    outcome = Outcome(
         str(start.folder), status, code, summary, state.run, state.start.branch, state.commit, state.spend.usd
     )
+    return replace(outcome, leftovers=tuple(leftovers.as_data(state)["leftovers"]), unread=state.unread)

@@ -14,7 +14,7 @@ from pilotage.records import events as e
 from pilotage.records.changes import Change
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
-from pilotage.ui import text
+from pilotage.ui import leftovers, text
 
 _OUTPUT_CHARS = 4000
 _KINDS: dict[str, Any] = {"change": "edit", "plan": "think", "command": "execute", "checks": "execute"}
@@ -30,7 +30,10 @@ def outcome(state: State) -> acp.AgentMessageChunk:
         choices = "".join(f"\n{number}. {choice}" for number, choice in enumerate(gate.choices, 1))
         return message(f"{gate.content}{choices}" if gate.kind == "question" else "Paused. Write anything to go on.")
     word = _OUTCOMES.get(state.status, "Stopped. What you write next is a note, and goes on.")
-    return message(f"{word} {state.summary}\n\nRun {state.run}: {text.totals(state.spend)}")
+    parts = [f"{word} {state.summary}", f"Run {state.run}: {text.totals(state.spend)}"]
+    if state.ended and state.has_loose_ends:
+        parts.insert(1, _fenced(f"{leftovers.as_text(state)}\n\n{leftovers.advice(state)}"))
+    return message("\n\n".join(parts))
 
 
 def permission(engine: Engine, state: State) -> tuple[acp.ToolCallUpdate, list[acp.PermissionOption]]:
@@ -39,12 +42,13 @@ def permission(engine: Engine, state: State) -> tuple[acp.ToolCallUpdate, list[a
     shown = (
         _diffs(engine, state.run, state.step.pending.proposal or ()) if gate.kind == "change" else [_code(gate.content)]
     )
+    remarks = [gate.warning, leftovers.as_text(state) if leftovers.are_at_gate(state) else ""]
     call = acp.ToolCallUpdate(
         tool_call_id=f"{state.run}-{gate.gate}",
         title=text.GATE_TITLES[gate.kind],
         kind=_KINDS.get(gate.kind, "other"),
         status="pending",
-        content=[*shown, *([_code(gate.warning)] if gate.warning else [])],
+        content=[*shown, *(_code(remark) for remark in remarks if remark)],
     )
     options: list[tuple[str, str, Any]] = [("approve", "Yes", "allow_once")]
     options += [("always", "Always allow this", "allow_always")] * gate.always
@@ -130,9 +134,12 @@ def _diffs(engine: Engine, run: str, change: Change) -> list[Any]:
 
 
 def _code(source: str, language: str = "") -> acp.ContentToolCallContent:
+    return acp.ContentToolCallContent(content=acp.TextContentBlock(text=_fenced(source, language)))
+
+
+def _fenced(source: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
-    block = acp.TextContentBlock(text=f"{fence}{language}\n{text.safe(source).rstrip()}\n{fence}")
-    return acp.ContentToolCallContent(content=block)
+    return f"{fence}{language}\n{text.safe(source).rstrip()}\n{fence}"
 
 
 def _inert(words: str) -> str:

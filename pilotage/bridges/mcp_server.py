@@ -28,8 +28,10 @@ from pilotage.tools import lookup, unread
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.symbols import outline
+from pilotage.ui import leftovers
 
 MAX_CHARS = 60_000
+MAX_LEFTOVERS = 150
 GROUP = "mcp"
 
 
@@ -64,20 +66,24 @@ class Tools:
         return self._listed(lambda: outline(self._workspace, path))
 
     def rename_symbol(self, symbol: str, new_name: str, mentions: bool = False, preview: bool = False) -> str:
-        """Rename path:Name, path:Class.method or path:function.parameter with all its uses. `mentions` also changes
-        comments, strings and docs. `preview` returns the diff and writes nothing.
+        """Rename path:Name, path:Class.method or path:function.parameter with each use that imports, scopes or types
+        prove. Lines that may be uses are listed for you to decide. `mentions` also changes comments and docs.
+        `preview` returns the diff and writes nothing.
         """
         return self._change(f"rename_symbol({symbol!r}, {new_name!r}, {mentions})", preview)
 
     def move_file(self, source: str, target: str, preview: bool = False) -> str:
-        """Move a file or folder, and mend all imports. `preview` returns the diff and writes nothing."""
+        """Move a file or folder, mend the imports that it can prove, and list the other lines that may need it.
+        `preview` returns the diff and writes nothing.
+        """
         return self._change(f"move_file({source!r}, {target!r})", preview)
 
     def move_symbols(
         self, symbols: list[str], target: str, helpers: bool = False, reexport: bool = False, preview: bool = False
     ) -> str:
-        """Move top-level definitions (each path:Name) to a new or existing Python or TypeScript module, and mend all
-        imports. `helpers` also moves what they use. `preview` returns the diff and writes nothing.
+        """Move top-level definitions (each path:Name) to a new or existing Python or TypeScript module, mend the
+        imports that it can prove, and list the other lines that may need it. `helpers` also moves what they use.
+        `preview` returns the diff and writes nothing.
         """
         return self._change(f"move_symbols({symbols!r}, {target!r}, {helpers}, {reexport})", preview)
 
@@ -91,8 +97,9 @@ class Tools:
         values: dict[str, str] = {},
         preview: bool = False,
     ) -> str:
-        """Change a Python or TypeScript function's parameters, and its calls. `add` is like ["n: int = 0"], and
-        `values` like {"n": "1"} sets an argument at every call. `preview` returns the diff and writes nothing.
+        """Change a Python or TypeScript function's parameters and its proven calls, and list the lines that may be
+        others. `add` is like ["n: int = 0"], and `values` like {"n": "1"} sets an argument at each of those calls.
+        `preview` returns the diff and writes nothing.
         """
         return self._change(f"change_signature({symbol!r}, {add}, {remove}, {rename}, {order}, {values})", preview)
 
@@ -123,15 +130,16 @@ class Tools:
 
     def _change(self, call: str, preview: bool) -> str:
         engine = self._previews if preview else self._engine
-        state = engine.submit(Start(self._folder, call, f"{call}\n", {"mode": "auto"}, group=GROUP))
+        state = engine.submit(Start(self._folder, call, f"{call}\n", {"mode": "auto", "finish": False}, group=GROUP))
         if preview and (gate := state.gate):
             engine.submit(Answer(state.run, approved=False, note="It was a preview."))
             engine.submit(Resume(state.run))
-            return f"{gate.warning}\nNothing was written.\n{gate.content}"
+            return "\n".join(filter(None, [gate.warning, _open(state), "Nothing was written.", gate.content]))
         if not state.files:
             raise PilotageError(state.summary or _asks(state.run))
         reports = (each.event.report for each in engine.events(state.run) if isinstance(each.event, ChangeApplied))
-        lines = [*reports, f"Written: {', '.join(state.files)}", *_verdict(state), f"To undo: run {state.run}"]
+        lines = [*reports, f"Written: {', '.join(state.files)}", *_verdict(state)]
+        lines += [f"To undo: run {state.run}", _open(state)]
         return "\n".join(filter(None, lines))
 
 
@@ -173,6 +181,12 @@ def _verdict(state: State) -> list[str]:
     words = {"done": "The checks show no new failure.", "unverified": "It is unverified.", "failed": "It fails."}
     evidence = wording.as_text(state.evidence, most=20) if state.evidence else ""
     return [_asks(state.run) if state.status == "waiting" else words.get(state.status, ""), state.summary, evidence]
+
+
+def _open(state: State) -> str:
+    listed = leftovers.as_text(state, MAX_LEFTOVERS)
+    advice = "These were not changed. Edit those that mean what was refactored, and no others of that name."
+    return f"{listed}\n{advice}" if listed else ""
 
 
 def _asks(run: str) -> str:

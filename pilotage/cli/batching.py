@@ -48,6 +48,8 @@ def batch(arguments: Namespace) -> int:
     tables.show(columns, [*rows, ["Total", "", text.dollars(total), "", "", ""]], "")
     if any(each.status == "waiting" for each in ended.values()):
         console().print("Answer a waiting run with `pilotage resume RUN`.")
+    if any(each.leftovers or each.unread for each in ended.values()):
+        console().print("`pilotage show RUN` lists what is open. With --finish a model decides on leftovers in code.")
     return code
 
 
@@ -56,4 +58,5 @@ def _status(outcome: Outcome) -> str:
 
 
 def _why(outcome: Outcome) -> str:
-    return "" if outcome.exit_code in (0, 5) else " ".join(outcome.summary.split())[:200]
+    is_told = outcome.exit_code not in (0, 5) or outcome.leftovers or outcome.unread
+    return " ".join(outcome.summary.split())[:200] if is_told else ""

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,18 @@ def numbers(text: str) -> tuple[int, ...]:
         return tuple(int(each) for each in text.split(","))
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a list of numbers, such as 1,3") from None
+
+
+def leftovers(text: str) -> tuple[int, ...]:
+    spans = [re.fullmatch(r"\s*(\d{1,6})(?:-(\d{1,6}))?\s*", each) for each in text.split(",")]
+    found = [range(int(span[1]), int(span[2] or span[1]) + 1) if span else range(0) for span in spans]
+    if not all(found):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of numbers, such as 1,3-5")
+    return tuple(dict.fromkeys(number for span in found for number in span))
+
+
+def leftovers_or_rest(text: str) -> tuple[int | str, ...]:
+    return ("rest",) if text in ("rest", "all") else leftovers(text)
 
 
 def keys(text: str) -> list[str]:
@@ -55,6 +68,10 @@ def running(parser: argparse.ArgumentParser) -> None:
     checking(parser)
 
 
+def finishing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--finish", action="store_const", const=True, help="let a model decide on leftovers in code")
+
+
 def checking(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--network", action="store_const", const=True, help="let sandboxed commands use the network")
     parser.add_argument(
@@ -74,7 +91,10 @@ def step(text: str) -> int | str:
 
 
 def options(arguments: argparse.Namespace) -> dict[str, Any]:
-    given = {name: getattr(arguments, name, None) for name in ("mode", "model", "allow", "budget", "network", "commit")}
+    given = {
+        name: getattr(arguments, name, None)
+        for name in ("mode", "model", "allow", "budget", "network", "commit", "finish")
+    }
     return {
         key: value
         for key, value in (given | {"checks": getattr(arguments, "check", None)}).items()

@@ -11,7 +11,7 @@ from pilotage.records.errors import UsageError
 
 _EXIT_CODES = (
     "exit codes: 0 done, 1 not done, 2 bad usage or settings, 3 waiting for an answer, 4 budget reached, "
-    "5 changed but unverified"
+    "5 changed but unverified, or leftovers are open"
 )
 Command = Callable[..., argparse.ArgumentParser]
 
@@ -73,6 +73,8 @@ def _working(command: Command) -> None:
         each.add_argument("--commit", action="store_const", const=True, help="commit the run's own changes at its end")
     for each in (run, own, rename, move, flow):
         each.add_argument("--worktree", action="store_true", help="work in a git worktree and branch of its own")
+    for each in (own, rename, move, resume):
+        flags.finishing(each)
     check = command("check", "running:check", "give the verdict on anyone's change, with no model")
     check.add_argument("--base", default="", metavar="REV", help="all since the branch left REV (default: since HEAD)")
     check.add_argument("--prove", action="store_true", help="also list the hunks that no test notices")
@@ -92,6 +94,7 @@ def _scaling(command: Command) -> None:
     batch.add_argument("--jobs", type=int, default=4, metavar="N", help="local processes at once (default: 4)")
     batch.add_argument("--scheduler", default="", metavar="ADDRESS", help="use this Dask cluster instead")
     flags.running(batch)
+    flags.finishing(batch)
     flags.running(command("acp", "bridging:acp", "be an editor's agent, by the Agent Client Protocol"))
     command("mcp", "bridging:mcp", "offer the symbol tools and refactorings to other assistants, by MCP")
 
@@ -216,6 +219,23 @@ def _answering(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hunks", type=flags.numbers, metavar="1,3", help="approve or reject only these hunks of a change"
     )
+    parser.add_argument(
+        "--take",
+        type=flags.leftovers,
+        action="extend",
+        default=[],
+        metavar="1,3-5",
+        help="write these leftovers' suggestions",
+    )
+    parser.add_argument(
+        "--leave",
+        type=flags.leftovers_or_rest,
+        action="extend",
+        default=[],
+        metavar="2,6",
+        help="leave these leftovers as they are, or the `rest`",
+    )
+    parser.add_argument("--accept-unread", action="store_true", help="do without the files that could not be read")
     parser.add_argument("--always", action="store_true", help="from now on, allow this very command in this repository")
     parser.add_argument("--gate", default="", metavar="ID", help="refuse the answer unless this gate is the open one")
 

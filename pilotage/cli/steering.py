@@ -9,7 +9,7 @@ from dataclasses import replace
 from pilotage.cli.inputs import read_text
 from pilotage.engine.engine import Engine
 from pilotage.engine.state import State
-from pilotage.records.commands import Answer, Command, Pause, Retry, Steer, Undo
+from pilotage.records.commands import Answer, Command, Pause, Retry, Settle, Steer, Undo
 from pilotage.records.errors import UsageError
 from pilotage.ui import editor, jsonl
 from pilotage.ui.terminal import Terminal, console
@@ -19,10 +19,28 @@ _REPLY = "Reply"
 
 
 def answer(arguments: Namespace) -> int:
-    if not (arguments.approve or arguments.reject or arguments.always or arguments.hunks) and arguments.text is None:
-        raise UsageError("Give one of --approve, --reject, --hunks or --text. See `pilotage answer --help`.")
+    answers = arguments.approve or arguments.reject or arguments.always or arguments.hunks or arguments.text is not None
+    settles = arguments.take or arguments.leave or arguments.accept_unread
+    if not (answers or settles):
+        raise UsageError(
+            "Give one of --approve, --reject, --hunks, --text, --take or --leave. See `pilotage answer --help`."
+        )
+    if arguments.note and not answers:
+        raise UsageError("--note goes with the answer to a gate. Add --approve or --reject, or use `pilotage steer`.")
     given = {name: getattr(arguments, name) for name in ("gate", "note", "text", "hunks", "always")}
-    return _submit(arguments, lambda _, run: Answer(run, not arguments.reject, **given), _go_on, status=False)
+
+    def command(engine: Engine, run: str) -> Command:
+        leave = tuple(each for each in arguments.leave if each != "rest")
+        settle = Settle(
+            run, tuple(arguments.take), leave, "rest" in arguments.leave, arguments.accept_unread, arguments.gate
+        )
+        if not answers:
+            return settle
+        if settles and engine.state(run).gate:  # with no gate, the answer is refused whole
+            engine.submit(settle)
+        return Answer(run, not arguments.reject, **given)
+
+    return _submit(arguments, command, _go_on, status=False)
 
 
 def steer(arguments: Namespace) -> int:

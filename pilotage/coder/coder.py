@@ -38,13 +38,13 @@ def code(workspace: Workspace, assignment: Assignment, ask: Ask, unmask: Callabl
     parts = view.split(workspace, assignment.entries, assignment.budget)
     if len(parts) > view.MAX_PARTS:
         raise ToolError(f"The memento would take over {view.MAX_PARTS} Coders. Forget some of it, or use replace.")
-    coders = [_Coder(workspace, assignment, part, ask, unmask) for part in parts]
+    coders = [Coder(workspace, assignment, part, ask, unmask) for part in parts]
     if len(coders) == 1:
         changes = [coders[0].work()]
     else:
         pool = ThreadPoolExecutor(SIDE_BY_SIDE)
         try:
-            changes = list(pool.map(_Coder.work, coders))
+            changes = list(pool.map(Coder.work, coders))
         except Exception:
             pool.shutdown(cancel_futures=True)  # calls under way are billed, so they must be recorded
             raise
@@ -55,13 +55,15 @@ def code(workspace: Workspace, assignment: Assignment, ask: Ask, unmask: Callabl
     return tuple(file for change in changes for file in change)
 
 
-class _Coder:
+class Coder:
+    """The work on one part. `shown` holds the lines that its latest prompt showed."""
+
     def __init__(
         self, workspace: Workspace, assignment: Assignment, part: view.Part, ask: Ask, unmask: Callable[[str], str]
     ) -> None:
         self._workspace, self._assignment, self._part, self._ask = workspace, assignment, part, ask
         self._unmask = unmask
-        self._shown: dict[str, Shown] = {}
+        self.shown: dict[str, Shown] = {}
         self._refused = ""
 
     def work(self) -> Change:
@@ -83,8 +85,8 @@ class _Coder:
     def _change(self, reply: Reply) -> Change:
         if reply.cut_off:
             raise ToolError("the reply was cut off at the output limit. Make it shorter.")
-        versions = {path: shown.version for path, shown in self._shown.items()}
-        change = interpret(self._workspace, parse(reply.text, self._unmask), versions, self._shown)
+        versions = {path: shown.version for path, shown in self.shown.items()}
+        change = interpret(self._workspace, parse(reply.text, self._unmask), versions, self.shown)
         for file in change:
             if file.path not in self._part.own and (file.before or not self._part.creates):
                 raise ToolError(f"{file.path} is another Coder's. Leave it alone.")
@@ -104,7 +106,7 @@ class _Coder:
         # One file cannot be split, so it may take more than a part's usual budget.
         budget = min(assignment.budget * 3, room - prompt_size(Prompt.of(system, sections)) - 10)
         rendered = render(self._workspace, self._part.entries, budget, terse=True)
-        self._shown = rendered.shown
+        self.shown = rendered.shown
         return Prompt.of(system, sections | {"Code": rendered.text})
 
     def _share(self) -> str:

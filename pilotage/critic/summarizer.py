@@ -42,7 +42,7 @@ def summarize(workspace: Workspace, work: Submission, ask: Ask) -> Summarized:
     sections = {
         "Task": work.task,
         "Notes": work.notes,
-        "Done by exact tools, with all imports and uses (not in the diff)": work.reports,
+        "Done by exact tools, with all proven imports and uses (not in the diff)": work.reports,
         "Diff": "",
         "Commands that ran": work.commands,
         "Checks": work.evidence or "None ran.",

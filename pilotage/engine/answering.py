@@ -24,6 +24,8 @@ def _open_gate(state: State, command: Answer) -> GateOpened:
         raise UsageError(f"Gate {command.gate} of run {state.run} is not open, so this answer was not recorded. {now}")
     if not gate:
         then = f"It has ended ({state.status})." if state.ended else f"Go on with `pilotage resume {state.run}`."
+        if state.has_loose_ends:
+            then += " To decide on its leftovers, give --take, --leave or --accept-unread alone."
         raise UsageError(f"Run {state.run} is not waiting for an answer. {then}")
     return gate
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pilotage import config
 from pilotage.config import Settings
+from pilotage.critic.decider import LooseEnds
 from pilotage.engine.run import Run, Services, open_workspace
 from pilotage.engine.state import State
 from pilotage.records.errors import PilotageError
@@ -39,13 +40,14 @@ def in_worktree(services: Services, start: RunStarted, settings: Settings) -> tu
 
 def is_due(run: Run) -> bool:
     state = run.state
-    return run.settings.commit and state.status in ("done", "unverified") and bool(state.files) and not state.commit
+    is_new = not state.commit or any(place >= state.committed for place in state.edits.keys() - state.unsure)
+    return run.settings.commit and state.status in ("done", "unverified") and bool(state.files) and is_new
 
 
 def commit(run: Run) -> None:
     state = run.state
     doubtful = state.unsure - state.undone
-    sure = [change for place, change in enumerate(state.changes) if place not in doubtful]
+    sure = [change for place, change in enumerate(state.changes) if place >= state.committed and place not in doubtful]
     try:
         if paths := vanished.edits(run.workspace, run.change()):
             raise PilotageError(f"Its work on {', '.join(paths[:10])} is gone, as after a stash or a checkout.")
@@ -68,5 +70,11 @@ def _message(state: State, mask: Callable[[str], str]) -> str:
     reported = [report.summary.partition("\n")[0] for report in state.reports]
     summary = " ".join(mask([*told, *reported, state.title][0]).split())
     subject = textwrap.shorten(summary.removesuffix("."), _SUBJECT_CHARS, placeholder="...")
-    body = [summary] * subject.endswith("...") + ["No check verified it."] * (state.status == "unverified")
+    body = [summary] if subject.endswith("...") else []
+    if state.commit:
+        subject, body = "Mend the leftovers of a refactoring", [summary]
+    if state.has_loose_ends:
+        body.append(f"It is unfinished. {' '.join(LooseEnds(state.open_leftovers, state.unread).gaps)}")
+    elif state.status == "unverified":
+        body.append("No check verified it.")
     return "\n\n".join([subject, *map(textwrap.fill, body), f"Pilotage-Run: {state.run}\n"])

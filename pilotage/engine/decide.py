@@ -17,6 +17,8 @@ class Work(Enum):
     PLAN = auto()
     RUN_PLAN = auto()
     CODE = auto()
+    LIST_LEFTOVERS = auto()
+    FINISH_LEFTOVERS = auto()
     CHECK = auto()
     SUMMARIZE = auto()
     REVIEW = auto()
@@ -42,17 +44,28 @@ def decide(state: State, settings: Settings) -> Work | Event | None:
         return Work.PLAN
     if not step.plan_ended:
         return Work.RUN_PLAN
-    if "goal" in step.intents and step.pending.applied is None:
+    if "goal" in step.intents and step.pending.applied is None and not step.pending.batch:
         return Work.CODE
+    if state.leftovers.written and not step.leftovers_checked:
+        with_coder = _is_judged(state) and (state.has_planner or settings.finish)
+        return Work.FINISH_LEFTOVERS if with_coder else Work.LIST_LEFTOVERS
     if not _is_judged(state):
         return _without_verdict(state)
     todos = {} if state.own_plan else state.todos
     if not step.evidence:
         return Work.CHECK
-    if not (state.own_plan or step.opinion or decider.objections(step.evidence, todos)):
+    loose = _loose_ends(state)
+    if not (state.own_plan or step.opinion or decider.objections(step.evidence, todos, loose)):
         return Work.SUMMARIZE
     words = [step.opinion.summary if step.opinion else "", step.intents.get("answer", "")]
-    return decider.verdict(step.evidence, todos, step.opinion, "\n".join(filter(None, words)))
+    return decider.verdict(step.evidence, todos, step.opinion, "\n".join(filter(None, words)), loose)
+
+
+def _loose_ends(state: State) -> decider.LooseEnds:
+    sites = state.open_leftovers
+    mendable = [site for site in sites if state.has_planner and state.leftovers.is_for_coder(site)]
+    troubles = [answer.trouble for _, answer in state.step.batches if answer.trouble]
+    return decider.LooseEnds(sites, state.unread, mendable, troubles)
 
 
 def _in_check(state: State) -> Work | Event:

@@ -7,21 +7,35 @@ from pathlib import Path
 from typing import assert_never
 
 from pilotage import config
-from pilotage.engine import answering, branching, journal, pruning, steering
+from pilotage.engine import answering, branching, journal, leftovers, pruning, steering
 from pilotage.engine.budget import require_prices
 from pilotage.engine.extensions import Extensions
 from pilotage.engine.reader import Reader
 from pilotage.engine.run import Listener, Run, Services, open_workspace
 from pilotage.engine.state import State
-from pilotage.engine.vetting import vet
+from pilotage.engine.vetting import needs_model, vet
 from pilotage.llm import choice, routing
 from pilotage.llm.transport import Transport
 from pilotage.memento import entries, render
 from pilotage.records import events as e
 from pilotage.records.changes import Change, Version
-from pilotage.records.commands import Answer, Command, Curate, Judge, Pause, Resume, Retry, Skip, Start, Steer, Undo
+from pilotage.records.commands import (
+    Answer,
+    Command,
+    Curate,
+    Judge,
+    Pause,
+    Resume,
+    Retry,
+    Settle,
+    Skip,
+    Start,
+    Steer,
+    Undo,
+)
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.fragments import Entry
+from pilotage.records.leftovers import RunReopened
 from pilotage.store.database import EVERYWHERE
 from pilotage.store.trees import tree_lock
 from pilotage.tools import diffs, hunks
@@ -58,6 +72,8 @@ class Engine(Reader):
                 return self._resume(run, command)
             case Answer():
                 answering.answer(run, command)
+            case Settle():
+                leftovers.settle(run, command)
             case Steer():
                 steering.steer(run, command)
             case Pause():
@@ -199,7 +215,8 @@ class Engine(Reader):
         return [*kept, Entry("the task before", text=self._texts.put(told))]
 
     def _resume(self, run: Run, command: Resume) -> State:
-        if run.state.ended:
+        reopens = bool(run.state.ended) and run.state.has_loose_ends and run.state.can_reopen
+        if run.state.ended and not reopens:
             if command.options.get("commit") and not run.settings.commit:
                 run.emit(e.RunResumed({"commit": True}))
             if branching.is_due(run):
@@ -213,8 +230,9 @@ class Engine(Reader):
             )
         with self._holding(run):
             settings = run.sources.config({**run.state.options, **command.options}).settings
-            if run.state.start.needs_model and run.state.status != "waiting":
+            if needs_model(run.state.start, settings) and run.state.status != "waiting":
                 require_prices(settings, choice.choose(settings, run.state.models))
+            run.emit_from(lambda state: (RunReopened(),) if reopens and state.ended else ())
             run.emit_from(lambda state: (e.RunResumed(command.options),) if state.stopped or command.options else ())
             return self._drive(run)
 

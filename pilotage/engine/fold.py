@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+from pilotage.engine import fold_leftovers
 from pilotage.engine.fold_flows import flows, reviews
 from pilotage.engine.state import Pending, State, Step
 from pilotage.records import events as e
@@ -36,9 +37,9 @@ def fold(events: list[e.Stored], tip: int | None = None) -> State:
 
 def apply(state: State, stored: e.Stored) -> State:
     after, event = state, stored.event
-    for part in (_money, _steering, _files, _backups, _checks, _run, flows, reviews):
+    for part in (_money, _steering, fold_leftovers.leftovers, _files, _backups, _checks, _run, flows, reviews):
         after = part(after, event)
-    return replace(after, head=stored.seq, step=_step(after.step, state.gate, event))
+    return replace(after, head=stored.seq, step=fold_leftovers.step(_step(after.step, state.gate, event), event))
 
 
 def _money(state: State, event: e.Event) -> State:
@@ -91,8 +92,8 @@ def _files(state: State, event: e.Event) -> State:
             return replace(state, writing=None)
         case e.ChangeApplied(change):
             pending = state.step.pending
-            reports = (*state.reports, *filter(None, [pending.report]))
-            is_exact = change and pending.report and all(answer.change is None for _, answer in pending.answers)
+            reports = (*state.reports, pending.refactored.report) if pending.refactored else state.reports
+            is_exact = change and pending.refactored and all(answer.change is None for _, answer in pending.answers)
             exact = state.exact | {len(state.changes)} if is_exact else state.exact
             return replace(_edited(state, change), reports=reports, exact=exact, writing=None)
         case e.CommandEnded():
@@ -164,7 +165,7 @@ def _run(state: State, event: e.Event) -> State:
         case e.RunEnded():
             return replace(state, ended=event)
         case e.Committed(commit):
-            return replace(state, commit=commit)
+            return replace(state, commit=commit, committed=len(state.changes))
         case e.ModelsChosen():
             return replace(state, models=event)
         case e.Briefed(entries):
@@ -241,8 +242,8 @@ def _step(step: Step, gate: e.GateOpened | None, event: e.Event) -> Step:
             return replace(step, intents={**step.intents, intent: text})
         case e.TodoClosed():
             return replace(step, closed_todo=True)
-        case e.Refactored(report):
-            return replace(step, pending=replace(pending, report=report))
+        case e.Refactored():
+            return replace(step, pending=replace(pending, refactored=event))
         case e.ChangeProposed(change):
             return replace(step, pending=replace(pending, proposal=change))
         case e.Undone() if step.number and not step.ended:  # its plan was written for files that are now gone
@@ -261,9 +262,9 @@ def _step(step: Step, gate: e.GateOpened | None, event: e.Event) -> Step:
             earlier = (each for each in step.checks if each.check.label != result.check.label)
             return replace(step, checks=(*earlier, result))
         case e.RunStopped() | e.EvidenceLapsed() if not step.ended:  # the files may change before a run is resumed
-            return _unchecked(step)
+            return step.unchecked()
         case e.Steered(options=options) if "checks" in options and not step.ended:
-            return _unchecked(step)
+            return step.unchecked()
         case e.ChecksEnded(evidence):
             return replace(step, evidence=evidence, checking=None)
         case e.Contested():
@@ -273,10 +274,6 @@ def _step(step: Step, gate: e.GateOpened | None, event: e.Event) -> Step:
         case e.StepEnded():
             return replace(step, ended=event)
     return step
-
-
-def _unchecked(step: Step) -> Step:
-    return replace(step, checks=(), checking=None, evidence=None, opinion=None)
 
 
 def _changed(step: Step, change: Change, pending: Pending) -> Step:

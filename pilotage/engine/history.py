@@ -34,11 +34,14 @@ def refactorings(state: State) -> str:
     """The call and the report of each refactoring that stands."""
     calls = [call for step in state.steps for call in step.calls if isinstance(call.result, dict)]
     summaries = {report.summary for report in state.reports}
-    return "\n".join(
+    told = "\n".join(
         f"{call.call}\n" * (call.tool == "change_signature") + call.result["summary"]
         for call in calls
         if call.result.get("summary") in summaries
     )
+    why = state.leftovers.left
+    left = [f"{site.place} ({why[site.number]})" for site in state.sites if site.number in why]
+    return f"{told}\nLeft as they are: {_short(', '.join(left))}" if left else told
 
 
 def _line(step: Step, brief: bool) -> str:
@@ -46,11 +49,24 @@ def _line(step: Step, brief: bool) -> str:
         call.call + (f" -> {call.brief}" if call.brief else "") for call in step.calls if call.tool not in _UNREMARKABLE
     ]
     parts = [_short("; ".join(calls))] if calls else []
+    parts += _leftovers(step)
     if step.changed:
         parts.append(_short(f"changed {', '.join(sorted(step.changed))}"))
     if step.ended:
         parts.append(step.ended.result + (f": {_short(step.ended.reason)}" if brief and step.ended.reason else ""))
     return f"{step.number}. {' | '.join(parts)}"
+
+
+def _leftovers(step: Step) -> list[str]:
+    taken = [
+        site.place for batch, answer in step.batches if batch.by == "person" and answer.change for site in batch.sites
+    ]
+    given = {site.number: site.place for batch, _ in step.batches if batch.by == "coder" for site in batch.sites}
+    left = [f"{given[each.number]} ({each.why})" for _, answer in step.batches for each in answer.left]
+    parts = [f"the user took the suggestions at {', '.join(taken)}"] if taken else []
+    if given:
+        parts.append(f"the Coder went through {len(given)} leftovers, and left: {', '.join(left) or 'none'}")
+    return [_short(part) for part in parts]
 
 
 def _short(text: str) -> str:

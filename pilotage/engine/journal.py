@@ -32,7 +32,8 @@ def write(run: Run, began: e.WriteBegan) -> None:
 
 
 def report(run: Run) -> str:
-    return describe(run.workspace, run.step.pending.report) if run.step.pending.report else ""
+    refactored = run.step.pending.refactored
+    return describe(run.workspace, refactored.report) if refactored else ""
 
 
 def pulse(run: Run) -> None:

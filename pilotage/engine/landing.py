@@ -15,23 +15,26 @@ from pilotage.tools.changes import fingerprint, rebase
 from pilotage.tools.validity import new_syntax_errors
 
 
-def land(run: Run, call: ToolCall, compute: Callable[[], Change], recompute: bool = False) -> Change:
+def land(
+    run: Run, call: ToolCall, compute: Callable[[], Change], recompute: bool = False, is_approved: bool = False
+) -> Change:
     """Write a Change once it is approved, and return what was written.
 
     If the tree moves on while the Change waits, it is carried over to the new tree. With `recompute` it is
     computed again instead, which suits one that is not bound to line numbers. If it then differs, it is shown again.
+    One that the person has asked for line by line `is_approved`, though policies still hold.
     """
     if (applied := run.step.pending.applied) is not None:
         return applied
-    change = _approved(run, call, compute, recompute)
+    change = _approved(run, call, compute, recompute, is_approved)
     if change and take_baseline(run, change):
-        change = _approved(run, call, compute, recompute)
+        change = _approved(run, call, compute, recompute, is_approved)
     journal.write(run, WriteBegan(change))
     gates.honour_rejection(run)
     return change
 
 
-def _approved(run: Run, call: ToolCall, compute: Callable[[], Change], recompute: bool) -> Change:
+def _approved(run: Run, call: ToolCall, compute: Callable[[], Change], recompute: bool, is_approved: bool) -> Change:
     workspace, earlier = run.workspace, run.step.pending.proposal
     workspace.refresh()
     if not (change := rebase(workspace, run.secrets.restored(compute()) if recompute or earlier is None else earlier)):
@@ -47,7 +50,9 @@ def _approved(run: Run, call: ToolCall, compute: Callable[[], Change], recompute
         run.emit(ChangeProposed(change))
     was_shown = any(gate.kind == "change" for gate, _ in run.step.pending.answers)
     asked = decision.verdict == "request"
-    if not answer and (asked or was_shown or errors or (mode != "auto" and decision.verdict != "approve")):
+    if not answer and (
+        asked or was_shown or errors or not (is_approved or mode == "auto" or decision.verdict == "approve")
+    ):
         again = "The files have changed since this was approved, and so has the change." * was_shown
         warning = "\n".join(filter(None, [decision.reason * asked, again, journal.report(run), errors]))
         starts = tuple(hunk.line for hunk in hunks.split(workspace, change))

@@ -7,7 +7,7 @@ from pilotage.coder.coder import Assignment, code
 from pilotage.critic import auto_critic, wording
 from pilotage.critic.summarizer import Submission, summarize
 from pilotage.engine import gates, history, landing, planning, reviewing, staging
-from pilotage.engine.actions import check, drift
+from pilotage.engine.actions import check, drift, finish
 from pilotage.engine.decide import Work, decide
 from pilotage.engine.run import PauseRequested, Run
 from pilotage.planner.plans import PlanError
@@ -81,6 +81,8 @@ def _perform(run: Run, work: Work) -> None:
             planning.execute(run)
         case Work.CODE:
             landing.land(run, ToolCall("coder", {"goal": run.step.intents["goal"]}), lambda: _code(run))
+        case Work.LIST_LEFTOVERS | Work.FINISH_LEFTOVERS:
+            finish.advance(run, with_coder=work is Work.FINISH_LEFTOVERS)
         case Work.CHECK:
             check.run_checks(run)
         case Work.SUMMARIZE:

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 Listener = Callable[[Stored | Progress], None]
 # A password that one of these makes up, say for a test, is no secret. It must reach the gate and the file as written.
 _AUTHORS = ("planner", "coder")
+_MOST_LEFTOVERS = 500
 
 
 class PauseRequested(KeyboardInterrupt):
@@ -240,12 +241,11 @@ class Run:
         return total(self.workspace, changes)
 
     def leftovers(self) -> list[Fragment]:
-        """The lines that refactorings left over and that nothing has changed since."""
-        follower, listed = (
-            Follower(self.workspace),
-            (each for report in self.state.reports for each in report.leftovers),
-        )
-        followed = ((each, follower.follow(each)) for each in listed)
+        """The first lines that refactorings left over, and that nothing has changed and nobody has left since."""
+        code = [Fragment(site.path, site.line, site.line, site.version) for site in self.state.open_leftovers]
+        texts = [each for report in self.state.reports for each in report.leftovers if each.kind == "text"]
+        follower = Follower(self.workspace)
+        followed = ((each, follower.follow(each)) for each in [*code, *texts][:_MOST_LEFTOVERS])
         return [now for then, now in followed if now and self.workspace.text(now) == self.workspace.text(then)]
 
     def notes(self) -> str:

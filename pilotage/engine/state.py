@@ -1,15 +1,17 @@
 """A run's state."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from pilotage.engine.leftover_state import Leftovers
 from pilotage.records import events as e
 from pilotage.records.changes import Change
 from pilotage.records.checks import Check, CheckResult
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.fragments import Entry
+from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
 from pilotage.records.prompts import Role
 from pilotage.records.reports import Report
 from pilotage.records.reviews import Finding, ReviewReady, UnitsFound
@@ -20,10 +22,12 @@ Status = Literal["done", "unverified", "failed", "undone", "waiting", "stopped",
 
 @dataclass(frozen=True)
 class Pending:
-    """How far the tool call under way has come; after the plan has ended, the Coder's work."""
+    """How far the tool call under way has come; after the plan has ended, the Coder's work or a batch of leftovers."""
 
     answers: tuple[tuple[e.GateOpened, e.GateAnswered], ...] = ()
-    report: Report | None = None
+    refactored: e.Refactored | None = None
+    batch: BatchBegan | None = None
+    batch_answer: BatchAnswered | None = None
     proposal: Change | None = None
     applied: Change | None = None
     began: tuple[e.CommandBegan, ...] = ()
@@ -49,7 +53,18 @@ class Step:
     evidence: Evidence | None = None
     contests: bool = False
     opinion: e.Summarized | None = None
+    batches: tuple[tuple[BatchBegan, BatchAnswered], ...] = ()
+    leftovers_checked: bool = False
     ended: e.StepEnded | None = None
+
+    @property
+    def is_in_batch(self) -> bool:
+        pending = self.pending
+        is_over = pending.applied is not None or (pending.batch_answer and not pending.batch_answer.change)
+        return bool(pending.batch) and not is_over
+
+    def unchecked(self) -> "Step":
+        return replace(self, checks=(), checking=None, evidence=None, opinion=None)
 
 
 @dataclass(frozen=True)
@@ -91,7 +106,8 @@ class State:
     ran, and are no part of the run. `backup` is the manifest of their copies while checks are running.
     `held` is the money reserved for calls that have not ended, on any branch. In a workflow, `task` is the open
     stage's, and `laps` counts the jumps back. `trials` are those that need not run again, by their keys, and
-    `contested` says for each failure that the Planner contests whether the person agreed.
+    `contested` says for each failure that the Planner contests whether the person agreed. `commit` holds the first
+    `committed` changes.
     """
 
     run: str
@@ -124,6 +140,7 @@ class State:
     undos: tuple[e.Undone, ...] = ()
     writing: e.WriteBegan | None = None
     reports: tuple[Report, ...] = ()
+    leftovers: Leftovers = field(default_factory=Leftovers)
     exact: frozenset[int] = frozenset()
     unsure: frozenset[int] = frozenset()
     changed_by_commands: frozenset[str] = frozenset()
@@ -143,6 +160,7 @@ class State:
     stopped: e.RunStopped | None = None
     ended: e.RunEnded | None = None
     commit: str = ""
+    committed: int = 0
 
     @property
     def own_plan(self) -> bool:
@@ -193,6 +211,48 @@ class State:
     def files(self) -> tuple[str, ...]:
         """Those that the run changed, apart from changes that are undone."""
         return tuple(self.paths_of(self.edits.keys() - self.undone))
+
+    @property
+    def refactorings(self) -> list[e.Refactored]:
+        """Those with something to see to: written and not undone, or about to be written."""
+        found = [each for place, each in self.leftovers.written.items() if place not in self.undone]
+        pending = self.step.pending
+        return (
+            [*found, pending.refactored]
+            if pending.refactored and pending.applied is None and not self.step.ended
+            else found
+        )
+
+    @property
+    def sites(self) -> list[Site]:
+        """Their `code` leftovers that nobody has edited, as last listed."""
+        numbers = {number for each in self.refactorings for number in each.numbers}
+        return [site for site in self.leftovers.sites if site.number in numbers]
+
+    @property
+    def open_leftovers(self) -> list[Site]:
+        known = self.leftovers
+        return [site for site in self.sites if site.number not in known.left and site.number not in known.taken]
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """The files that refactorings could not read, and that the person has not accepted."""
+        named = dict.fromkeys(file for each in self.refactorings for file in each.report.unread)
+        return tuple(file for file in named if file not in self.leftovers.accepted)
+
+    @property
+    def has_loose_ends(self) -> bool:
+        return bool(self.open_leftovers or self.unread)
+
+    @property
+    def is_concluded(self) -> bool:
+        """Whether the run has ended, or is about to for want of proof."""
+        return bool(self.ended or (self.step.ended and self.step.ended.result == "unverified" and not self.start.flow))
+
+    @property
+    def can_reopen(self) -> bool:
+        """Only a step whose plan and goal were carried out can go on to another verdict."""
+        return bool(self.step.evidence or self.step.pending.batch) and not self.start.flow
 
     @property
     def overwritten_paths(self) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from pilotage.coder.interpreter import interpret
 from pilotage.coder.script import parse
 from pilotage.engine import gates, policies
-from pilotage.engine.actions import chosen_tests
+from pilotage.engine.actions import chosen_tests, refactoring
 from pilotage.engine.commanding import call_added, run_command
 from pilotage.engine.landing import land
 from pilotage.engine.run import Run
@@ -19,9 +19,8 @@ from pilotage.engine.values import Result, fragments_in, paths_in, plain, text_o
 from pilotage.memento.entries import lines_of
 from pilotage.planner.locate import locate
 from pilotage.planner.reference import Tools
-from pilotage.records.changes import Change
 from pilotage.records.errors import ToolError
-from pilotage.records.events import EntryAdded, EntryDropped, IntentSet, Refactored, TodoAdded, TodoClosed
+from pilotage.records.events import EntryAdded, EntryDropped, IntentSet, TodoAdded, TodoClosed
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.records.policies import Tool, ToolCall
 from pilotage.records.reports import Report
@@ -124,7 +123,7 @@ class Toolbox:
         self._run.emit(IntentSet("goal", earlier if earlier.endswith(goal) else f"{earlier}\n{goal}".lstrip("\n")))
 
     def rename_symbol(self, symbol: str | Fragments, new_name: str, mentions: bool = False) -> Report:
-        """mentions: in comments, strings and docs too"""
+        """proven uses; mentions: in comments and docs too"""
 
         def work(run: Run) -> operations.Refactoring:
             done = operations.rename_symbol(run.workspace, run.servers, name := _symbol(symbol), new_name)
@@ -133,7 +132,7 @@ class Toolbox:
         return self._refactor(work)
 
     def move_file(self, source: str, target: str) -> Report:
-        """or a folder"""
+        """or a folder; mends proven imports"""
         return self._refactor(lambda run: operations.move_file(run.workspace, run.servers, source, target))
 
     def move_symbols(
@@ -233,18 +232,7 @@ class Toolbox:
             self._remark = "; ".join(filter(None, [told.removesuffix("."), self._remark]))
 
     def _refactor(self, work: Callable[[Run], operations.Refactoring]) -> Report:
-        run = self._run
-
-        def compute() -> Change:
-            run.progress("refactoring")
-            refactoring = work(run)
-            if refactoring.report != run.step.pending.report:
-                run.emit(Refactored(refactoring.report))
-            return refactoring.change
-
-        land(run, self._call, compute, recompute=True)
-        assert run.step.pending.report
-        return run.step.pending.report
+        return refactoring.refactor(self._run, self._call, work)
 
 
 def added_tools(run: Run) -> list[Tool]:

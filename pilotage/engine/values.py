@@ -141,7 +141,9 @@ def brief(value: Any) -> str:
     if isinstance(value, Fragment):
         return value.place
     if isinstance(value, Report):
-        return " ".join(value.summary.split()) + f" {len(value.leftovers)} leftovers."
+        code, unread = len(value.code_leftovers), f" {len(value.unread)} files unread." if value.unread else ""
+        counts = f"Leftovers: {code} in code, {len(value.leftovers) - code} in text.{unread}"
+        return f"{' '.join(value.summary.split())} {counts}"
     if isinstance(value, Result):
         return f"exit {value.exit_code}"
     if isinstance(value, Data):

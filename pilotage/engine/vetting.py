@@ -14,6 +14,10 @@ from pilotage.reviewer import criteria, scope
 MAX_TASK_CHARS = 100_000
 
 
+def needs_model(start: RunStarted, settings: Settings) -> bool:
+    return start.needs_model or (settings.finish and start.plan is not None)
+
+
 def vet(start: RunStarted, settings: Settings, worktree: bool) -> None:
     if Path.home().resolve().is_relative_to(start.root) and not Path(start.root, ".git").exists():
         raise UsageError(f"{start.root} holds all of your home folder. Go to a project's folder, or name one with -C.")
@@ -38,7 +42,7 @@ def vet(start: RunStarted, settings: Settings, worktree: bool) -> None:
     if start.check and not scope.differs(Path(start.root), start.check.base):
         since = f"where the branch left {start.check.base}" if start.check.base else "HEAD"
         raise UsageError(f"Nothing differs from {since}, so there is nothing to check. Name a --base, such as main.")
-    if start.needs_model:
+    if needs_model(start, settings):
         try:
             require_prices(settings, choice.choose(settings))
         except UsageError as error:

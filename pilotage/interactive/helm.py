@@ -217,13 +217,16 @@ class Helm:
         elif state.gate and state.status == "waiting":
             self._put_gate(state, state.gate)
         else:
+            self.terminal.show_leftovers(state)
             self.terminal.say(narration.outcome(state))
             self.terminal.sum_up(state)
+            if state.has_loose_ends and state.can_reopen:
+                self.tell("/leftovers puts them to you.")
             if state.exit_code == 4:
                 self.tell("Here, raise it with /budget USD, then /resume.")
 
     def _put_gate(self, state: State, gate: e.GateOpened) -> None:
-        self.terminal.show_gate(gate, state.review)
+        self.terminal.show_gate(gate, state)
         self.question, self._gate = self._answer, gate
 
     def _answer(self) -> None:

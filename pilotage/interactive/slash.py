@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,7 +18,7 @@ from pilotage.memento import entries
 from pilotage.records.commands import Curate, Retry, Skip, Steer, Undo
 from pilotage.records.errors import UsageError
 from pilotage.records.reviews import Scope
-from pilotage.ui import narration, reports, text
+from pilotage.ui import leftover_dialog, narration, reports, text
 
 _SKIP = "--skip-conflicts"
 _UNSURE = "--unsure"
@@ -121,11 +122,21 @@ def _resume(helm: Helm, prefix: str) -> None:
             raise UsageError(f"Run {state.run} is no task of this repository. See /runs.")
         helm.take_up(state.run)
         helm.tell(f"Run {state.run}: {state.title}", "bold")
-    if (state := helm.task()).ended:
+    if (state := helm.task()).ended and not (state.has_loose_ends and state.can_reopen):
         helm.terminal.say(narration.outcome(state))
         helm.tell("Type a follow-up, which keeps its memento, or /retry.")
     else:
         _go_on(helm)
+
+
+def _leftovers(helm: Helm) -> None:
+    helm.require_rest()
+    if not (state := helm.task()).has_loose_ends:
+        raise UsageError("This task has no open leftover and no unread file.")
+    with suppress(EOFError):
+        if leftover_dialog.walk(helm.terminal, helm.engine, state.run) and not state.gate:
+            helm.catch_up()
+            _go_on(helm)
 
 
 def _go_on(helm: Helm) -> None:
@@ -248,6 +259,7 @@ COMMANDS = {
     ),
     "todo": Slash(_todo, "list the open TODOs, or add one", "[TEXT]", "(.*)"),
     "diff": Slash(_diff, "show all that the task changed"),
+    "leftovers": Slash(_leftovers, "take or leave what refactorings could not prove"),
     "skip": Slash(_skip, "end the check that is running"),
     "checks": Slash(
         _checks, "show or change the checks, one a line", "[COMMAND | detect | none]", "(.*)", ("detect", "none")

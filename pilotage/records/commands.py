@@ -58,6 +58,22 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Settle:
+    """Decide on leftovers by their numbers: `take` a suggestion, or `leave` a line as it is.
+
+    It may come at any time. A run that has ended with them open can then be resumed. With `gate`, it is refused
+    unless that one is open.
+    """
+
+    run: str
+    take: tuple[int, ...] = ()
+    leave: tuple[int, ...] = ()
+    leave_rest: bool = False
+    accept_unread: bool = False
+    gate: str = ""
+
+
+@dataclass(frozen=True)
 class Steer:
     run: str
     note: str = ""
@@ -134,4 +150,4 @@ class Judge:
     fields: dict[str, str] = field(default_factory=dict)
 
 
-Command = Start | Resume | Answer | Curate | Steer | Pause | Skip | Undo | Retry | Judge
+Command = Start | Resume | Answer | Settle | Curate | Steer | Pause | Skip | Undo | Retry | Judge

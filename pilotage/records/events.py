@@ -23,6 +23,14 @@ from pilotage.records.interventions import (
     SectionSet as SectionSet,
     Steered as Steered,
 )
+from pilotage.records.leftovers import (
+    BatchAnswered,
+    BatchBegan,
+    LeftoversChecked,
+    LeftoversDecided,
+    LeftoversListed,
+    RunReopened,
+)
 from pilotage.records.prompts import Role, Usage
 from pilotage.records.reports import Report
 from pilotage.records.reviews import FindingsChanged, ReviewReady, Scope, UnitsAccepted, UnitsFound
@@ -232,9 +240,16 @@ class ChangeProposed:
 
 @dataclass(frozen=True)
 class Refactored:
-    """The report on the change that is about to be proposed."""
+    """A refactoring that is about to be proposed. Its `change` holds for as long as the files hash to its `basis`.
+
+    `numbers` are those of the report's `code` leftovers.
+    """
 
     report: Report
+    change: Change = ()
+    basis: str = ""
+    call: str = ""
+    numbers: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -410,6 +425,7 @@ Event = (
     | Refactored | ChangeProposed | WriteBegan | WriteReversed | ChangeApplied | CommandBegan | CommandEnded
     | CheckBegan | CheckTried | CheckSkipped | CheckRan | ChecksWrote | ChecksEnded | EvidenceLapsed
     | BackupTaken | BackupCompared | OverwritesAdopted | Contested | Summarized
+    | LeftoversListed | LeftoversChecked | LeftoversDecided | BatchBegan | BatchAnswered | RunReopened
     | StageBegan | StageEnded | UnitsFound | ReviewReady | FindingsChanged | UnitsAccepted
 )  # fmt: skip
 

@@ -32,3 +32,7 @@ class Report:
     broken: tuple[str, ...] = ()
     leftovers: tuple[Leftover, ...] = ()
     unread: tuple[str, ...] = ()
+
+    @property
+    def code_leftovers(self) -> list[Leftover]:
+        return [each for each in self.leftovers if each.kind == "code"]

@@ -6,7 +6,7 @@ from pilotage.engine.engine import Engine
 from pilotage.records.commands import Answer
 from pilotage.records.errors import UsageError
 from pilotage.records.events import GateOpened
-from pilotage.ui import editor, text
+from pilotage.ui import editor, leftover_dialog, leftovers, text
 from pilotage.ui.choosing import choose, drop_typeahead
 from pilotage.ui.review_dialog import ReviewDialog
 from pilotage.ui.terminal import Terminal
@@ -17,7 +17,7 @@ _EDITABLE = {"plan": "plan.py", "command": "command.sh", "change": ""}
 
 def ask(terminal: Terminal, engine: Engine, run: str, gate: GateOpened) -> Answer | None:
     """None leaves the gate open."""
-    terminal.show_gate(gate, engine.state(run).review)
+    terminal.show_gate(gate, engine.state(run))
     return take_answer(terminal, engine, run, gate)
 
 
@@ -45,7 +45,14 @@ def _question(yes: Answer, gate: GateOpened) -> Answer | None:
 
 def _approval(terminal: Terminal, engine: Engine, yes: Answer, gate: GateOpened) -> Answer | None:
     offered = {"always": gate.always, "hunk by hunk": len(gate.hunks) > 1, "edit": gate.kind in _EDITABLE}
-    match choose("yes", "no", *(word for word, is_offered in offered.items() if is_offered), "pause"):
+    while True:
+        offered["leftovers"] = leftovers.are_at_gate(engine.state(yes.run))
+        choice = choose("yes", "no", *(word for word, is_offered in offered.items() if is_offered), "pause")
+        if choice != "leftovers":
+            break
+        leftover_dialog.walk(terminal, engine, yes.run)
+        terminal.say(plain(f"\n{text.GATE_TITLES[gate.kind]}", "bold"))
+    match choice:
         case "yes":
             return yes
         case "always":

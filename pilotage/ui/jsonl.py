@@ -8,6 +8,7 @@ from pilotage.engine.state import State
 from pilotage.records import codec
 from pilotage.records.events import Progress, Stored
 from pilotage.records.spend import Spend
+from pilotage.ui import leftovers
 
 
 def write(kind: str, /, **fields: Any) -> None:
@@ -45,6 +46,7 @@ def status(state: State, **extra: Any) -> None:
         gate=codec.dump(state.gate) if state.gate else None,
         files=state.files,
         evidence=codec.dump(state.evidence) if state.evidence else None,
+        **leftovers.as_data(state),
         **spend(state.spend),
         **extra,
     )

@@ -6,6 +6,7 @@ from pilotage.critic import wording
 from pilotage.engine.state import State
 from pilotage.records import events as e
 from pilotage.records.evidence import Evidence
+from pilotage.records.leftovers import BatchBegan, LeftoversDecided
 from pilotage.records.spend import Spend
 from pilotage.ui import text
 from pilotage.ui.text import plain
@@ -66,6 +67,12 @@ def lines(stored: e.Stored) -> list[Text]:
             return [plain("  you skipped the check", "cyan")]
         case e.Contested(names, reason):
             return [plain(f"  the Planner contests {', '.join(names)}: {reason}", "yellow")]
+        case BatchBegan(sites, "coder"):
+            return [plain(f"  the Coder looks at {text.count(len(sites), 'leftover')}")]
+        case LeftoversDecided(taken, left, accepted):
+            counts = {"take": (taken, "suggestion"), "leave": (left, "leftover"), "accept": (accepted, "unread file")}
+            parts = [f"{verb} {text.count(len(some), noun)}" for verb, (some, noun) in counts.items() if some]
+            return [plain(f"  you {', '.join(parts)}", "cyan")]
         case e.Steered() | e.Undone() | e.Retried() | e.SectionSet():
             return _steering(event)
         case e.StepEnded("failed" | "rejected" | "unfinished" | "continued" as result, reason):

@@ -8,8 +8,9 @@ from rich.text import Text
 from pilotage.engine.state import Review, State
 from pilotage.records import events as e
 from pilotage.records.flows import StageBegan, StageEnded
+from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
 from pilotage.records.spend import Spend
-from pilotage.ui import narration, reviews, text
+from pilotage.ui import leftovers, narration, reviews, text
 from pilotage.ui.text import plain
 
 _DIFF_LINES = 200
@@ -45,6 +46,7 @@ class Terminal:
         self._live: Live | None = None
         self._activity = Activity()
         self._on_screen = self._stage = ""
+        self._batch: tuple[Site, ...] = ()
 
     def __call__(self, news: e.Stored | e.Progress) -> None:
         self._activity.hear(news)
@@ -72,10 +74,10 @@ class Terminal:
         self.rest()
         self.say(*reviews.whole(review))
 
-    def show_gate(self, gate: e.GateOpened, review: Review | None) -> None:
+    def show_gate(self, gate: e.GateOpened, state: State) -> None:
         self.rest()
-        if gate.kind == "review" and review:
-            self.show_review(review)
+        if gate.kind == "review" and state.review:
+            self.show_review(state.review)
         self.say(Text.assemble((f"\n{text.GATE_TITLES[gate.kind]}", "bold"), (f" (gate {gate.gate})", "dim")))
         if gate.kind != "review" and gate.content != self._on_screen:
             language = "python" if gate.kind in ("plan", "tool") else "bash"
@@ -88,6 +90,11 @@ class Terminal:
             self.say(plain(f"  {number}. {choice}"))
         if gate.warning:
             self.say(plain(gate.warning, "yellow"))
+        if leftovers.are_at_gate(state):
+            self.show_leftovers(state)
+
+    def show_leftovers(self, state: State) -> None:
+        self.say(*leftovers.lines(state, None if self._brief else leftovers.MOST_LISTED))
 
     def finish(self, state: State) -> None:
         self.rest()
@@ -95,10 +102,15 @@ class Terminal:
             self.show_review(state.review)
         elif state.gate and state.status == "waiting":
             self._on_screen = ""
-            self.show_gate(state.gate, state.review)
+            self.show_gate(state.gate, state)
             self.console.print(narration.how_to_answer(state.run, state.gate))
+            if leftovers.are_at_gate(state):
+                self.console.print(f"To decide on leftovers too, add to the answer: {leftovers.options(state)}")
         else:
+            self.show_leftovers(state)
             self.say(narration.outcome(state))
+            if state.ended and (advice := leftovers.advice(state)):
+                self.console.print(advice)
             if not state.ended:
                 self.console.print(f"Go on with: pilotage resume {state.run}{' --budget USD' * (state.exit_code == 4)}")
         self.sum_up(state)
@@ -131,6 +143,12 @@ class Terminal:
                 return [narration.model_call(event, self._spend)]
             case e.CheckBegan(check, purpose) if not (self.console.is_terminal or self._brief):  # no spinner shows it
                 return [plain(f"  running {check.label}{f' ({purpose})' if purpose else ''}", "dim")]
+            case BatchBegan(sites):
+                self._batch = sites
+            case BatchAnswered(_, left, trouble):
+                places = {site.number: site.place for site in self._batch}
+                said = [plain(f"  leaves {places.get(each.number, each.number)}: {each.why}", "dim") for each in left]
+                return [*said, plain(f"  {trouble}", "yellow")] if trouble else said
             case e.PlanProposed(plan):
                 self._on_screen = plan
                 return [text.code(plan, "python")]

@@ -7,11 +7,13 @@ from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 from typing import Any
 
+from pilotage.records.leftovers import Site
 from pilotage.web.marking import Span
 
 _RANGES = re.compile(r"@@ -(\d+),(\d+) \+(\d+),(\d+) @@")
 _WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
 _MAX_WORDS = 300
+_MAX_CHARS = 2000
 _LEAST_ALIKE = 0.4
 
 
@@ -63,6 +65,13 @@ def excerpt(text: str) -> list[Any]:
         sign, number, rest = match.groups() if match else ("@", "", line)
         rows.append(_Row(sign, int(number) if number else None, [("", rest)]))
     return _marked(rows)
+
+
+def suggested(site: Site) -> list[Any]:
+    """The rows of a leftover: its line, and under it what its suggestion would make of it."""
+    text, suggestion = site.text[:_MAX_CHARS], site.suggestion[:_MAX_CHARS]
+    signed = [("-", text), ("+", suggestion)] if suggestion else [(" ", text)]
+    return _marked([_Row(sign, site.line, [("", line)]) for sign, line in signed])
 
 
 def _shown(file: _File) -> dict[str, Any]:

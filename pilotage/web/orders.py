@@ -10,7 +10,20 @@ from pydantic import TypeAdapter, ValidationError
 from pilotage.engine import flow_files
 from pilotage.engine.engine import Engine
 from pilotage.records import codec
-from pilotage.records.commands import Answer, Command, Curate, Judge, Pause, Resume, Retry, Skip, Start, Steer, Undo
+from pilotage.records.commands import (
+    Answer,
+    Command,
+    Curate,
+    Judge,
+    Pause,
+    Resume,
+    Retry,
+    Settle,
+    Skip,
+    Start,
+    Steer,
+    Undo,
+)
 from pilotage.records.errors import UsageError
 from pilotage.records.reviews import Scope
 
@@ -53,7 +66,7 @@ class _Fix:
 
 
 _KINDS: dict[str, type[Any]] = {"start": _Start, "fix": _Fix} | {
-    codec.type_name(kind): kind for kind in (Resume, Answer, Steer, Pause, Skip, Undo, Retry, Curate, Judge)
+    codec.type_name(kind): kind for kind in (Resume, Answer, Settle, Steer, Pause, Skip, Undo, Retry, Curate, Judge)
 }
 
 

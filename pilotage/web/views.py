@@ -15,7 +15,7 @@ from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
 from pilotage.records.reviews import Excerpt
 from pilotage.records.spend import Spend
-from pilotage.ui import jsonl
+from pilotage.ui import jsonl, leftovers
 from pilotage.ui.text import GATE_TITLES
 from pilotage.web import diffs, marking
 from pilotage.web.workers import Workers
@@ -24,6 +24,7 @@ Data = dict[str, Any]
 CHART_DAYS = 14
 _TITLE_CHARS = 300
 _OUTPUT_CHARS = 50_000
+_MOST_LEFTOVERS = 100
 
 
 def overview(queries: Queries, workers: Workers, root: Path, limit: int) -> Data:
@@ -66,11 +67,26 @@ def run(state: State, workers: Workers) -> Data:
             }
             for step in goals
         ],
+        "loose_ends": _loose_ends(state),
         "todos": state.todos,
         "notes": state.notes,
         "checks": [codec.dump(result) for result in (checked.checks if checked else ())],
         "checking": state.step.checking and state.step.checking.check.label,
         "evidence": wording.lines(state.evidence) if state.evidence else [],
+    }
+
+
+def _loose_ends(state: State) -> Data | None:
+    """The first open leftovers, each as a small diff, whenever the person can decide on them."""
+    is_at_rest = state.ended or (state.stopped and not state.gate)
+    if not (leftovers.are_at_gate(state) or (is_at_rest and state.has_loose_ends)):
+        return None
+    sites = state.open_leftovers
+    return {
+        "sites": [codec.dump(site) | {"rows": diffs.suggested(site)} for site in sites[:_MOST_LEFTOVERS]],
+        "total": len(sites),
+        "unread": state.unread,
+        "can_decide": not state.ended or state.can_reopen,
     }
 
 

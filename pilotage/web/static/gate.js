@@ -4,6 +4,7 @@ import { listing } from "./code.js";
 import { diffView } from "./diff.js";
 import { button, editor, exact, fill, h, later, notify, update } from "./dom.js";
 import { count } from "./format.js";
+import { leftoverList } from "./leftovers.js";
 import { reviewsView } from "./review.js";
 
 // A tap that was meant for one gate must not land on the next, which appears in the same place.
@@ -109,9 +110,11 @@ function change({ run, gate, detail, answer, touch }) {
   // Masking a secret can merge lines. If the hunks shown are then not the engine's, the change is answered whole.
   const areAligned = detail.files.flatMap((file) => file.hunks).length === gate.hunks.length;
   const { element, hunks } = diffView(detail.files, areAligned ? judge : null);
+  const leftovers = run.state.loose_ends && leftoverList(run.state.loose_ends, touch);
   const approve = button(
     "Approve",
-    () => {
+    async () => {
+      if (leftovers?.decided()) await run.send("settle", { ...leftovers.decided(), gate: gate.gate });
       const rewritten = taken().filter((hunk) => hunk.text !== null);
       return answer(true, {
         hunks: taken().length < hunks.length ? taken().map((hunk) => hunk.number) : undefined,
@@ -120,7 +123,7 @@ function change({ run, gate, detail, answer, touch }) {
     },
     "primary",
   );
-  return { element, buttons: approve };
+  return { element: [element, leftovers?.element], buttons: approve };
 }
 
 function question({ gate, opened, answer }) {

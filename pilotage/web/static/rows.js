@@ -49,6 +49,18 @@ const ROWS = {
         .filter(Boolean)
         .join("\n"),
     ),
+  leftovers_decided: ({ taken, left, accepted }) =>
+    entry(
+      "You",
+      [
+        taken.length > 0 && `took ${count(taken.length, "suggestion")}`,
+        left.length > 0 && `left ${count(left.length, "leftover")}`,
+        accepted.length > 0 && `accepted ${count(accepted.length, "unread file")}`,
+      ]
+        .filter(Boolean)
+        .join(", "),
+    ),
+  batch_answered: batchAnswered,
   retried: () => entry("You", "went back to here, on a new branch"),
   section_set: (event) =>
     entry("You", `${event.text ? "rewrote" : "dropped"} “${event.name}” in the ${event.role}’s prompt`),
@@ -134,6 +146,17 @@ function answered(event, run) {
       ? `${event.approved ? `answered “${event.text}” to` : "declined"} “${gate.content}”`
       : `${verb} the ${gate.kind}`;
   return entry(event.by === "critic" ? "Critic" : "You", what, event.note && `: ${event.note}`);
+}
+
+function batchAnswered(event, run) {
+  const { sites, by } = run.events.findLast((each) => each.type === "batch_began" && each.seq < event.seq);
+  const place = (number) => sites.filter((site) => site.number === number).map((site) => `${site.path}:${site.line}`);
+  return entry(
+    "Leftovers",
+    by === "coder" ? `The Coder looked at ${sites.length}.` : `You took ${sites.length}.`,
+    event.left.map(({ number, why }) => `\nIt leaves ${place(number)}: ${why}`),
+    event.trouble && h("p.alert.warn", event.trouble),
+  );
 }
 
 function plan(run, event, step) {

@@ -5,6 +5,7 @@ import { markdown } from "./code.js";
 import { button, folded, guarded, h, keepingFocus, update } from "./dom.js";
 import { capital, count, dollars, firstLine, pill } from "./format.js";
 import { gateView } from "./gate.js";
+import { leftoversView } from "./leftovers.js";
 import { retryStep, undo } from "./retry.js";
 import { rowOf } from "./rows.js";
 
@@ -20,11 +21,12 @@ const VERDICTS = { done: "Verified", unverified: "Unverified", failed: "Failed" 
 
 export function timelineView(run) {
   const [gate, now, steps, box] = [gateView(run), h("div", { role: "status" }), h("div.steps"), steeringBox(run)];
-  const [controls, known] = [h("div"), new Map()];
+  const [controls, known, leftovers] = [h("div"), new Map(), leftoversView(run)];
 
   function draw() {
     const { state, pulse } = run;
     gate.draw();
+    leftovers.draw();
     update(now, [state.status, state.at_work, state.summary, state.trouble, state.checking, pulse.activity], () =>
       outlook(state, pulse),
     );
@@ -39,7 +41,8 @@ export function timelineView(run) {
     keepingFocus(steps, () => arrange(steps, wanted.reverse()));
   }
 
-  return { element: h("div.stack", now, controls, gate.element, box, h("h2.unshown", "Steps"), steps), draw };
+  const parts = [now, controls, gate.element, leftovers.element, box, h("h2.unshown", "Steps"), steps];
+  return { element: h("div.stack", parts), draw };
 }
 
 /** Leaves in place what is there already, so that it keeps its scroll position and selection. */

@@ -1,0 +1,82 @@
+"""A refactoring on its way to the tree. It is computed once, and again only if files that it rests on have changed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import count
+
+from pilotage.critic.detect import language_of
+from pilotage.engine import leftovers, values
+from pilotage.engine.landing import land
+from pilotage.engine.run import Run
+from pilotage.records import codec
+from pilotage.records.changes import Change
+from pilotage.records.events import Refactored
+from pilotage.records.leftovers import Site
+from pilotage.records.policies import ToolCall
+from pilotage.records.reports import Report
+from pilotage.refactor.operations import Refactoring
+from pilotage.tools.contents import tree_hash
+from pilotage.tools.grammars import grammar_for
+
+# Besides source code, these can decide what a name or an import means.
+_TELLING = re.compile(r"(\.(astro|toml|cfg|ini|mod|work|pth)|config[^/]*\.json|package\.json|workspace\.yaml)$")
+
+
+def refactor(run: Run, call: ToolCall, work: Callable[[Run], Refactoring]) -> Report:
+    def compute() -> Change:
+        basis, stored = _basis(run, call), run.step.pending.refactored
+        if stored and stored.change and stored.basis == basis and _fits(run, stored.change):
+            return stored.change
+        run.progress("refactoring")
+        done = work(run)
+        sites = _numbered(run, done.report)
+        written = f"{call.tool}({', '.join(f'{name}={values.brief(value)}' for name, value in call.input.items())})"
+        event = Refactored(done.report, done.change, basis, written, tuple(site.number for site in sites))
+        run.emit(event, *leftovers.listing(run, [*leftovers.current(run), *sites]))
+        return done.change
+
+    land(run, call, compute, recompute=True)
+    assert run.step.pending.refactored
+    return run.step.pending.refactored.report
+
+
+def _basis(run: Run, call: ToolCall) -> str:
+    """A hash of all code and its configuration, and of the other files that hold a word of the call."""
+    contents = run.contents.now()
+    names = (re.sub(r"\.\w+(?=:|$)", "", text) if "/" in text or ":" in text else text for text in _texts(call))
+    words = {word for name in names for word in re.findall(r"\w{3,}", name)}
+    needles = [word.encode("utf-8", "replace") for word in words]
+    others = {
+        path
+        for path in contents
+        if not (grammar_for(path) or language_of(path) or _TELLING.search(path) or any(word in path for word in words))
+    }
+    others -= {path for path, data in run.workspace.scan(others) if any(needle in data for needle in needles)}
+    return tree_hash({path: blob for path, blob in contents.items() if path not in others})
+
+
+def _texts(call: ToolCall) -> list[str]:
+    return list(codec.texts(list(call.input.values())))
+
+
+def _fits(run: Run, change: Change) -> bool:
+    """Whether each file that it writes is as it was."""
+    found = (run.workspace.present(file.path) for file in change)
+    return all(
+        (now and now.blob) == (file.before and file.before.blob) for file, now in zip(change, found, strict=True)
+    )
+
+
+def _numbered(run: Run, report: Report) -> list[Site]:
+    """One that an earlier computation of this refactoring had too keeps its number, and so the person's decision."""
+    workspace, earlier = run.workspace, run.step.pending.refactored
+    known: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    if earlier:
+        for number, leftover in zip(earlier.numbers, earlier.report.code_leftovers, strict=False):
+            known[leftover.path, workspace.text(leftover).strip()].append(number)
+    fresh, sites = count(run.state.leftovers.count + 1), []
+    for leftover in report.code_leftovers:
+        twins = known[leftover.path, workspace.text(leftover).strip()]
+        sites.append(leftovers.site_of(workspace, twins.pop(0) if twins else next(fresh), leftover, leftover))
+    return sites
