@@ -16,12 +16,11 @@ _MOST_LISTED = 15
 
 
 def describe(workspace: Workspace, report: Report) -> str:
-    """The `code` leftovers and the unread files are only counted, as they are listed while they are open."""
+    """Without the `code` leftovers and the unread files, which front ends list for as long as they are open."""
     texts = [each for each in report.leftovers if each.kind == "text"]
-    counts = {"Leftovers in code": len(report.code_leftovers), "Files that could not be read": len(report.unread)}
     broken = [f"Public names that broke: {', '.join(report.broken)}"] if report.broken else []
-    leftovers = [f"Leftover mentions:\n{listed(workspace, texts)}"] if texts else []
-    return "\n".join([report.summary, *broken, *leftovers, *(f"{what}: {n}" for what, n in counts.items() if n)])
+    leftovers = [f"Leftover mentions in text:\n{listed(workspace, texts)}"] if texts else []
+    return "\n".join([report.summary, *broken, *leftovers])
 
 
 def listed(workspace: Workspace, fragments: Sequence[Fragment]) -> str:

@@ -31,7 +31,8 @@ def as_text(state: State, most: int = MOST_LISTED) -> str:
 def lines(state: State, most: int | None = MOST_LISTED) -> Iterator[Text]:
     sites, unread, see = state.open_leftovers, state.unread, f"`pilotage show {state.run}` lists all"
     if sites:
-        yield Text(f"\n{count(len(sites), 'leftover')} in code, the most likely first:", "bold")
+        order = ", the most likely first" if len(sites) > 1 else ""
+        yield Text(f"\n{count(len(sites), 'leftover')} in code, not proven and so not changed{order}:", "bold")
     for site in sites[:most]:
         yield from site_lines(site)
     if most and len(sites) > most:
@@ -51,10 +52,10 @@ def site_lines(site: Site) -> Iterator[Text]:
 
 
 def options(state: State) -> str:
-    """The options of `pilotage answer` that apply, as an example."""
+    """The options of `pilotage answer` that apply."""
     sites = state.open_leftovers
-    take = [f"--take {site.number}" for site in sites if site.suggestion][:1]
-    leave = ["--leave rest"] if sites else []
+    take = ["--take N,N"] if any(site.suggestion for site in sites) else []
+    leave = ["--leave N,N"] if sites else []
     return " ".join([*take, *leave, *(["--accept-unread"] if state.unread else [])])
 
 
