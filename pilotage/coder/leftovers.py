@@ -22,7 +22,7 @@ MOST_IN_A_BATCH = 30
 _LINES_ABOVE, _LINES_ABOVE_IN_A_DEFINITION, _LINES_BELOW = 6, 20, 3
 _DONE_TOKENS = 600
 _LINE_CHARS = 300
-_LEAVE = re.compile(r"^[ \t]*:leave\b[ \t]*(?P<numbers>[\d, \t-]*)(?P<why>.*)\n?", re.MULTILINE)
+_LEAVE = re.compile(r"^[ \t]*:leave\b[ \t]*(?P<numbers>(?:\d+\b(?: *[,-] *(?=\d+\b))?)*)(?P<why>.*)\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ def finish(workspace: Workspace, request: Request, ask: Ask, unmask: Callable[[s
     def without_leaves(build: PromptBuilder) -> Reply:
         reply = ask(build)
         said[:] = _LEAVE.finditer(reply.text)
-        # The edit language needs a command, and to choose a file is one that changes nothing.
-        return replace(reply, text=_LEAVE.sub(lambda _: f":e {request.sites[0].path}\n", reply.text)) if said else reply
+        # A script needs a command, and `:w` is one that does nothing.
+        return replace(reply, text=_LEAVE.sub(":w\n", reply.text))
 
     assignment = Assignment(request.task, request.notes, _goal(request), [], request.budget)
     coder = Coder(workspace, assignment, _part(workspace, request), without_leaves, unmask)
@@ -77,7 +77,7 @@ def finish(workspace: Workspace, request: Request, ask: Ask, unmask: Callable[[s
     # What it was not shown, it cannot have judged.
     seen = [site for site in request.sites if site.path in coder.shown and site.line in coder.shown[site.path].lines]
     left = {
-        site.number: Left(site.number, match["why"].strip(" :")[:_LINE_CHARS] or "no reason given")
+        site.number: Left(site.number, match["why"].strip(" :,-\r")[:_LINE_CHARS] or "no reason given")
         for match in said
         for site in seen
         if _names(match["numbers"], site.number)
@@ -86,7 +86,7 @@ def finish(workspace: Workspace, request: Request, ask: Ask, unmask: Callable[[s
 
 
 def _names(numbers: str, number: int) -> bool:
-    spans = re.findall(r"(\d{1,9})(?:-(\d{1,9}))?", numbers)
+    spans = re.findall(r"(\d{1,9})(?: *- *(\d{1,9}))?", numbers)
     return any(int(first) <= number <= int(last or first) for first, last in spans)
 
 

@@ -58,10 +58,10 @@ def _known(state: State, event: e.Event) -> Leftovers:
         case e.GateAnswered(by="person") if pending.batch and (event.rejected or not event.approved):
             refused = {site.number: MOST_TRIES for site in pending.batch.sites}
             return replace(known, tries={**known.tries, **refused}) if state.step.is_in_batch else known
-        case e.RunStopped():
+        case e.RunStopped() | RunReopened():
             return replace(known, batches=0)
-        case RunReopened():
-            return replace(known, tries={}, batches=0)
+        case e.RunResumed(options) if options.get("finish"):
+            return replace(known, tries={})
     return known
 
 

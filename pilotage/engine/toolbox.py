@@ -227,9 +227,12 @@ class Toolbox:
         self._run.emit(IntentSet("answer" if done else "give_up", text))
 
     def _name_unread(self, files: list[str]) -> None:
-        """The person sees the remark beside the call, and the Planner in its next prompt."""
+        """The person sees the remark beside the call. For the Planner, whose list of calls is cut, it is kept."""
+        run = self._run
         if told := unread.in_words(list(dict.fromkeys(files))):
             self._remark = "; ".join(filter(None, [told.removesuffix("."), self._remark]))
+            if run.state.has_planner:
+                run.emit(EntryAdded(Entry("not searched", (), run.texts.put(told), run.step.number)))
 
     def _refactor(self, work: Callable[[Run], operations.Refactoring]) -> Report:
         return refactoring.refactor(self._run, self._call, work)

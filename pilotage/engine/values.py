@@ -141,7 +141,7 @@ def brief(value: Any) -> str:
     if isinstance(value, Fragment):
         return value.place
     if isinstance(value, Report):
-        code, unread = len(value.code_leftovers), f" {len(value.unread)} files unread." if value.unread else ""
+        code, unread = len(value.code_leftovers), f" Unread files: {len(value.unread)}." if value.unread else ""
         counts = f"Leftovers: {code} in code, {len(value.leftovers) - code} in text.{unread}"
         return f"{' '.join(value.summary.split())} {counts}"
     if isinstance(value, Result):

@@ -10,6 +10,9 @@ import pytest
 from pilotage.api import Assistant
 from pilotage.bridges.mcp_server import Tools
 from pilotage.engine.actions import finish
+from pilotage.records.reports import Leftover, Report
+from pilotage.refactor import operations
+from pilotage.tools import edits
 from tests.engine.leftover_shop import RENAME, USE, plan, shop
 
 
@@ -104,7 +107,7 @@ def test_a_line_that_another_refactoring_rewords_or_moves_stays_open(repo, compu
 
 
 def test_run_hands_leftovers_to_the_coder_with_no_planner_round(repo, computed, model):
-    model.script(planner=plan(), coder=":e use.py\n:2s/total/amount/\n:6s/total/amount/\n:leave 3 a key of the API")
+    model.script(planner=plan(), coder=":e use.py\n:2s/total/amount/\n:leave 3 a key of the API\n:6s/total/amount/")
     assert repo.json("run", "Call it amount").code == 3
     repo.approve()
     waiting = repo.approve()
@@ -122,7 +125,7 @@ def test_run_hands_leftovers_to_the_coder_with_no_planner_round(repo, computed, 
 def test_what_the_coder_cannot_decide_goes_to_the_planner_once_and_then_to_the_person(repo, computed, model):
     model.script(
         planner=[plan(), 'memento(read("cart.py"))\nanswer("Look again.")'],
-        coder=[":need the callers", ":leave 1-2 strangers"],
+        coder=[":need the callers", ":leave 1-2 3rd-party objects"],
     )
     outcome = repo.json("run", "Call it amount", "--auto")
     assert (outcome.code, places(outcome)) == (5, {3: "use.py:10"})
@@ -157,7 +160,33 @@ def test_an_edit_of_the_coders_that_the_person_rejects_stays_open(repo, computed
     repo.approve()
     rejected = repo.approve("--reject")
     assert (rejected.code, len(places(rejected)), repo["use.py"]) == (1, 3, USE)
-    assert (repo.approve("--leave", "all").code, model.roles) == (0, ["coder"])
+    assert (repo.approve("--leave", "2-3").code, model.roles) == (5, ["coder"])
+    assert (repo.json("resume", "--finish", "--auto").code, model.roles) == (0, ["coder", "coder"])
+
+
+def test_a_link_is_kept_from_the_coder_and_its_suggestion_or_a_notebooks_can_be_taken(
+    repo, computed, model, monkeypatch
+):
+    def move(workspace, *_):
+        link, cells = workspace.version("latest").blob, workspace.whole("n.ipynb").version
+        found = (
+            Leftover("latest", 1, 1, link, "", "code", "a link to it", "basket.py"),
+            Leftover("n.ipynb", 2, 2, cells, "", "code", "a string", "load('basket')"),
+        )
+        return operations.Refactoring(edits.write(workspace, "basket.py", "", {}), Report("Moved.", (), found))
+
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": 7, "source": ["load('cart')"]}
+    repo["n.ipynb"] = notebook = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+    (repo.root / "latest").symlink_to("cart.py")
+    monkeypatch.setattr(operations, "move_file", move)
+    model.script(coder=":need more")
+    assert places(repo.json("move", "cart.py", "basket.py", "--auto", "--finish")) == {1: "latest:1", 2: "n.ipynb:2"}
+    assert ["latest" in prompt for prompt in model.prompts("coder")] == [False]
+    assert places(repo.approve("--take", "1,2")) == {}
+    assert (str((repo.root / "latest").readlink()), repo["n.ipynb"]) == (
+        "basket.py",
+        notebook.replace("cart", "basket"),
+    )
 
 
 def test_finish_with_no_key_changes_nothing(repo, computed):

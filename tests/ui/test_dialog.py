@@ -6,6 +6,8 @@ import select
 
 import pytest
 
+from tests.engine import leftover_shop
+
 
 @pytest.fixture
 def converse(repo):
@@ -76,3 +78,10 @@ def test_a_review_is_walked_unit_by_unit(repo, model, converse):
 
     again = repo.json("review")
     assert (code, [each["name"] for each in again.of("unit")], again.of("finding")[0]["severity"]) == (0, ["g"], "low")
+
+
+def test_leftovers_are_decided_one_by_one_before_the_change_is_approved(repo, converse, monkeypatch, user_settings):
+    leftover_shop.shop(repo, monkeypatch, user_settings)
+    assert repo.json(*leftover_shop.RENAME).code == 3
+    code, _ = converse(["resume"], ("[p]ause", "l"), ("[d]one", "t"), ("[d]one", "r"), ("[p]ause", "y"))
+    assert (code, repo["use.py"]) == (0, leftover_shop.USE.replace("x.total", "x.amount"))

@@ -6,6 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.engine import leftover_shop
 from tests.web.serving import CART, PLAN
 
 FINDING = {"path": "cart.py", "line": 5, "severity": "high", "claim": "Quantity may be missing.", "fix": "Default it."}
@@ -214,3 +215,21 @@ def test_the_log_shows_a_models_thinking(visit, model):
     go(page, "log")
     page.get_by_text("1. Planner").click()
     sees(page, "Is it a question?")
+
+
+def test_leftovers_are_taken_at_the_gate_and_left_after_the_end(visit, repo, monkeypatch, user_settings):
+    leftover_shop.shop(repo, monkeypatch, user_settings)
+    repo["wide.py"] = "x.total()\n".encode("utf-16")
+    assert repo.json(*leftover_shop.RENAME).code == 3
+    page = visit("phone")
+    page.get_by_text("rename cart.py").click()
+    press(page, "Take leftover 1")
+    press(page, "Approve")
+    sees(page, "2 leftovers in code are open.")
+    press(page, "Leave leftover 2")
+    is_sound(page)
+    page.get_by_label("Leave all the rest").check()
+    page.get_by_label("Do without these files").check()
+    press(page, "Go on")
+    expect(page.locator(".outcome h2")).to_have_text("Done")
+    assert repo["use.py"] == leftover_shop.USE.replace("x.total", "x.amount")

@@ -44,6 +44,10 @@ def _begin_batch(run: Run, with_coder: bool) -> bool:
     stuck = {site.number for batch, answer in run.step.batches if answer.trouble for site in batch.sites}
     due = [site for site in sites if site.number not in known.left and site.number not in stuck]
     due = [site for site in due if known.is_for_coder(site)] if with_coder else []
+    if links := tuple(site for site in due if (run.root / site.path).is_symlink()):
+        why = f"The Coder cannot edit a link: {', '.join(site.path for site in links[:10])}."
+        run.emit(BatchBegan(links, "coder"), BatchAnswered(trouble=why))
+        return False
     if due and known.batches < MOST_BATCHES:
         run.emit(BatchBegan(coder.next_batch(run.workspace, due, run.settings.memento_tokens), "coder"))
         return True
@@ -86,7 +90,7 @@ def _coded(run: Run, sites: tuple[Site, ...]) -> BatchAnswered:
         for place, each in state.leftovers.written.items()
         if numbers.intersection(each.numbers)
     ]
-    is_retry = any(state.leftovers.tries[number] > 1 for number in numbers)
+    is_retry = any(state.leftovers.tries.get(number, 0) > 1 for number in numbers)
     memento = [each for each in run.memento() if is_retry or each.entry.pinned]
     task = "" if state.own_plan else state.task
     request = coder.Request(task, run.notes(), sites, done, memento, run.settings.memento_tokens)

@@ -153,7 +153,7 @@ function batchAnswered(event, run) {
   const place = (number) => sites.filter((site) => site.number === number).map((site) => `${site.path}:${site.line}`);
   return entry(
     "Leftovers",
-    by === "coder" ? `The Coder looked at ${sites.length}.` : `You took ${sites.length}.`,
+    by === "coder" ? `The Coder looked at ${sites.length}.` : `Your choice goes into ${count(sites.length, "line")}.`,
     event.left.map(({ number, why }) => `\nIt leaves ${place(number)}: ${why}`),
     event.trouble && h("p.alert.warn", event.trouble),
   );
