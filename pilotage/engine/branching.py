@@ -15,6 +15,7 @@ from pilotage.records.events import Committed, RunStarted, Warned
 from pilotage.tools import commits, vanished, worktrees
 from pilotage.tools.git import ignored_among
 from pilotage.tools.secrets import Secrets
+from pilotage.tools.tree import private_copies
 
 STANDING = ("approved", "always", "unsandboxed")
 _SUBJECT_CHARS = 72
@@ -51,6 +52,9 @@ def commit(run: Run) -> None:
     try:
         if paths := vanished.edits(run.workspace, run.change()):
             raise PilotageError(f"Its work on {', '.join(paths[:10])} is gone, as after a stash or a checkout.")
+        run.secrets.scan()
+        private = private_copies.among(run.workspace, state.changes, run.mask)
+        sure = [tuple(file for file in change if file.path not in private) for change in sure]
         made = commits.commit(run.workspace, sure, _message(state, run.mask))
     except PilotageError as error:
         raise PilotageError(
@@ -59,6 +63,7 @@ def commit(run: Run) -> None:
         ) from None
     left_out = {
         "git ignores them": ignored_among(run.root, state.files),
+        "they hold the contents of an ignored file": private,
         "they changed while a command ran, and that may have been you": state.paths_of(doubtful),
     }
     warnings = (Warned(f"Not committed, as {why}: {', '.join(paths)}") for why, paths in left_out.items() if paths)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from pilotage.engine import clearing, gates, journal, policies
 from pilotage.engine.actions import staged
@@ -13,11 +14,12 @@ from pilotage.planner import plans
 from pilotage.records.errors import ToolError
 from pilotage.records.events import CommandBegan
 from pilotage.records.policies import Tool, ToolCall
-from pilotage.tools import bash, shell, snapshots
+from pilotage.tools import shell, snapshots
 from pilotage.tools.jail import Jail, remedy
 from pilotage.tools.jailing import jail_for
 from pilotage.tools.mcp_client import ServerLost
 from pilotage.tools.other_tree import can_overlay
+from pilotage.tools.tree import authorship, backup
 
 _UNKNOWN = "This began and was cut short, so its outcome is unknown. Approve to run it again."
 
@@ -101,22 +103,24 @@ def _approved(run: Run, command: str) -> tuple[str, bool]:
 
 
 def _jail(run: Run, command: str, by_name: bool) -> Jail:
-    """Only a git command that a person approved may write to `.git`. A stored text that it names can be read."""
+    """Only a git command that a person approved may write to `.git`. A stored text that it names can be read.
+
+    A nested repository may be moved or removed as a whole, which undo can take back.
+    """
     named = re.findall(rf"{re.escape(str(run.texts.folder))}/([0-9a-f]+)\.txt", command)
     texts = [run.texts.path(name) for name in named]
-    return jail_for(run.workspace, run.settings, run.temporary_folder, by_name and _is_git(command), texts)
-
-
-def _is_git(command: str) -> bool:
-    return any(part.resembles("git *") for part in bash.parts(command))
+    git_writes = by_name and authorship.writes_to_git(command)
+    jail = jail_for(run.workspace, run.settings, run.temporary_folder, git_writes, texts)
+    targets = authorship.Targets(run.root, command)
+    nested = run.workspace.repositories()[1:]
+    return jail.releasing([top for top in nested if targets.takes_away(str(top.relative_to(run.root)))])
 
 
 def _shell(run: Run, command: str, timeout: float, sandboxed: bool, by_name: bool) -> None:
     jail = _jail(run, command, by_name) if sandboxed else None
-    moves_by_git = any(part.resembles("git mv *") for part in bash.parts(command))
-    if jail and can_overlay(run.workspace) and not moves_by_git:
-        has_other_effects = jail.network or jail.ports or jail.sockets or run.settings.sandbox_write
-        can_repeat = not (has_other_effects or (by_name and _is_git(command)))
+    # git's index, refs and stash change at once, so the files that go with them cannot wait on a stage.
+    if jail and can_overlay(run.workspace) and not (by_name and authorship.writes_to_git(command)):
+        can_repeat = not (jail.network or jail.ports or jail.sockets or run.settings.sandbox_write)
         if staged.run_staged(run, command, timeout, jail, can_repeat):
             return
 
@@ -132,18 +136,19 @@ def _once(run: Run, label: str, sandboxed: bool, act: Callable[[list[str]], shel
     run.progress("taking a snapshot")
     run.early_snapshot.finish()
     before = snapshots.take(run.workspace)
-    unsaved = snapshots.unsaved(run.workspace, before)
+    doomed, listing = backup.take_doomed(run.workspace, label), run.lister.now()
+    unsaved = [*snapshots.unsaved(run.workspace, before), *doomed.unsaved]
     if unsaved and not sandboxed:
         _warn_of(run, label, unsaved)
-    run.emit(CommandBegan(label, before, sandboxed))
+    run.emit(CommandBegan(label, replace(before, manifest=doomed.manifest), sandboxed))
     run.progress(label)
     try:
         journal.pulse(run)
         finished = act(unsaved)
     except (KeyboardInterrupt, OSError):
-        journal.end_command(run, None)
+        journal.end_command(run, None, listing=listing)
         raise
-    journal.end_command(run, finished.exit_code, finished.output, finished.blocked)
+    journal.end_command(run, finished.exit_code, finished.output, finished.blocked, listing)
 
 
 def _warn_of(run: Run, label: str, unsaved: list[str]) -> None:

@@ -9,7 +9,7 @@ from pilotage.engine import fold_leftovers
 from pilotage.engine.fold_flows import flows, reviews
 from pilotage.engine.state import Pending, State, Step
 from pilotage.records import events as e
-from pilotage.records.changes import Change
+from pilotage.records.changes import Change, Folders
 from pilotage.records.options import ADDED_UP
 from pilotage.store.database import branch_to
 
@@ -95,7 +95,7 @@ def _files(state: State, event: e.Event) -> State:
             reports = (*state.reports, pending.refactored.report) if pending.refactored else state.reports
             is_exact = change and pending.refactored and all(answer.change is None for _, answer in pending.answers)
             exact = state.exact | {len(state.changes)} if is_exact else state.exact
-            return replace(_edited(state, change), reports=reports, exact=exact, writing=None)
+            return replace(_edited(state, change, event.folders), reports=reports, exact=exact, writing=None)
         case e.CommandEnded():
             return _after_command(state, event)
         case e.ChecksWrote(change, _, litter):
@@ -130,22 +130,24 @@ def _backups(state: State, event: e.Event) -> State:
 
 
 def _after_command(state: State, ended: e.CommandEnded) -> State:
-    state = _edited(state, tuple(file for file in ended.change if file.path not in ended.unsure))
-    state = _perhaps_edited(state, tuple(file for file in ended.change if file.path in ended.unsure))
+    sure = tuple(file for file in ended.change if file.path not in ended.unsure)
+    if sure or not ended.unsure:
+        state = _edited(state, sure, ended.folders)
+    state = _perhaps_edited(state, tuple(file for file in ended.change if file.path in ended.unsure), ended.folders)
     touched = state.changed_by_commands | {file.path for file in ended.change}
     return replace(state, changed_by_commands=touched, commands=state.commands + 1, writing=None)
 
 
-def _perhaps_edited(state: State, change: Change) -> State:
-    return replace(_edited(state, change), unsure=state.unsure | {len(state.changes)}) if change else state
+def _perhaps_edited(state: State, change: Change, folders: Folders = ()) -> State:
+    return replace(_edited(state, change, folders), unsure=state.unsure | {len(state.changes)}) if change else state
 
 
-def _edited(state: State, change: Change) -> State:
-    if not change:
+def _edited(state: State, change: Change, folders: Folders = ()) -> State:
+    if not (change or folders):
         return state
-    return replace(
-        state, changes=(*state.changes, change), edits={**state.edits, len(state.changes): state.step.number}
-    )
+    place = len(state.changes)
+    state = replace(state, folders={**state.folders, place: folders}) if folders else state
+    return replace(state, changes=(*state.changes, change), edits={**state.edits, place: state.step.number})
 
 
 def _merged(options: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:

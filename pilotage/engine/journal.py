@@ -6,14 +6,15 @@ from pathlib import Path
 
 from pilotage.engine.run import Run
 from pilotage.records import events as e
-from pilotage.records.changes import Change
+from pilotage.records.changes import Change, Folders
 from pilotage.records.prompts import Usage
 from pilotage.store.database import Database
 from pilotage.tools import diffs, snapshots, writer
 from pilotage.tools.git import GitError
 from pilotage.tools.leftovers import describe
 from pilotage.tools.objects import LostContent
-from pilotage.tools.tree import authorship, backup
+from pilotage.tools.tree import authorship, backup, folders, stage
+from pilotage.tools.tree.listing import Listing
 
 _LAST_BREATH = 1.0
 
@@ -21,10 +22,14 @@ _LAST_BREATH = 1.0
 def write(run: Run, began: e.WriteBegan) -> None:
     """Write all of a Change, or none of it."""
     writer.secure(run.workspace, began.change)
+    if not (is_exact := bool(began.undo or began.command)):
+        began = replace(began, folders=folders.around(run.root, began.change))
     ending = _ending(run, began)
     run.emit(began)
     try:
-        writer.write(run.workspace, began.change, exact_modes=bool(began.undo or began.command))
+        folders.unlock(run.root, began.folders if is_exact else ())
+        writer.write(run.workspace, began.change, exact_modes=is_exact)
+        folders.settle(run.root, began.folders)
     except BaseException as error:
         _reverse(run, began, str(error) or "The write was interrupted.")
         raise
@@ -42,17 +47,30 @@ def pulse(run: Run) -> None:
     run.heed()
 
 
-def end_command(run: Run, exit_code: int | None, output: str = "", blocked: str = "", died: bool = False) -> None:
+def keep_unwritten(run: Run) -> None:
+    """A command that can reach beyond the tree may have moved into it the only copy of something."""
+    settings = run.settings
+    reaches_out = settings.network or settings.sandbox_ports or settings.sandbox_sockets or settings.sandbox_write
+    if reaches_out and (folder := stage.set_aside(run.workspace)):
+        run.emit(e.Warned(f"What the command wrote has not reached the tree. It is kept in {folder}"))
+
+
+def end_command(
+    run: Run, exit_code: int | None, output: str = "", blocked: str = "", listing: Listing | None = None
+) -> None:
     """Record what the snapshots around a command differ by. One that was on a stage has left the tree as it was.
 
-    After a crash, files that were written once the process had `died` are someone else's.
+    The `listing` from before the command is gone after a crash. Files written since the crash are someone else's.
     """
     began, ended = run.step.pending.began[-1], e.CommandEnded(exit_code, run.texts.put(output), blocked=blocked)
     if not began.before:
+        keep_unwritten(run)
         run.emit(ended)
         return
+    died = listing is None
     try:
         change = snapshots.changes_since(run.workspace, began.before)
+        change = backup.with_taken_away(run.workspace, began.command, began.before.manifest, change)
         if died:
             change = _before_death(run, change)
         run.secrets.scan()
@@ -65,7 +83,17 @@ def end_command(run: Run, exit_code: int | None, output: str = "", blocked: str 
     unsure = authorship.unsure(run.root, began.command, change)
     if died:  # a removal bears no time, and may have come later
         unsure = tuple(file.path for file in change if file.path in unsure or not file.after)
-    run.emit(replace(ended, change=change, diff=diff, lost=lost, unsure=unsure))
+    changed_folders = _folders_since(run, listing, began.command, change) if listing else ()
+    run.emit(replace(ended, change=change, diff=diff, lost=lost, unsure=unsure, folders=changed_folders))
+
+
+def _folders_since(run: Run, listing: Listing, command: str, change: Change) -> Folders:
+    """What became of the folders that a command names, or in which files came or went."""
+    targets = authorship.Targets(run.root, command)
+    touched = folders.parents_of(file.path for file in change if not (file.before and file.after))
+    changed = folders.worth_keeping(folders.between(listing, run.lister.now()), change)
+    own = tuple(each for each in changed if each.path in touched or targets.covers_folder(each.path))
+    return (*own, *backup.folders_of_git(run.root, change))
 
 
 def compare_backup(run: Run, died: bool = False) -> None:
@@ -101,13 +129,14 @@ def recover(run: Run) -> None:
     if began := run.state.writing:
         try:
             if writer.is_written(run.workspace, began.change):
+                folders.settle(run.root, began.folders)
                 run.emit(_ending(run, began))
             else:
                 _reverse(run, began, "An earlier process died while writing.")
         except LostContent as loss:
             run.emit(e.WriteReversed(f"An earlier process died while writing, and its change may be half made. {loss}"))
     if run.step.pending.began and not run.step.pending.finished:
-        end_command(run, None, died=True)
+        end_command(run, None)
     if run.state.backup:
         compare_backup(run, died=True)
     for asked in run.state.asking:
@@ -130,11 +159,12 @@ def _before_death(run: Run, change: Change) -> Change:
 def _ending(run: Run, began: e.WriteBegan) -> e.Event:
     if ending := began.undo or began.command:
         return ending
-    return e.ChangeApplied(began.change, diffs.unified(run.workspace, began.change), report(run))
+    return e.ChangeApplied(began.change, diffs.unified(run.workspace, began.change), report(run), began.folders)
 
 
 def _reverse(run: Run, began: e.WriteBegan, reason: str) -> None:
     writer.reverse(run.workspace, began.change)
+    folders.settle(run.root, *folders.inverse([began.folders]))
     run.emit(e.WriteReversed(reason))
 
 

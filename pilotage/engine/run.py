@@ -33,6 +33,7 @@ from pilotage.tools.objects import Objects
 from pilotage.tools.other_tree import scratch_folder
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
+from pilotage.tools.tree.listing import Lister
 from pilotage.tools.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -106,6 +107,10 @@ class Run:
     @cached_property
     def contents(self) -> Contents:
         return Contents(self.workspace)
+
+    @cached_property
+    def lister(self) -> Lister:
+        return Lister(self.workspace)
 
     @property
     def temporary_folder(self) -> Path:

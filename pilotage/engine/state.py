@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pilotage.engine.leftover_state import Leftovers
 from pilotage.records import events as e
-from pilotage.records.changes import Change
+from pilotage.records.changes import Change, Folders
 from pilotage.records.checks import Check, CheckResult
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageBegan, StageEnded
@@ -101,6 +101,7 @@ class State:
     """`earlier` holds the steps before `step`. The limits count steps after number `counted_from`.
 
     `changes` are all writes, those of undos too. `edits` gives the step of each that is no undo, by its place there.
+    `folders` has what an edit did to folders; one that did nothing else has an empty change.
     `exact` are the places of those that a refactoring made, with no edit by hand. `unsure` are those of what
     changed while a command ran, and may be someone else's work. `overwritten` are other files that changed while checks
     ran, and are no part of the run. `backup` is the manifest of their copies while checks are running.
@@ -136,6 +137,7 @@ class State:
     todos_added: int = 0
     changes: tuple[Change, ...] = ()
     edits: Mapping[int, int] = field(default_factory=dict)
+    folders: Mapping[int, Folders] = field(default_factory=dict)
     undone: frozenset[int] = frozenset()
     undos: tuple[e.Undone, ...] = ()
     writing: e.WriteBegan | None = None
@@ -196,8 +198,8 @@ class State:
         return self.earlier[self.stages.first_step - 1 :]
 
     @property
-    def task_changes(self) -> range:
-        return range(self.stages.first_change, len(self.changes))
+    def task_changes(self) -> list[int]:
+        return [at for at in range(self.stages.first_change, len(self.changes)) if self.changes[at]]
 
     @property
     def steps(self) -> tuple[Step, ...]:

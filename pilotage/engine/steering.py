@@ -10,14 +10,17 @@ from pilotage.engine.run import Run
 from pilotage.engine.state import State
 from pilotage.planner import plans
 from pilotage.records import codec, events as e
-from pilotage.records.changes import Change
+from pilotage.records.changes import Change, FileChange, Folders
 from pilotage.records.commands import Retry, Steer, Undo
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.flows import StageBegan
 from pilotage.records.prompts import SYSTEM, Prompt, Role
 from pilotage.store.database import branch_to
-from pilotage.tools import diffs
+from pilotage.tools import diffs, ignored
 from pilotage.tools.changes import carry, inverse
+from pilotage.tools.git import ignored_among
+from pilotage.tools.tree import folders
+from pilotage.tools.tree.open_files import OpenFiles
 
 MAX_NOTE_CHARS = 10_000
 
@@ -70,7 +73,15 @@ def undo(run: Run, command: Undo) -> None:
         changes = (
             inverse([latest.change]) if len(edits) == len(latest.edits) else [state.changes[each] for each in edits]
         )
-    _restore(run, changes, edits, redo=not live, skip_conflicts=command.skip_conflicts)
+    series = [state.folders.get(place, ()) for place in edits]
+    _restore(
+        run,
+        changes,
+        folders.inverse(series) if live else series,
+        edits,
+        redo=not live,
+        skip_conflicts=command.skip_conflicts,
+    )
     if live and left:
         run.emit(e.Warned(_left_alone(state, left)))
     ended = (stored.event for stored in branch_to(run.services.database.events(state.run)))
@@ -101,7 +112,9 @@ def retry(run: Run, command: Retry) -> None:
     sure = [change for place, change in enumerate(old.changes) if place >= shared and place not in doubtful]
     if changes := [*inverse(sure), *new.changes[shared:]]:
         live = [place for place in old.edits if place >= shared and place not in {*old.undone, *doubtful}]
-        _restore(run, changes, live, redo=False, skip_conflicts=command.skip_conflicts)
+        series = folders.inverse(old.folders.get(place, ()) for place in live)
+        series += [each for place, each in new.folders.items() if place >= shared and place not in new.undone]
+        _restore(run, changes, series, live, redo=False, skip_conflicts=command.skip_conflicts)
     left = f"These changed while a command ran, and stay in case that was you: {', '.join(old.paths_of(doubtful)[:20])}"
 
     def branch(latest: State) -> tuple[e.Event, ...]:
@@ -124,7 +137,9 @@ def _steered(note: str, todo: str = "", options: dict[str, object] | None = None
     return e.Steered(note.strip(), todo.strip(), options or {})
 
 
-def _restore(run: Run, changes: Sequence[Change], edits: list[int], redo: bool, skip_conflicts: bool) -> None:
+def _restore(
+    run: Run, changes: Sequence[Change], series: list[Folders], edits: list[int], redo: bool, skip_conflicts: bool
+) -> None:
     files = (file for change in changes for file in change)
     has = run.workspace.objects.has
     if lost := sorted({file.path for file in files if file.after and not has(file.after.blob)}):
@@ -135,15 +150,31 @@ def _restore(run: Run, changes: Sequence[Change], edits: list[int], redo: bool, 
             )
         changes = [tuple(file for file in change if file.path not in lost) for change in changes]
     change, conflicts = carry(run.workspace, changes)
-    paths = tuple(file.path for file in conflicts)
-    if conflicts and not skip_conflicts:
+    open_files = OpenFiles(run.root)
+    in_use = [file.path for file in change if file.path in open_files]
+    skipped = [*(file.path for file in conflicts), *in_use]
+    if not skip_conflicts:
+        # A log that has grown since is no reason to keep all the rest.
+        logs = ignored_among(run.root, [path for path in skipped if ignored.is_log(path) or path in open_files.logs])
+        _refuse(run, [file for file in conflicts if file.path not in logs], sorted(set(in_use) - set(logs)))
+    change = tuple(file for file in change if file.path not in in_use)
+    undone = e.Undone(change, diffs.unified(run.workspace, change), tuple(edits), redo, (*skipped, *lost))
+    journal.write(run, e.WriteBegan(change, undone, folders=folders.carry(run.root, series)))
+
+
+def _refuse(run: Run, conflicts: list[FileChange], in_use: list[str]) -> None:
+    if conflicts:
+        paths = ", ".join(file.path for file in conflicts)
         raise PilotageError(
-            f"Conflict: since the run wrote {', '.join(paths)}, the same lines were changed again.\n"
-            f"{run.mask(diffs.unified(run.workspace, conflicts))}"
+            f"Conflict: since the run wrote {paths}, the same lines were changed again.\n"
+            f"{run.mask(diffs.unified(run.workspace, tuple(conflicts)))}"
             "Nothing was written. Take those edits out, or leave these files as they are with --skip-conflicts."
         )
-    undone = e.Undone(change, diffs.unified(run.workspace, change), tuple(edits), redo, (*paths, *lost))
-    journal.write(run, e.WriteBegan(change, undone))
+    if in_use:
+        raise PilotageError(
+            f"Another program has {', '.join(in_use[:20])} open, and would lose what it writes from now on. "
+            "Nothing was written. Stop that program, or leave these files as they are with --skip-conflicts."
+        )
 
 
 def branching_point(events: list[e.Stored], command: Retry) -> tuple[int, e.ModelCalled | None]:

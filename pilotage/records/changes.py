@@ -27,11 +27,24 @@ Change = tuple[FileChange, ...]
 
 
 @dataclass(frozen=True)
+class FolderChange:
+    """A folder's mode before and after; None where it is not there."""
+
+    path: str
+    before: int | None
+    after: int | None
+
+
+Folders = tuple[FolderChange, ...]
+
+
+@dataclass(frozen=True)
 class Snapshot:
     """The working tree as a tree object, a blob that lists the paths left out of it, and one of the modes that git
-    cannot hold.
+    cannot hold. `manifest` lists the copies of further files, which the command at hand is to move or remove.
     """
 
     tree: str
     left_out: str
     modes: str
+    manifest: str = ""

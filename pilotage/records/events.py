@@ -7,7 +7,7 @@ so a field may be added with a default, but not renamed or removed without a mig
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pilotage.records.changes import Change, Snapshot
+from pilotage.records.changes import Change, Folders, Snapshot
 from pilotage.records.checks import Check, CheckResult, Comparison
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import Flow, StageBegan, StageEnded
@@ -277,8 +277,8 @@ class CommandEnded:
     """`exit_code` is None if the command was interrupted. `blocked` is what the sandbox seems to have kept it from.
 
     `change` is what it wrote, or with no stage what the snapshots around it differ by. The `unsure` paths in that may
-    be someone else's work, and `lost` are files that it removed and no snapshot holds. `unsaved` are the dependencies
-    and build output that it wrote. `refused` says why nothing that it wrote has reached the tree.
+    be someone else's work, and `lost` are files that it removed and no snapshot holds. `unsaved` are the dependencies,
+    build output and shared logs that it wrote. `refused` says why nothing that it wrote has reached the tree.
     """
 
     exit_code: int | None
@@ -290,6 +290,7 @@ class CommandEnded:
     unsure: tuple[str, ...] = ()
     unsaved: tuple[str, ...] = ()
     refused: str = ""
+    folders: Folders = ()
 
 
 @dataclass(frozen=True)
@@ -299,6 +300,7 @@ class WriteBegan:
     change: Change
     undo: Undone | None = None
     command: CommandEnded | None = None
+    folders: Folders = ()
 
 
 @dataclass(frozen=True)
@@ -313,6 +315,7 @@ class ChangeApplied:
     change: Change
     diff: str
     report: str = ""
+    folders: Folders = ()
 
 
 @dataclass(frozen=True)

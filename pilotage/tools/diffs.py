@@ -25,7 +25,8 @@ def by_file(workspace: Workspace, change: Change, context: int) -> list[str]:
 
 
 def paired(workspace: Workspace, change: Change) -> list[tuple[FileChange, FileChange]]:
-    """Each file with its origin, which is the file itself unless it was moved."""
+    """Each file with its origin, which is the file itself unless it was moved. git's own files are left out."""
+    change = tuple(file for file in change if "/.git/" not in file.path)
     origins = _moves(workspace, change)
     moved = {origin.path for origin in origins.values()}
     return [(origins.get(file.path, file), file) for file in change if file.path not in moved]

@@ -18,6 +18,23 @@ _BUILT = re.compile(r"_?build|dist|\.cache|out|bin|obj|\.next|\.nuxt|\.turbo|.*\
 _DEPENDENCIES = re.compile(r"node_modules|\.tox|\.nox|vendor|Pods")
 # These are nobody's work even where no rule ignores them.
 _UNMISTAKABLE = re.compile(r"node_modules|__pycache__|\.(pytest|mypy|ruff)_cache")
+# A folder with one of these in it is a Python environment or a cache, whatever its name.
+MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
+# Inside a folder that is ignored anyway, no rule says that these everyday words stand for build output.
+_EVERYDAY = re.compile(r"coverage|target|build|dist|out|bin|obj|vendor")
+_LOG = re.compile(r".*\.log(\.\d+)?|(.*/)?(logs?/[^/]+\.(txt|out|err|jsonl|ndjson)|nohup\.out)")
+
+
+def is_log(path: str) -> bool:
+    return bool(_LOG.fullmatch(path))
+
+
+def is_unmistakable_name(name: str) -> bool:
+    return bool(_UNMISTAKABLE.fullmatch(name))
+
+
+def is_unmistakable(root: Path, path: str) -> bool:
+    return is_unmistakable_name(_name(path)) or any(os.path.exists(root / path / mark) for mark in MARKS)  # noqa: PTH110
 
 
 def is_cache(path: str) -> bool:
@@ -43,16 +60,24 @@ def remakeable(workspace: Workspace, paths: Collection[str], layer: Path) -> dic
 
     @cache
     def place_of(path: str) -> str:
-        outer = place_of(path.rpartition("/")[0]) if "/" in path else ""
-        return outer or (path if is_remakeable(root, path) or _is_environment(layer / path) else "")
+        folder = path.rpartition("/")[0]
+        if outer := place_of(folder) if folder else "":
+            return outer
+        if folder and _is_everyday(root, path) and _is_everyday(layer, path) and is_in_ignored(folder):
+            return ""
+        return path if is_remakeable(root, path) or _is_environment(layer / path) else ""
 
     @cache
-    def is_unmistakable(place: str) -> bool:
-        return bool(_UNMISTAKABLE.fullmatch(_name(place))) or any(_is_environment(top / place) for top in (root, layer))
+    def is_in_ignored(folder: str) -> bool:
+        return bool(ignored_among(root, [f"{folder}/any name"]))
+
+    @cache
+    def is_plain(place: str) -> bool:
+        return is_unmistakable_name(_name(place)) or any(_is_environment(top / place) for top in (root, layer))
 
     if not (places := {path: place for path in paths if (place := place_of(path))}):
         return {}
-    plain = {path for path, place in places.items() if is_unmistakable(place)}
+    plain = {path for path, place in places.items() if is_plain(place)}
     chosen = (plain - tracked(root) if plain else plain) | set(ignored_among(root, sorted(places.keys() - plain)))
     return {path: places[path] for path in chosen}
 
@@ -64,7 +89,12 @@ def irreplaceable(workspace: Workspace) -> Iterator[str]:
     waiting = [path for path in listed if not any(f"{up}/" in listed for up in Path(path).parents)]
     while waiting:
         path = waiting.pop().removesuffix("/")
-        if is_remakeable(workspace.root, path) or _name(path) == ".git" or not workspace.may_hold(path):
+        is_data = listed.isdisjoint({path, f"{path}/"}) and _is_everyday(workspace.root, path)
+        if (
+            (is_remakeable(workspace.root, path) and not is_data)
+            or _name(path) == ".git"
+            or not workspace.may_hold(path)
+        ):
             continue
         if (file := workspace.root / path).is_symlink() or not file.is_dir():
             yield path
@@ -99,6 +129,10 @@ def _change_times(root: Path, path: str, with_dependencies: bool) -> Iterator[tu
                 yield from _change_times(root, f"{path}/{name}", with_dependencies)
     except OSError:
         return
+
+
+def _is_everyday(root: Path, path: str) -> bool:
+    return bool(_EVERYDAY.fullmatch(_name(path))) and not is_unmistakable(root, path)
 
 
 def _is_environment(folder: Path) -> bool:

@@ -31,7 +31,8 @@ class Jail:
 
     `frozen` paths stay read-only inside a writable one. `temporary` stands in for /tmp. `mounted` has bubblewrap's
     options for a writable folder that is to show something else than it holds. `ports` of the loopback and Unix
-    `sockets` can be reached even with no `network`. `unsaved` paths are read-only because no copy of them is kept.
+    `sockets` can be reached even with no `network`. `unsaved` paths are read-only because no copy of them is kept,
+    and those `in_use` because another program has them open.
     """
 
     readable: tuple[Path, ...]
@@ -46,13 +47,33 @@ class Jail:
     ports: tuple[int, ...] = ()
     sockets: tuple[Path, ...] = ()
     unsaved: tuple[Path, ...] = ()
+    in_use: tuple[Path, ...] = ()
+
+    @property
+    def fixed(self) -> tuple[Path, ...]:
+        """The paths that a command can neither change nor move, even in a writable folder."""
+        return *self.frozen, *self.unsaved, *self.in_use, *self.excluded
 
     def guarding(self, root: Path, unsaved: Iterable[str]) -> "Jail":
         """The same sandbox with these paths read-only, but for those that the settings make writable by name."""
-        granted = [path for path in self.writable if root in path.parents]
-        paths = (root / each for each in unsaved)
-        kept = (path for path in paths if path.exists() and not path.is_symlink())
-        return replace(self, unsaved=tuple(path for path in kept if not any(map(path.is_relative_to, granted))))
+        return replace(self, unsaved=self._not_granted(root, unsaved))
+
+    def sparing(self, root: Path, in_use: Iterable[str]) -> "Jail":
+        """As `guarding`, for files that another program has open."""
+        return replace(self, in_use=self._not_granted(root, in_use))
+
+    def releasing(self, folders: list[Path]) -> "Jail":
+        """The same sandbox with no mount of git's in these folders, which would keep them from being moved."""
+
+        def outside(paths: tuple[Path, ...]) -> tuple[Path, ...]:
+            return tuple(path for path in paths if not any(path.is_relative_to(top / ".git") for top in folders))
+
+        return replace(self, frozen=outside(self.frozen), writable=outside(self.writable))
+
+    def _not_granted(self, root: Path, names: Iterable[str]) -> tuple[Path, ...]:
+        passed = [*(path for path in self.writable if root in path.parents), *self.excluded]
+        paths = (path for each in names if (path := root / each).exists() and not path.is_symlink())
+        return tuple(path for path in paths if not any(map(path.is_relative_to, passed)))
 
     def environment(self) -> dict[str, str]:
         kept = {key: value for key, value in os.environ.items() if _KEPT_VARIABLES.match(key)}
@@ -83,6 +104,9 @@ class Jail:
         guarded = next((path for path in self.unsaved if path.name in output), None)
         if guarded and (is_denied or "resource busy" in output):  # a mount cannot be removed
             return f"changing {guarded}, which is too large to save"
+        in_use = next((path for path in self.in_use if is_denied and path.name in output), None)
+        if in_use or (self.in_use and re.search("read-?only database", output)):
+            return f"changing {in_use or self.in_use[0]}, which another program has open"
         if is_denied:
             return "writing outside the workspace, or to .git"
         return next((f"reading {path}" for path in symptoms.missing if self._keeps_from_file(path)), "")
@@ -160,6 +184,7 @@ class Jail:
         mounts |= {path: ("--ro-bind", str(path)) for path in self.sockets if self._hides(path)}
         mounts |= {path: self.mounted.get(path, ("--bind", str(path))) for path in self.writable}
         mounts |= {path: ("--ro-bind", str(path)) for path in (*self.frozen, *self.unsaved)}
+        mounts |= {path: ("--ro-bind-try", str(path)) for path in self.in_use}  # its program may remove it
         mounts |= dict.fromkeys(self.excluded, ("--ro-bind", os.devnull))
         # The outer first, so that the nearest rule holds for each path.
         for path in sorted({*mounts, *emptied}):
@@ -179,6 +204,8 @@ def remedy(blocked: str) -> str:
         if blocked.startswith(start):
             path = json.dumps(blocked.removeprefix(start), ensure_ascii=False)
             return f"To let it in, add `{setting} = [{path}]` to your settings."
+    if blocked.endswith("has open"):
+        return "Stop that program, or list the file's folder under `sandbox_write` in your settings."
     if blocked.startswith("changing"):
         return "To let it do so for good, list that path under `sandbox_write` in your settings."
     if blocked.startswith("writing"):

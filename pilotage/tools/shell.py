@@ -1,6 +1,7 @@
 """Running a command so that it always comes back: no input, no editor, no pager, and no process left behind."""
 
 import contextlib
+import operator
 import os
 import re
 import shutil
@@ -62,15 +63,20 @@ def run(
     jail: Enclosure | None = None,
     pulse: Callable[[], str | None] = lambda: None,
     environment: dict[str, str] | None = None,
+    start: Callable[[Callable[[], subprocess.Popen[bytes]]], subprocess.Popen[bytes]] = operator.call,
 ) -> Finished:
-    """`pulse` is called many times a second while the command runs. If it gives a reason, the command is stopped."""
+    """`pulse` is called many times a second while the command runs. If it gives a reason, the command is stopped.
+
+    `start` is given the function that starts the process, and may call it from another thread.
+    """
     environment = environment or (jail.environment() if jail else dict(os.environ))
     words = [shutil.which("bash") or "sh", "-c", command]
     began = time.monotonic()
     # A file, not a pipe: a child left in the background would hold a pipe open.
     with tempfile.TemporaryFile() as output, contextlib.closing(Guardian()) as guardian:
-        try:
-            process = subprocess.Popen(
+
+        def popen() -> subprocess.Popen[bytes]:
+            return subprocess.Popen(
                 jail.wrap(words, folder) if jail else words,
                 cwd=folder,
                 env=environment | _UNATTENDED | guardian.mark,
@@ -79,6 +85,9 @@ def run(
                 stderr=output,
                 start_new_session=True,
             )
+
+        try:
+            process = start(popen)
         except (OSError, ValueError) as error:
             return Finished(127, f"Cannot start the command: {error}", 0.0)
         try:

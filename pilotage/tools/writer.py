@@ -32,12 +32,12 @@ def write(workspace: Workspace, change: Change, exact_modes: bool = False) -> No
     Unless modes must be exact, a new file of the usual mode takes the user's umask.
     """
     workspace.refresh()
+    links = _hard_links(workspace, change)
     for file in _in_order(change):
-        is_real = workspace.resolve(file.path, follow_link=False) == file.path
-        if not (is_real and _holds(workspace, file, file.before)):
+        if not (_is_real(workspace, file.path) and _holds(workspace, file, file.before)):
             raise ToolError(f"{file.path} was changed by someone else just now. Nothing was written.")
         by_umask = not (exact_modes or file.before) and file.after is not None and file.after.mode == REGULAR
-        _put(workspace, file, file.after, by_umask)
+        _put(workspace, file, file.after, by_umask, links.get(file.path))
 
 
 def is_written(workspace: Workspace, change: Change) -> bool:
@@ -54,6 +54,24 @@ def reverse(workspace: Workspace, change: Change) -> None:
             _put(workspace, file, file.before, by_umask=False)
         elif not file.before:
             _remove_empty_folders(workspace.root, workspace.root / file.path)
+
+
+def _is_real(workspace: Workspace, path: str) -> bool:
+    """A nested repository's own files come and go with it, when a command moves or removes it."""
+    top = f"{path}/".partition("/.git/")[0].removesuffix("/")
+    is_plain = top == path or (".." not in path.split("/") and not workspace.is_behind_link(path))
+    return is_plain and workspace.resolve(top, follow_link=False) == top
+
+
+def _hard_links(workspace: Workspace, change: Change) -> dict[str, Path]:
+    """Names of one file that all get the same content stay one file. This gives the first name for each later one."""
+    first: dict[tuple[int, int, Version], str] = {}
+    links = {}
+    for file in change:
+        with contextlib.suppress(OSError):
+            if file.before and file.after and (status := (workspace.root / file.path).lstat()).st_nlink > 1:
+                links[file.path] = first.setdefault((status.st_dev, status.st_ino, file.after), file.path)
+    return {path: workspace.root / name for path, name in links.items() if name != path}
 
 
 def _in_order(change: Change) -> list[FileChange]:
@@ -83,7 +101,9 @@ def _holds(workspace: Workspace, file: FileChange, version: Version | None) -> b
     return bool(now and version and (now == version if only_mode else now.blob == version.blob))
 
 
-def _put(workspace: Workspace, file: FileChange, version: Version | None, by_umask: bool) -> None:
+def _put(
+    workspace: Workspace, file: FileChange, version: Version | None, by_umask: bool, same_as: Path | None = None
+) -> None:
     target = workspace.root / file.path
     try:
         if version is None:
@@ -93,7 +113,9 @@ def _put(workspace: Workspace, file: FileChange, version: Version | None, by_uma
         target.parent.mkdir(parents=True, exist_ok=True)
         draft, data = target.with_name(_DRAFT), workspace.objects.get(version.blob)
         draft.unlink(missing_ok=True)
-        if version.mode == LINK:
+        if same_as:
+            os.link(same_as, draft, follow_symlinks=False)
+        elif version.mode == LINK:
             draft.symlink_to(os.fsdecode(data))
         else:
             _write_draft(draft, workspace.objects.large_file(version.blob) or data, target, version.mode, by_umask)

@@ -120,7 +120,7 @@ def _command_ended(event: e.CommandEnded) -> list[Text]:
     code = event.exit_code
     lines = [plain("  cut short" if code is None else f"  exit {code}", "yellow" if code != 0 else "dim")]
     for words, paths, style in (
-        ("dependencies and build output, which undo leaves", event.unsaved, "dim"),
+        ("dependencies, build output and logs, which undo leaves", event.unsaved, "dim"),
         ("changed meanwhile, by the command or by you", event.unsure, "yellow"),
         ("removed for good, as no snapshot holds them", event.lost, "yellow"),
     ):

@@ -11,10 +11,12 @@ from pathlib import Path
 import pytest
 
 from pilotage.tools import snapshots
+from pilotage.tools.tree import renames
 from tests.conftest import Repo, is_running, wait_for
 
 IGNORED = {".gitignore": ".env\ndata/\nnode_modules/\n", ".env": "MODE=mine\n", "data/db.sqlite": b"\0rows"}
 DESTROY = "echo MODE=theirs > .env; rm data/db.sqlite"
+RENAME = "python3 -c \"import os; os.rename('old', 'new')\""
 
 
 @pytest.fixture(params=["on a stage", "in the sandbox with no overlay", "with no sandbox"])
@@ -41,8 +43,8 @@ def test_what_a_command_does_to_ignored_files_is_shown_and_undone(repo, way):
 def test_ignored_files_are_undone_for_a_user_who_is_not_root(sandbox):
     """As root, a user namespace makes us another user, with no rights beyond our own files."""
     with tempfile.TemporaryDirectory() as folder:
-        repo = Repo(Path(folder, "tree")).add(IGNORED)
-        before, plan = repo.tree(), repo.plan(f"shell({f'{DESTROY}; id -u > who'!r})")
+        repo = Repo(Path(folder, "tree")).add(IGNORED | {"old/a": "1"})
+        before, plan = repo.tree(), repo.plan(f"shell({f'{DESTROY}; id -u > who; {RENAME}; chmod 555 new'!r})")
         as_user = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
 
         def pilotage(*words):
@@ -50,7 +52,7 @@ def test_ignored_files_are_undone_for_a_user_who_is_not_root(sandbox):
             return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
         assert '"before": null, "sandboxed": true' in pilotage("exec", plan, "--auto", "--allow", "rm data/db.sqlite")
-        assert (repo[".env"], repo["who"] != "0\n") == ("MODE=theirs\n", True)
+        assert (repo[".env"], repo["who"] != "0\n", repo["new/a"]) == ("MODE=theirs\n", True, "1")
         pilotage("undo")
         assert repo.tree() == before
 
@@ -139,8 +141,9 @@ def test_dependencies_and_build_output_are_written_through_and_named(repo, sandb
     ]
 
 
-@pytest.mark.parametrize("command", ["mv old new", "python3 -c \"import os; os.rename('old', 'new')\""])
-def test_a_command_can_rename_a_folder(repo, sandbox, command):
+@pytest.mark.parametrize("command", ["mv old new", RENAME])
+def test_a_command_can_rename_a_folder_where_the_kernel_cannot_hold_its_calls(repo, sandbox, monkeypatch, command):
+    monkeypatch.setattr(renames, "_MACHINES", {})
     before = repo.add({"old/deep/a": "1\n"}).tree()
     shell(repo, command)
     assert (repo.tree(), "old" in repo) == ({"new/deep/a": b"1\n"}, False)

@@ -2,36 +2,44 @@
 
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from pilotage.engine import journal, policies
 from pilotage.engine.run import Run
 from pilotage.records.errors import ToolError
 from pilotage.records.events import ChangeProposed, CommandBegan, CommandEnded, WriteBegan
 from pilotage.records.policies import ToolCall
-from pilotage.tools import diffs, shell
+from pilotage.tools import diffs, ignored, shell
 from pilotage.tools.jail import Jail
+from pilotage.tools.tree.open_files import OpenFiles
+from pilotage.tools.tree.renames import Renames
 from pilotage.tools.tree.stage import Stage
 
-# An overlay refuses to rename a folder that was there before. `mv` copies it instead, and most programs give up.
+# Where `Renames` cannot help, an overlay refuses to rename a folder. `mv` copies it instead, and most programs give up.
 _RENAME_REFUSED = "cross-device link"
 _USE_MV = "[A folder cannot be renamed by a program here. Move it with `mv`, or with move_file().]"
 
 
 def run_staged(run: Run, command: str, timeout: float, jail: Jail, can_repeat: bool) -> bool:
     """False if the command cannot work on a stage. It has then had no effect, and may be run in another way."""
-    with closing(Stage(run.workspace)) as stage:
+    with closing(Stage(run.workspace, run.lister.now())) as stage:
         run.emit(CommandBegan(command, sandboxed=True))
         run.progress(command)
         try:
-            staged = replace(jail, mounted={run.root: stage.mount})
-            finished = shell.run(run.secrets.unmask(command), run.root, timeout, staged, run.heed)
-            if _RENAME_REFUSED in finished.output and can_repeat:
+            staged = replace(jail, mounted={run.root: stage.mount}).sparing(run.root, _databases(run))
+            with closing(Renames(run.root, (*staged.fixed, *staged.writable))) as renames:
+                words = run.secrets.unmask(command)
+                finished = shell.run(words, run.root, timeout, staged, run.heed, start=renames.start)
+            is_refused = not renames.is_active and _RENAME_REFUSED in finished.output
+            if is_refused and can_repeat:
                 return False
-            hint = f"\n{_USE_MV}" if _RENAME_REFUSED in finished.output else ""
-            _land(run, command, stage, replace(finished, output=finished.output + hint))
+            hint = f"\n{_USE_MV}" if is_refused else ""
+            stranded = renames.in_the_way or stage.stranded(staged.fixed)
+            refusal = _half_moved(run, staged, stranded) if stranded else ""
+            _land(run, command, stage, replace(finished, output=finished.output + hint), refusal)
         except (KeyboardInterrupt, OSError):
             if not run.step.pending.finished:
-                run.emit(CommandEnded(None))
+                journal.end_command(run, None)
             raise
     return True
 
@@ -41,13 +49,21 @@ def edit_call(command: str) -> ToolCall:
     return ToolCall("shell_writes", {"command": command})
 
 
-def _land(run: Run, command: str, stage: Stage, finished: shell.Finished) -> None:
+def _databases(run: Run) -> list[str]:
+    """Those that another program has open. On the overlay a command would work on a copy, blind to their locks."""
+    paths = OpenFiles(run.root).databases
+    return sorted(paths - ignored.remakeable(run.workspace, paths, run.root).keys())
+
+
+def _land(run: Run, command: str, stage: Stage, finished: shell.Finished, refusal: str) -> None:
     run.secrets.scan()
     try:
+        if refusal:
+            raise ToolError(refusal)
         writes = stage.collect()
         run.secrets.learn(change := writes.change)
         diff, paths = diffs.unified(run.workspace, change), tuple(file.path for file in change)
-        unsaved = tuple(sorted(set(writes.unsaved.values())))
+        unsaved = tuple(sorted({*writes.unsaved.values(), *writes.logs}))
         call = replace(edit_call(command), paths=(*paths, *unsaved), diff=run.mask(diff) or "\n".join(unsaved))
         is_asked = bool(call.paths) and policies.enforce(run, call).verdict == "request"
         ended = CommandEnded(
@@ -57,10 +73,21 @@ def _land(run: Run, command: str, stage: Stage, finished: shell.Finished) -> Non
         if is_asked and change:
             run.emit(ended, ChangeProposed(change))
             return
-        if change:
-            journal.write(run, WriteBegan(change, command=replace(ended, change=change, diff=diff)))
+        if change or writes.folders:
+            ended = replace(ended, change=change, diff=diff, folders=writes.folders)
+            journal.write(run, WriteBegan(change, command=ended, folders=writes.folders))
         stage.finish(writes)
-        if not change:
+        if not (change or writes.folders):
             run.emit(ended)
     except ToolError as error:
+        journal.keep_unwritten(run)
         run.emit(CommandEnded(finished.exit_code, run.texts.put(finished.output), refused=str(error)))
+
+
+def _half_moved(run: Run, jail: Jail, path: Path) -> str:
+    cause = f"It tried to move or remove the folder that holds {path.relative_to(run.root)}, which must stay in place."
+    if path in jail.in_use:
+        return f"{cause} Another program has it open, and must be stopped first."
+    if ".git" in path.relative_to(run.root).parts:
+        return f"{cause} Give the folder's path from the root to `mv` or `rm -r`, which may take a repository along."
+    return f"{cause} The settings name it, so leave that to the user."

@@ -5,20 +5,27 @@ They become one Change, but for dependencies and build output, which are moved i
 """
 
 import contextlib
+import filecmp
 import os
 import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from pilotage.records.changes import Change, FileChange
+from pilotage.records.changes import Change, FileChange, FolderChange, Folders
 from pilotage.records.errors import ToolError
 from pilotage.tools import ignored
 from pilotage.tools.changes import effective
+from pilotage.tools.git import tracked
 from pilotage.tools.other_tree import scratch_folder
+from pilotage.tools.tree import folders
+from pilotage.tools.tree.layer import Layer, copy_hard_links
+from pilotage.tools.tree.listing import Listing
+from pilotage.tools.tree.open_files import OpenFiles
 from pilotage.tools.workspace import Workspace
 
 _PREFIX = "stage-"
@@ -26,17 +33,23 @@ _PREFIX = "stage-"
 
 @dataclass(frozen=True)
 class Writes:
-    """`unsaved` has, for each file that is to be written through, the folder or file that it is recognised by."""
+    """`unsaved` has, for each file that is to be written through, the folder or file that it is recognised by.
+
+    `logs` are written by another program too, and get the command's lines added.
+    """
 
     change: Change
+    folders: Folders
     unsaved: dict[str, str]
+    logs: list[str]
 
 
 class Stage:
-    """`mount` has bubblewrap's options for it. The caller holds the tree's lock."""
+    """`mount` has bubblewrap's options for it, and `listing` is of the tree now. The caller holds the tree's lock."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, scratch = workspace, scratch_folder(workspace)
+    def __init__(self, workspace: Workspace, listing: Listing) -> None:
+        self._workspace, self._root, self._listing = workspace, workspace.root, listing
+        scratch = scratch_folder(workspace)
         for stale in scratch.glob(f"{_PREFIX}*"):  # a killed process left it
             with contextlib.suppress(OSError):
                 (stale / "work/work").chmod(0o700)
@@ -48,116 +61,193 @@ class Stage:
         shutil.copymode(workspace.root, self._upper)
         self.mount = "--overlay-src", str(workspace.root), "--overlay", str(self._upper), str(work)
         self._began = time.time_ns()
-        self._written: dict[str, os.stat_result] = {}
-        self._folders: dict[str, int] = {}
-        self._removed: set[str] = set()
-        self._removed_folders: set[str] = set()
+        groups = listing.hard_links()
+        unsaved = ignored.remakeable(workspace, [name for names in groups for name in names], self._root)
+        groups = [names for names in groups if unsaved.keys().isdisjoint(names)]
+        self._linked = copy_hard_links(self._root, self._upper, groups)
 
     def close(self) -> None:
         self._folder.cleanup()
 
     def collect(self) -> Writes:
-        """Raises ToolError if someone else has saved a file that the command wrote too."""
-        workspace = self._workspace
-        self._read("", is_opaque=False)
-        # What someone has put into a folder since the command removed it is theirs.
-        self._removed = {path for path in self._removed if not self._is_newer(path)}
-        unsaved = ignored.remakeable(workspace, [*self._written, *self._removed], self._upper)
-        unsaved |= {path: path for path in self._written if ".git" in path.split("/") or workspace.excludes(path)}
-        change = []
-        for path in sorted({*self._written, *self._removed} - unsaved.keys()):
-            before = workspace.present(path)
-            after = workspace.objects.keep(self._upper / path) if path in self._written else None
-            if before != after and self._is_newer(path):
-                raise ToolError(
-                    f"Conflict: {path} was saved by someone else while the command ran, and the command wrote it too. "
-                    "None of the command's changes were written."
-                )
-            change.append(FileChange(path, before, after))
-        return Writes(effective(change), unsaved)
+        """Once the command has ended. Raises ToolError if someone else has touched a file that it wrote too."""
+        layer, workspace = self._layer, self._workspace
+        unsaved, change, logs = self._unsaved(), [], []
+        for path in sorted({*layer.written, *layer.removed} - unsaved.keys()):
+            if path not in layer.written:
+                if self._open.is_database(path):
+                    raise _conflict(path, "is open in another program")
+            elif self._is_same(path) or self._was_only_opened(path):
+                continue
+            elif clash := self._clash(path):
+                if not self._is_log(path):
+                    raise _conflict(path, clash)
+                logs.append(path)
+                continue
+            after = workspace.objects.keep(self._upper / path) if path in layer.written else None
+            change.append(FileChange(path, workspace.present(path), after))
+        whole = effective(change)
+        return Writes(whole, folders.worth_keeping(self._saved_folders(unsaved), whole), unsaved, logs)
+
+    def stranded(self, mounts: Iterable[Path]) -> Path | None:
+        """A read-only path that stayed behind when the command moved or removed all around it."""
+        gone = self._layer.removed | self._layer.removed_folders
+        kept = {str(path.relative_to(self._root)) for path in mounts if self._root in path.parent.parents}
+        for path in sorted(kept):
+            folder = path.rpartition("/")[0]
+            others = {f"{folder}/{each.name}" for each in (self._root / folder).glob("*")} - kept
+            if others and others <= gone:
+                return self._root / path
+        return None
 
     def write_through(self, writes: Writes) -> None:
-        root = self._workspace.root
-        for path in self._removed & writes.unsaved.keys():
+        root, layer = self._root, self._layer
+        for path in layer.removed & writes.unsaved.keys():
             (root / path).unlink(missing_ok=True)
-        self._remove_empty_folders()
-        for path in self._written.keys() & writes.unsaved.keys():
+        saved = {each.path for each in writes.folders}
+        folders.settle(root, tuple(FolderChange(path, None, None) for path in layer.removed_folders - saved))
+        for path in layer.written.keys() & writes.unsaved.keys():
             for folder in reversed(Path(path).parents):
                 if (root / folder).is_symlink():  # the command has put a folder in its place
                     (root / folder).unlink()
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).unlink(missing_ok=True)
             shutil.move(self._upper / path, root / path)
+        for path in writes.logs:
+            _add_new_lines(self._upper / path, root / path)
 
     def finish(self, writes: Writes) -> None:
-        """Once the Change is written: folders and times, which a Change does not hold, as the command left them."""
-        root = self._workspace.root
-        self._remove_empty_folders()
-        for path, mode in sorted(self._folders.items()):
+        """Once the Change is written: hard links, times and the other folders, as the command left them."""
+        root, layer = self._root, self._layer
+        made = (FolderChange(path, None, mode) for path, mode in layer.folders.items() if not self._has_left(path))
+        folders.settle(root, tuple(made))
+        changed, first_names = {file.path for file in writes.change}, dict[int, str]()
+        touched = [path for path in layer.written if path not in changed and path not in writes.unsaved]
+        for path in [*(path for path in touched if not self._is_newer(path)), *sorted(changed & layer.written.keys())]:
+            status = layer.written[path]
             with contextlib.suppress(OSError):
-                (root / path).mkdir(exist_ok=True)
-                if (root / path).lstat().st_mode != mode and not (root / path).is_symlink():
-                    (root / path).chmod(stat.S_IMODE(mode))
-        for path, status in self._written.items():
-            if path not in writes.unsaved:
-                with contextlib.suppress(OSError):
+                if (first := first_names.setdefault(status.st_ino, path)) != path and path in changed:
+                    (link := self._upper.with_name("link")).unlink(missing_ok=True)
+                    os.link(root / first, link, follow_symlinks=False)
+                    link.replace(root / path)
+                if (root / path).lstat().st_mtime_ns != status.st_mtime_ns:
                     os.utime(root / path, ns=(status.st_atime_ns, status.st_mtime_ns), follow_symlinks=False)
 
-    def _remove_empty_folders(self) -> None:
-        for path in sorted(self._removed_folders, reverse=True):
-            with contextlib.suppress(OSError):
-                (self._workspace.root / path).rmdir()
+    @cached_property
+    def _layer(self) -> Layer:
+        layer = Layer(self._workspace, self._upper)
+        # What someone has put into a folder since the command removed it is theirs.
+        layer.removed = {path for path in layer.removed if not self._is_newer(path)}
+        return layer
 
-    def _read(self, prefix: str, is_opaque: bool) -> None:
-        """An opaque folder was removed and made again, so all that the real one holds is gone."""
-        entries, real = list(os.scandir(self._upper / prefix)), self._workspace.root / prefix
-        if is_opaque and _is_folder(real) and not self._workspace.is_behind_link(f"{prefix}file"):
-            for name in set(os.listdir(real)) - {entry.name for entry in entries}:  # noqa: PTH208
-                self._remove(prefix + name)
-        for entry in entries:
-            path, status = prefix + entry.name, entry.stat(follow_symlinks=False)
-            if stat.S_ISDIR(status.st_mode):
-                self._folders[path] = status.st_mode
-                Path(entry).chmod(status.st_mode | stat.S_IRWXU)
-                if not _is_folder(real / entry.name):
-                    self._remove(path)
-                self._read(f"{path}/", is_opaque or _is_opaque(entry.path))
-            elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-                self._written[path] = status
-                if _is_folder(real / entry.name):
-                    self._remove(path)
-            else:  # the mark of a removal; or a socket or pipe, which nothing is left to serve
-                self._remove(path)
+    @cached_property
+    def _open(self) -> OpenFiles:
+        return OpenFiles(self._root)
 
-    def _remove(self, path: str) -> None:
-        if not self._workspace.is_behind_link(path):
-            for each, is_folder in _below(self._workspace.root, path):
-                (self._removed_folders if is_folder else self._removed).add(each)
+    @cached_property
+    def _removed_stamps(self) -> dict[str, tuple[int, int]]:
+        return {path: _stamp(status) for path in self._layer.removed if (status := self._real(path))}
+
+    def _unsaved(self) -> dict[str, str]:
+        """Build output is saved after all where it is moved out of its place, or goes with the folder around it."""
+        layer, workspace = self._layer, self._workspace
+        unsaved = ignored.remakeable(workspace, [*layer.written, *layer.removed], self._upper)
+        arrived = [path for path in layer.written if path not in unsaved and not self._listing.has_file(path)]
+        names = {Path(path).name for path in arrived}
+        stamps = {_stamp(status) for path, status in layer.written.items() if path not in unsaved}
+        around = {place for place in set(unsaved.values()) if place.rpartition("/")[0] in layer.removed_folders}
+        around = {place for place in around if not ignored.is_unmistakable(self._root, place)}
+        for path in layer.removed & unsaved.keys():
+            is_moved = Path(path).name in names or self._removed_stamps.get(path) in stamps
+            if is_moved or unsaved[path] in around:
+                del unsaved[path]
+        # A repository that is moved is undone like any folder. A new one is git's own business.
+        is_moving = any("/.git/" in f"{path}/" for path in layer.removed - unsaved.keys())
+        for path in layer.written.keys() - unsaved.keys():
+            top, is_gits, _ = f"/{path}/".partition("/.git/")
+            if is_gits and not (is_moving and top):
+                unsaved[path] = f"{top}/.git".removeprefix("/")
+            elif workspace.excludes(path):
+                unsaved[path] = path
+        return unsaved
+
+    def _saved_folders(self, unsaved: dict[str, str]) -> Iterator[FolderChange]:
+        layer, places = self._layer, set(unsaved.values())
+        for path in sorted({*layer.folders, *layer.removed_folders}):
+            if places.isdisjoint({path, *folders.parents_of([path])}) and not self._has_left(path):
+                yield FolderChange(path, folders.mode_of(self._root, path), layer.folders.get(path))
+
+    def _is_same(self, path: str) -> bool:
+        real, written = self._real(path), self._layer.written[path]
+        if not (real and stat.S_ISREG(real.st_mode) and real.st_mode == written.st_mode):
+            return False
+        return filecmp.cmp(self._root / path, self._upper / path, shallow=False)
+
+    def _is_in_place(self, path: str) -> bool:
+        """Whether the command opened the file that was at this path, rather than put another there."""
+        is_moved = _stamp(self._layer.written[path]) in self._removed_stamps.values()
+        is_linked = self._linked.get(path) == self._layer.written[path].st_ino
+        return is_linked or (self._layer.is_copied_up(path) and not is_moved)
+
+    def _was_only_opened(self, path: str) -> bool:
+        """Whether the command wrote nothing to a file that it opened for writing, and that someone else has changed."""
+        real, written = self._real(path), self._layer.written[path]
+        if not (self._is_newer(path) or self._has_left(path)) or (real and real.st_mode != written.st_mode):
+            return False
+        return written.st_mtime_ns < min(self._began, written.st_ctime_ns) and self._is_in_place(path)
+
+    def _clash(self, path: str) -> str:
+        """What someone else has done to a file that the command wrote; empty if nothing."""
+        if self._has_left(path) or self._has_left(path.rpartition("/")[0]):
+            return "was moved or removed by someone else while the command ran"
+        if self._is_newer(path):
+            return "was saved by someone else while the command ran"
+        return "is open in another program" if self._real(path) and path in self._open else ""
+
+    def _is_log(self, path: str) -> bool:
+        real, written = self._real(path), self._layer.written[path]
+        if not (real and stat.S_ISREG(real.st_mode) and stat.S_ISREG(written.st_mode)):
+            return False
+        return (path in self._open.logs or ignored.is_log(path)) and path not in tracked(self._root)
+
+    def _has_left(self, path: str) -> bool:
+        """Whether a file or folder that was in the tree when the command began is there no more."""
+        was_there = self._listing.has_file(path) or path in self._listing.folders
+        return was_there and not os.path.lexists(self._root / path)
 
     def _is_newer(self, path: str) -> bool:
+        return bool((status := self._real(path)) and status.st_ctime_ns > self._began)
+
+    def _real(self, path: str) -> os.stat_result | None:
+        """Of the file or link in the real tree."""
         try:
-            status = (self._workspace.root / path).lstat()
+            status = (self._root / path).lstat()
         except OSError:
-            return False
-        return status.st_ctime_ns > self._began and not stat.S_ISDIR(status.st_mode)
+            return None
+        return None if stat.S_ISDIR(status.st_mode) else status
 
 
-def _below(root: Path, path: str) -> Iterator[tuple[str, bool]]:
-    """A path and all in it, each with whether it is a folder."""
-    if _is_folder(file := root / path):
-        yield path, True
-        for child in file.iterdir():
-            yield from _below(root, f"{path}/{child.name}")
-    elif file.is_symlink() or file.is_file():
-        yield path, False
+def set_aside(workspace: Workspace) -> Path | None:
+    """Keep the files of a stage that did not land, until the store is pruned. None if there are none."""
+    for upper in scratch_folder(workspace).glob(f"{_PREFIX}*/upper"):
+        if any(path.is_file() for path in upper.rglob("*")):
+            return upper.rename(upper.parents[1] / upper.parent.name.replace(_PREFIX, "unwritten-", 1))
+    return None
 
 
-def _is_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    """What a file keeps when it is moved."""
+    return status.st_size, status.st_mtime_ns
 
 
-def _is_opaque(folder: str) -> bool:
-    try:
-        return os.getxattr(folder, "user.overlay.opaque") == b"y"
-    except OSError:
-        return False
+def _add_new_lines(copy: Path, log: Path) -> None:
+    """Append the lines of the command's copy of a log, from the first in which the two differ."""
+    with copy.open("rb") as ours, log.open("rb") as theirs, log.open("ab") as out:
+        out.write(next((line for line in ours if line != theirs.readline()), b""))
+        shutil.copyfileobj(ours, out)
+
+
+def _conflict(path: str, what: str) -> ToolError:
+    return ToolError(
+        f"Conflict: {path} {what}, and the command wrote it too. None of the command's changes were written."
+    )

@@ -84,7 +84,7 @@ const ROWS = {
         output(detail.output || "No output."),
         diff(detail.files),
       ]),
-      event.unsaved.length > 0 && h("p.quiet", `Dependencies and build output, which undo leaves: ${event.unsaved.join(", ")}`),
+      event.unsaved.length > 0 && h("p.quiet", `Dependencies, build output and logs, which undo leaves: ${event.unsaved.join(", ")}`),
       event.unsure.length > 0 &&
         h("p.alert.warn", `Changed meanwhile, by the command or by you: ${event.unsure.join(", ")}`),
       event.lost.length > 0 &&

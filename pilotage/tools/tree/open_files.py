@@ -1,0 +1,65 @@
+"""The files of a tree that running programs have open for writing, such as a server's database or its log.
+
+To replace such a file is to lose all that the program writes from then on. Only Linux shows them.
+"""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pilotage.tools import ignored
+
+_EDITORS_SWAP = re.compile(r"(?:.*/)?\.[^/]+\.sw[a-p]")
+
+
+class OpenFiles:
+    """A program only adds to its `logs`. It also reads its `databases`, and so relies on all that they hold."""
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._locked = root, _locked_inodes()
+        self.logs: set[str] = set()
+        self.databases: set[str] = set()
+        for path, is_read in _open_for_writing(root):
+            if ".git" not in path.split("/") and not _EDITORS_SWAP.fullmatch(path):
+                (self.databases if is_read and not ignored.is_log(path) else self.logs).add(path)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.logs or self.is_database(path)
+
+    def is_database(self, path: str) -> bool:
+        """What another user's program has open, as in a container, shows only by its locks."""
+        try:
+            status = (self._root / path).lstat()
+        except OSError:
+            return False
+        inode = f"{os.major(status.st_dev):02x}:{os.minor(status.st_dev):02x}:{status.st_ino}"
+        return path in self.databases or (inode in self._locked and path not in self.logs)
+
+
+def _open_for_writing(root: Path) -> Iterator[tuple[str, bool]]:
+    """Each path, with whether it is open for reading too. The mode of a link in /proc tells how it was opened."""
+    top = f"{root}/"
+    for process in filter(str.isdigit, _names("/proc")):
+        for number in _names(f"/proc/{process}/fd"):
+            with suppress(OSError):
+                if (file := os.readlink(link := f"/proc/{process}/fd/{number}")).startswith(top):  # noqa: PTH115
+                    mode = os.lstat(link).st_mode
+                    if mode & stat.S_IWUSR and Path(file).is_file():
+                        yield file.removeprefix(top), bool(mode & stat.S_IRUSR)
+
+
+def _locked_inodes() -> set[str]:
+    try:
+        return set(re.findall(r"\b[0-9a-f]+:[0-9a-f]+:\d+\b", Path("/proc/locks").read_text()))
+    except OSError:
+        return set()
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208
+    except OSError:
+        return []
