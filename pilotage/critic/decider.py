@@ -73,7 +73,7 @@ def verdict(
         judged = "not acceptable" if opinion.solved else "no solution yet"
         reasons.append(f"The reviewer finds the changes {judged}: {opinion.summary}")
     if reasons:
-        return StepEnded("unfinished", "\n".join(reasons))
+        return StepEnded("unfinished", "\n".join([*reasons, *loose.gaps]))
     if evidence.gaps or loose.gaps:
         return StepEnded("unverified", "\n".join([summary, *loose.gaps, *evidence.gaps[:_MOST_LISTED]]))
     return StepEnded("done", summary)

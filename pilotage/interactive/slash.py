@@ -133,6 +133,8 @@ def _leftovers(helm: Helm) -> None:
     helm.require_rest()
     if not (state := helm.task()).has_loose_ends:
         raise UsageError("This task has no open leftover and no unread file.")
+    if state.ended and not state.can_reopen:
+        raise UsageError("This run has ended where it cannot go on. Edit those lines yourself, or use /retry.")
     with suppress(EOFError):
         if leftover_dialog.walk(helm.terminal, helm.engine, state.run) and not state.gate:
             helm.catch_up()

@@ -8,8 +8,11 @@ from contextlib import closing
 import pytest
 
 from pilotage.api import Assistant
+from pilotage.batch import job
 from pilotage.bridges.mcp_server import Tools
 from pilotage.engine.actions import finish
+from pilotage.places import home
+from pilotage.records.commands import Start
 from pilotage.records.reports import Leftover, Report
 from pilotage.refactor import operations
 from pilotage.tools import edits
@@ -76,6 +79,28 @@ def test_decisions_at_the_gate_hold_and_the_refactoring_is_computed_again_only_i
     assert repo.json(*RENAME).code == 3
     assert (rejected := repo.approve("--reject")).status["leftovers"] == []
     assert rejected.code == 1
+
+
+def test_a_new_mention_outside_code_has_it_computed_again_and_a_failing_check_outranks_leftovers(repo, computed):
+    repo.json(*RENAME, "--check", "grep total cart.py")
+    repo["page.html"] = "{{ x.total }}\n"
+    failed = repo.approve()
+    assert (failed.code, len(computed), len(places(failed))) == (1, 2, 3)
+    assert failed.status["summary"].endswith("3 leftovers in code are open.")
+
+
+def test_a_batch_tells_of_leftovers_and_finishes_them_on_a_second_try(repo, computed, model, committer):
+    repo.commit()
+    model.script(coder=":e use.py\n:2s/total/amount/\n:leave 2,3 strangers")
+
+    def batch(**options):
+        start = Start(repo.root, "exec", plan(), {"mode": "auto", "commit": True} | options, worktree=True, group="b")
+        return job.work(job.Job(start, home()))
+
+    first, again, last = batch(), batch(), batch(finish=True)
+    assert (first.exit_code, len(first.leftovers), again.skipped) == (5, 3, True)
+    assert (last.exit_code, last.leftovers, model.roles) == (0, (), ["coder"])
+    assert "x.amount()" in repo.git("show", f"{last.branch}:use.py")
 
 
 def test_a_run_that_was_paused_before_results_and_kinds_were_stored_goes_on(repo, computed, tmp_path):

@@ -44,8 +44,7 @@ def refactor(run: Run, call: ToolCall, work: Callable[[Run], Refactoring]) -> Re
 def _basis(run: Run, call: ToolCall) -> str:
     """A hash of all code and its configuration, and of the other files that hold a word of the call."""
     contents = run.contents.now()
-    names = (re.sub(r"\.\w+(?=:|$)", "", text) if "/" in text or ":" in text else text for text in _texts(call))
-    words = {word for name in names for word in re.findall(r"\w{3,}", name)}
+    words = {word for text in codec.texts(list(call.input.values())) for word in _words(text)}
     needles = [word.encode("utf-8", "replace") for word in words]
     others = {
         path
@@ -56,8 +55,12 @@ def _basis(run: Run, call: ToolCall) -> str:
     return tree_hash({path: blob for path, blob in contents.items() if path not in others})
 
 
-def _texts(call: ToolCall) -> list[str]:
-    return list(codec.texts(list(call.input.values())))
+def _words(argument: str) -> list[str]:
+    """Without the suffix of a source file, which too many other files hold."""
+    path, _, name = argument.partition(":")
+    return re.findall(
+        r"\w+", f"{path.rpartition('.')[0] if (name or '/' in path) and language_of(path) else path} {name}"
+    )
 
 
 def _fits(run: Run, change: Change) -> bool:
