@@ -219,6 +219,10 @@ class Run:
             from pilotage.engine.local_model import served
 
             return served(self, model)
+        if model.provider in catalog.OLLAMA:
+            from pilotage.llm.ollama import sized
+
+            return sized(model)
         if model.provider == "lm_studio":
             from pilotage.llm.lm_studio import loaded
 

@@ -113,6 +113,13 @@ def test_ollama_is_told_the_context_size_and_not_to_cut_and_is_free(wire, ledger
     assert catalog.describe(f"{name}:cloud", Settings()).cost(Usage(1)) is None
 
 
+def test_prompts_for_ollama_fit_the_models_own_context(repo, wire):
+    facts = {"general.architecture": "llama", "llama.context_length": 8192}
+    wire.routes, wire.replies = {"/api/show": lambda _: as_json({"model_info": facts})}, [ollama('answer("-")')]
+    repo.json("run", "task", "--auto", "--model", "ollama/small")
+    assert wire.requests[0]["body"]["options"] == {"num_ctx": 8192, "num_predict": 2048}
+
+
 def test_anthropic_is_asked_to_cache_the_system_message(wire, ledger):
     wire.replies = [anthropic("text")]
     ledger.ask(CLAUDE)
