@@ -16,6 +16,7 @@ from pilotage.planner import plans, prompt, reference
 from pilotage.planner.briefing import brief
 from pilotage.planner.plans import PlanError
 from pilotage.planner.sandbox import Call, Sandbox, at_line
+from pilotage.records import codec
 from pilotage.records.errors import ToolError
 from pilotage.records.events import Briefed, EntryAdded, PlanEnded, PlanPrinted, PlanProposed, ToolCalled, Warned
 from pilotage.records.fragments import Entry
@@ -89,7 +90,9 @@ class _Calls:
             args, kwargs = values.from_plan(run.workspace, self._masks, [call.args, call.kwargs])
             digest = values.digest(call.tool, args, kwargs)
             if recorded := next(self._recorded, None):
-                if recorded.digest != digest:
+                # The call may have been made before the secrets in its arguments were found.
+                unmasked = codec.with_texts([args, kwargs], run.secrets.unmask_keyed)
+                if recorded.digest not in (digest, values.digest(call.tool, *unmasked)):
                     raise ToolError("On resuming, the plan did not make the same calls as before, so it was ended.")
                 return values.to_plan(run, self._masks, values.from_log(recorded.result))
             result = self._call(call.tool, args, kwargs)

@@ -159,6 +159,7 @@ def test_everyday_values_of_an_env_file_are_left_alone_and_can_be_edited_and_ren
         'PASSWORD = "${DB_PASSWORD}"  # or postgres://user:password@host',
         '{"password": "Contraseña", "cache_key": "a1b2c3d4e5f6a7b8c9d0e1f2"}',
         "POSTGRES_PASSWORD: postgres",
+        '{"password": form.password, "username": "joe1234567890"}',
         "function sign(secret: Uint8Array, token: OAuth2Token, password: Tls13Secret) {}",
         "class Keys:\n    secret: Base64String\n    token: OAuth2Token\n    PASSWORD: Optional[str]",
         "['password' => 'required|min:8', 'secret' => '^[a-z]{8,}$', 'password' => '#password-input']",
@@ -194,6 +195,9 @@ def test_code_and_examples_are_not_masked(repo, text):
         ("https://{}@errors.example.invalid/1", "3f2a9c1d8e7b6a5f4c3d2e1f"),
         ("sshpass -p '{}' ssh host", "myDogRex2019"),
         ("ftp.login('me', '{}')", "myDogRex2019"),
+        ('db_password: str = Field(default="{}")', "myDogRex2019"),
+        ('let token = env::var("API_TOKEN").unwrap_or("{}");', "k7Qp2xV9mZ4w"),
+        ("api_keys:\n  - {}\n", "k7Qp2xV9mZ4w"),
         ("The password for staging is {}.", "myDogRex2019"),
     ],
 )
@@ -266,6 +270,15 @@ def test_a_mask_in_a_plan_turns_back_in_the_process_that_goes_on_from_the_gate(r
         assert repo.cli("answer", "--approve").code == 0
         in_another_process(repo, "resume")
     assert repo["settings.py"] == f"PW = '{PASSWORD}'\n"
+
+
+def test_a_paused_plan_goes_on_though_a_value_that_it_has_written_is_found_to_be_a_secret(repo):
+    repo["a"] = PASSWORD
+    repo.exec('write("a", read("a").text + "!")\nwrite("b", "x")', "--manual")
+    repo.approve()
+    repo[".env"] = f"API_TOKEN={PASSWORD}\n"
+    repo.approve()
+    assert (repo["a"].strip(), repo["b"]) == (f"{PASSWORD}!", "x")
 
 
 @pytest.mark.parametrize("whole", [False, True])

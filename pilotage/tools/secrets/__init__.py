@@ -1,7 +1,7 @@
 """Secrets: found by their shape and their place, and masked on their way to a plan, a prompt or the log.
 
-`shapes`, `places`, `phrases` and `credentials` find them. `known` remembers each, so that it is masked wherever it
-appears next, and in any process. `masking` puts masks in and takes them out.
+`shapes`, `places`, `phrases`, `nearby` and `credentials` find them. `known` remembers each, so that it is masked
+wherever it appears next, and in any process. `masking` puts masks in and takes them out.
 """
 
 from pilotage.tools.secrets.mask_characters import MaskCharacters

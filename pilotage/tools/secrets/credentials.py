@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pilotage.tools.secrets import phrases, places, shapes, values
+from pilotage.tools.secrets import nearby, phrases, places, shapes, values
 from pilotage.tools.secrets.names import Kind, is_secret_name, kind_of
 from pilotage.tools.secrets.values import Found
 from pilotage.tools.workspace import Workspace
@@ -80,6 +80,7 @@ def in_file(path: str, text: str) -> Iterator[Found]:
         return
     yield from places.find(text)
     yield from phrases.find(text)
+    yield from nearby.find(text)
     yield from phrases.in_addresses(text, _SHORTEST)
     for key, value in entries(text):
         yield from _in_entry(key, value)

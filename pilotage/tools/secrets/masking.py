@@ -11,7 +11,7 @@ from pilotage.records.changes import Change, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.tools.changes import effective
 from pilotage.tools.notebooks import is_notebook
-from pilotage.tools.secrets import credentials, damage, json_texts, named_masks, phrases, places, shapes
+from pilotage.tools.secrets import credentials, damage, json_texts, named_masks, nearby, phrases, places, shapes
 from pilotage.tools.secrets.finder import Finder
 from pilotage.tools.secrets.known import Known, Span
 from pilotage.tools.secrets.values import Found
@@ -139,6 +139,10 @@ class Secrets:
         known = self._values
         return self.mask_pattern.sub(lambda mask: quote(known[mask[0]]) if mask[0] in known else mask[0], text)
 
+    def unmask_keyed(self, text: str) -> str:
+        """A text as it read before its secrets were found. A mask with a name in it was there from the start."""
+        return MASK.sub(lambda mask: self.unmask(mask[0]), text)
+
     def withheld(self, text: str) -> list[str]:
         """The masks in a text, but for those of values that the person gave."""
         return [mask for mask in self.mask_pattern.findall(text) if self._values.get(mask) not in self._given]
@@ -233,7 +237,7 @@ class Secrets:
 
 
 def _find(text: str) -> list[Found]:
-    return [*shapes.find(text), *places.find(text), *phrases.find(text)]
+    return [*shapes.find(text), *places.find(text), *phrases.find(text), *nearby.find(text)]
 
 
 def _texts_in(record: object) -> list[str]:

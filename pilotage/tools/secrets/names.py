@@ -1,6 +1,7 @@
 """What the name of a variable or a setting says about its value."""
 
 import re
+import string
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -17,6 +18,7 @@ class Kind(Enum):
 # Every name that has a Kind holds one of these.
 STEMS = "pass|pw|secret|token|key|auth|credential|salt"
 
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORD = re.compile(
     r"(?:pass(?:word|wd|phrase)|(?: |require|db)pass| pwd?|secret|(?:secret|signing|encryption|master) ?key(?: base)?)$"
@@ -60,6 +62,12 @@ def kind_of(name: str) -> Kind | None:
     if _NOT_LAST.search(words):
         return Kind.QUALIFIED
     return Kind.KEY if _KEY.search(words) else None
+
+
+def name_at(text: str, end: int) -> str:
+    """The name that ends at an offset."""
+    before = text[max(end - 60, 0) : end]
+    return before[len(before.rstrip(_NAME_CHARACTERS)) :]
 
 
 def is_setting(name: str) -> bool:

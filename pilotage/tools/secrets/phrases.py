@@ -1,4 +1,4 @@
-"""Secrets that have no name, and that a set phrase gives away: an address, a command, a header, a call, a sentence."""
+"""Secrets that have no name, and that a set phrase gives away: an address, a command, a header, a sentence."""
 
 import re
 from collections.abc import Iterator
@@ -33,9 +33,6 @@ _PHRASES = (
         Kind.QUALIFIED,
     ),
 )
-_SIGNS_IN = re.compile(r"(?:connect(?:ion)?|login|signin|auth(?:enticate)?|credentials?)(?:\(| ?= ?\()")
-_ARGUMENTS = re.compile(r"[^()]{0,300}")
-_LATER_STRING = re.compile(r""",\s*\\?["'](?P<value>[^\s"'\\]+)\\?["'](?=\s*(?:,|\Z))""")
 
 
 def find(text: str) -> Iterator[Found]:
@@ -46,8 +43,6 @@ def find(text: str) -> Iterator[Found]:
             start, end = match.span("value")
             if values.is_secret(text[start:end], kind):
                 yield values.found(start, text[start:end], "password")
-    for call in _SIGNS_IN.finditer(lower):
-        yield from _in_arguments(text, call.end())
 
 
 def in_addresses(text: str, shortest: int = values.SHORTEST) -> Iterator[Found]:
@@ -59,11 +54,3 @@ def in_addresses(text: str, shortest: int = values.SHORTEST) -> Iterator[Found]:
         is_example = password == user or values.is_reference(password) or values.is_stand_in(password)
         if len(password) >= shortest and not is_example:
             yield values.found(match.start("value"), password, user or "password")
-
-
-def _in_arguments(text: str, start: int) -> Iterator[Found]:
-    """In a call that signs in, a password follows the user or the host."""
-    if arguments := _ARGUMENTS.match(text, start):
-        for string in _LATER_STRING.finditer(text, *arguments.span()):
-            if values.is_chosen(string["value"]):
-                yield Found(string.start("value"), string["value"])

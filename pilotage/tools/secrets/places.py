@@ -4,16 +4,14 @@ The rules know no language and anchor on no line start, so they also read number
 """
 
 import re
-import string
 from collections.abc import Iterator
 
 from pilotage.tools.secrets import values
-from pilotage.tools.secrets.names import STEMS, Kind, is_setting, kind_of
+from pilotage.tools.secrets.names import STEMS, Kind, is_setting, kind_of, name_at
 from pilotage.tools.secrets.values import Found
 
 # The lookahead only saves time: it passes over the many names that no link can follow.
 _NAME_END = re.compile(rf"""(?:{STEMS})[\w.-]{{0,40}}+(?=[\s\\"'`=>|?]|:(?!:)|</|\([\\"'`]|\[\d*\] *=)""")
-_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _QUOTE = r"""\\*+["'`]"""  # inside a JSON string it is escaped
 _NEXT_LINE = r"\r?\n[^\n]{0,160}?"
 _LINKS = (
@@ -66,9 +64,8 @@ def find(text: str) -> Iterator[Found]:
 
 
 def _after_name(text: str, match: re.Match[str]) -> Found | None:
-    before = text[max(match.start() - 60, 0) : match.start()]
-    name = before[len(before.rstrip(_NAME_CHARACTERS)) :]
-    before = before.removesuffix(name)
+    name = name_at(text, match.start())
+    before = text[max(match.start() - len(name) - 4, 0) : match.start() - len(name)]
     is_mask = name == "secret" and before.endswith("[") and match["link"] == ":"
     if is_mask or not (kind := kind_of(name)):
         return None

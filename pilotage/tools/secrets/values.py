@@ -45,7 +45,7 @@ _GRAMMAR = re.compile(
 _PLAIN_WORDS = re.compile(r"[a-z]+(?: [a-z]+){2,}")
 _PHRASE = re.compile(r"[\w$!@#*][\w!@#$%^&*+~.-]*(?: [\w!@#$^&*~.-]+){1,9}")
 _DIGIT_OR_SYMBOL = re.compile(r"[\d!@#$%^&*+~]")
-_LIKE_CODE = re.compile(r"[\w-]+(?:[./:][\w-]+)+|\w+(?:_\w+)+|.*[(){}<>\[\]\s].*")
+_LIKE_CODE = re.compile(r"[\w-]+(?:[./:][\w-]+)+|\w+(?:_\w+)+|.*[(){}<>\[\]\s,=?].*")
 _PATH = re.compile(r"(?:\.{0,2}|~)/(?:[a-z_.-]+/|.*\.[a-z]{2,4}$)")
 _STAND_IN = re.compile(
     r"(?:pass(?:word|wd)?|pwd?|secret|token|key|api|test(?:ing)?|example|sample|change|dummy|fake|invalid|wrong|bad"

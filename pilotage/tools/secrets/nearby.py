@@ -1,0 +1,52 @@
+"""Secrets that stand near a telling word, in syntax that no rule knows: a default, a list, a wrapper, an argument.
+
+The hint is weak, so the value itself must look like a secret.
+"""
+
+import re
+from collections.abc import Iterator
+
+from pilotage.tools.secrets import values
+from pilotage.tools.secrets.names import Kind, kind_of, name_at
+from pilotage.tools.secrets.values import Found
+
+_SECRET_WORD = re.compile(r"(?:pass|pwd|secret|token|cred|(?:api|access|private|signing)[_.-]?key)[\w-]{0,40}+")
+_SIGNING_CALL = re.compile(
+    r"(?:connect(?:ion)?|log_?in|\.sign(?:_?in)?|auth(?:enticate)?|credentials?|hmac(?:\.new)?)(?: ?= ?)?\("
+    r"|securestring "
+)
+_REST_OF_STATEMENT = re.compile(r"(?:[(\[][ \t]*\r?\n|[^\n;\0]){0,200}")
+_OTHER_FIELD = re.compile(r"""[,\s]\s*\\?["']?(?!default|value|fallback)[a-z][\w-]*\\?["']?(?:=|: )""", re.IGNORECASE)
+_STRING = re.compile(r"""(?<=[\s(\[{,=:|>])[b@]?\\?(["'`])(?P<value>[^\s"'`\\]{8,200})\\?\1(?!\s*(?::|=>))""")
+# In YAML: the items of a list, or a default among other fields.
+_ITEMS = re.compile(r":[ \t]*\r?\n(?:(?:[^\n]{0,160}?  )?- [^\n]*\n?)+")
+_ITEM = re.compile(r"""- ["']?(?P<value>[^\s"']+)["']?\r?$""", re.MULTILINE)
+_DEFAULT = re.compile(r""":[ \t]*\r?\n(?:[^\n]*: [^\n]*\n){0,4}?[^\n]*\b[Dd]efault: ["']?(?P<value>[^\s"']+)""")
+
+
+def find(text: str) -> Iterator[Found]:
+    lower = values.lowered(text)
+    for word in _SECRET_WORD.finditer(lower):
+        name = name_at(text, word.end())
+        if kind_of(name.removesuffix("s").removesuffix("S")) in (Kind.PASSWORD, Kind.TOKEN):
+            yield from _secrets_among([*_strings_after(text, word.end()), *_fields_below(text, word.end())])
+    for call in _SIGNING_CALL.finditer(lower):
+        yield from _secrets_among(_strings_after(text, call.end() - 1))
+
+
+def _strings_after(text: str, start: int) -> list[re.Match[str]]:
+    rest = _REST_OF_STATEMENT.match(text, start)
+    if not rest or not (strings := list(_STRING.finditer(text, *rest.span()))):
+        return []
+    other = _OTHER_FIELD.search(text, start, rest.end())
+    return [string for string in strings if not other or string.start() < other.start()]
+
+
+def _fields_below(text: str, start: int) -> list[re.Match[str]]:
+    if items := _ITEMS.match(text, start):
+        return list(_ITEM.finditer(text, *items.span()))
+    return [default] if (default := _DEFAULT.match(text, start)) else []
+
+
+def _secrets_among(candidates: list[re.Match[str]]) -> Iterator[Found]:
+    return (Found(each.start("value"), each["value"]) for each in candidates if values.is_chosen(each["value"]))
