@@ -11,6 +11,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import masking_held_out
 import masking_projects
 from releases import CACHE, commit, unpack
 
@@ -20,10 +21,11 @@ from pilotage.llm.transport import Ending
 from pilotage.records.commands import Start
 from pilotage.tools.secrets import Secrets
 
-SETS = {"first": masking_projects.FIRST, "held-out": masking_projects.HELD_OUT}
+SETS = {"first": masking_projects.FIRST, "second": masking_projects.SECOND, "held-out": masking_held_out.PROJECTS}
 RELEASES = {
     "first": ["django==5.2", "sqlalchemy==2.0.36", "requests==2.32.3", "rxjs@7.8.1", "mongoose@8.8.4"],
-    "held-out": ["flask==3.1.0", "celery==5.4.0", "scrapy==2.12.0", "fastify@5.1.0", "webpack@5.97.1"],
+    "second": ["flask==3.1.0", "celery==5.4.0", "scrapy==2.12.0", "fastify@5.1.0", "webpack@5.97.1"],
+    "held-out": ["tornado==6.4.2", "sphinx==8.1.3", "werkzeug==3.1.3", "sequelize@6.37.5", "axios@1.7.9"],
 }
 VIEWS = {
     "numbered lines": "memento([read(path) for path in files()])",
@@ -37,9 +39,9 @@ def sent_and_logged(files, plan):
     """All prompts and the log of a run in which a scripted model looks at every file. Each run has a new store."""
     replies, prompts = [plan, 'answer("Seen.", done=False)'], []
 
-    def model(request, on_text):
+    def model(request, incoming):
         prompts.append(request.prompt.user)
-        on_text(f"```python\n{replies.pop(0)}\n```")
+        incoming.add(f"```python\n{replies.pop(0)}\n```")
         return Ending(cut_off=False, usage=None)
 
     with tempfile.TemporaryDirectory() as scratch:
