@@ -12,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 import masking_held_out
+import masking_more_projects
 import masking_projects
 from releases import CACHE, commit, unpack
 
@@ -21,11 +22,16 @@ from pilotage.llm.transport import Ending
 from pilotage.records.commands import Start
 from pilotage.tools.secrets import Secrets
 
-SETS = {"first": masking_projects.FIRST, "second": masking_projects.SECOND, "held-out": masking_held_out.PROJECTS}
+SETS = {
+    "first": masking_projects.FIRST,
+    "second": masking_projects.SECOND,
+    "third": masking_more_projects.PROJECTS,
+    "held-out": masking_held_out.PROJECTS,
+}
 RELEASES = {
     "first": ["django==5.2", "sqlalchemy==2.0.36", "requests==2.32.3", "rxjs@7.8.1", "mongoose@8.8.4"],
     "second": ["flask==3.1.0", "celery==5.4.0", "scrapy==2.12.0", "fastify@5.1.0", "webpack@5.97.1"],
-    "held-out": ["tornado==6.4.2", "sphinx==8.1.3", "werkzeug==3.1.3", "sequelize@6.37.5", "axios@1.7.9"],
+    "third": ["tornado==6.4.2", "sphinx==8.1.3", "werkzeug==3.1.3", "sequelize@6.37.5", "axios@1.7.9"],
 }
 VIEWS = {
     "numbered lines": "memento([read(path) for path in files()])",

@@ -4,120 +4,95 @@ No rule may be changed to suit it. `<<kind>>` marks a value's place, as in `mask
 """
 
 PROJECTS = {
-    "FastAPI": {
-        "app/config.py": """class Settings(BaseSettings):
-    jwt_secret: SecretStr = SecretStr("<<hex64>>")
-    first_superuser_password: str = "<<camel>>"
-    redis_url: str = "redis://:<<password>>@cache:6379/0"
-    SMTP_PASSWORD_EU: str = "<<spaces>>"
+    "Flask": {
+        "instance/config.py": """SECRET_KEY = "<<hex64>>"
+SQLALCHEMY_DATABASE_URI = "mysql+pymysql://blog:<<camel>>@localhost/blog"
+MAIL_PASSWORD = "<<spaces>>"
+OAUTH = {"google": {"id": "blog", "secret": "<<aws_secret>>"}}
 """,
-        "alembic.ini": "[alembic]\nsqlalchemy.url = postgresql://api:<<human>>@localhost/api\n",
-        "scripts/seed.py": 'create_user("admin@example.com", "<<symbols>>", superuser=True)\n',
-    },
-    "Next.js": {
-        "lib/auth.ts": """export const options = {
-  providers: [GitHub({ clientId: "Iv1.shop", clientSecret: "<<hex32>>" })],
-  secret: process.env.NEXTAUTH_SECRET ?? "<<base64>>",
-};
-export const admin = createClient("https://shop.example.co", "<<jwt>>");
-export const session = (user) => jwt.sign({ id: user.id }, "<<password>>");
-""",
-        "cypress.config.js": "module.exports = { env: { adminEmail: 'qa@example.com', adminPass: '<<dollar>>' } };\n",
-        "package.json": '{"scripts": {"deploy": "vercel --prod --token <<password>>"}}\n',
-    },
-    "Symfony": {
-        "config/parameters.yml": """parameters:
-    database_password: <<camel>>
-    mailer_dsn: smtp://shop:<<password>>@mail.example.com:587
-    secret: <<hex32>>
-    recaptcha_private_key: '<<aws_secret>>'
-""",
-        "src/Legacy/Db.php": """<?php
-$pdo = new PDO('mysql:host=db;dbname=shop', 'shop', '<<human>>');
-class Ftp { private const PASSWORD = '<<dollar>>'; }
+        "tasks.py": """def report():
+    server.login("reports@example.com", "<<human>>")
+    requests.get(URL, params={"q": city, "appid": "<<hex32>>"})
 """,
     },
-    "Helm": {
-        "values-prod.yaml": """postgresql:
-  auth:
-    postgresPassword: "<<symbols>>"
-    replicationPassword: <<camel>>
-grafana:
-  adminPassword: <<phrase>>
-minio:
-  accessKey: shop
-  secretKey: <<aws_secret>>
-erlangCookie: <<password>>
+    "NestJS": {
+        "src/app.module.ts": """TypeOrmModule.forRoot({ type: 'postgres', username: 'nest', password: '<<dollar>>' }),
+JwtModule.register({ secret: '<<phrase>>', signOptions: { expiresIn: '1h' } }),
+app.use(cookieParser('<<password>>'));
 """,
-        "Makefile": "install:\n\thelm upgrade shop . --set redis.auth.password=<<password>> --wait\n",
+        "ecosystem.config.js": "module.exports = { env_production: { TWILIO_AUTH_TOKEN: '<<hex32>>' } };\n",
+        "requests.http": "GET https://api.example.com/me\nAuthorization: Bearer <<jwt>>\n",
     },
-    "Jenkins and GitLab": {
-        "Jenkinsfile": """pipeline {
-  environment { SONAR_TOKEN = '<<hex32>>' }
-  stages { stage('Scan') { steps { sh 'mvn sonar:sonar -Dsonar.login=<<hex32>>' } } }
-}
+    "Quarkus and Ktor": {
+        "src/main/resources/application.properties": """%prod.quarkus.datasource.password=<<symbols>>
+quarkus.oidc.credentials.secret=${OIDC_SECRET:<<uuid>>}
+sasl.jaas.config=PlainLoginModule required username="orders" password="<<base64>>";
 """,
-        ".gitlab-ci.yml": """variables:
-  MYSQL_ROOT_PASSWORD: <<word>>
-publish:
-  script:
-    - 'curl --header "PRIVATE-TOKEN: <<gitlab>>" https://git.example.com/api/v4/projects'
-    - keytool -importcert -keystore ci.jks -storepass <<human>> -file ca.crt
+        "src/main/kotlin/Auth.kt": """private val algorithm = Algorithm.HMAC256("<<password>>")
+val pool = HikariConfig().apply { password = "<<camel>>" }
+""",
+        "server.xml": '<Connector port="8443" keystoreFile="shop.jks" keystorePass="<<human>>" />\n',
+    },
+    "Serverless": {
+        "serverless.yml": """provider:
+  environment:
+    STRIPE_KEY: <<stripe>>
+    DB_PASS_PROD: <<camel>>
+""",
+        "template.yaml": """Resources:
+  Database:
+    Properties:
+      MasterUsername: shop
+      MasterUserPassword: <<password>>
+""",
+        "handler.py": 's3 = boto3.client("s3", aws_access_key_id="<<aws_id>>", aws_secret_access_key="<<aws_secret>>")\n',
+    },
+    "Drupal and Moodle": {
+        "sites/default/settings.php": """<?php
+$databases['default']['default'] = ['username' => 'site', 'password' => '<<symbols>>'];
+$settings['hash_salt'] = '<<key_line>>';
+$config['smtp.settings']['smtp_password'] = '<<word>>';
+""",
+        "config.php": "<?php\n$CFG->dbuser = 'moodle';\n$CFG->dbpass = '<<human>>';\n",
+    },
+    "Game server": {
+        "server.properties": "motd=Welcome\nrcon.password=<<camel>>\n",
+        "server.cfg": 'hostname "Friday night"\nrcon_password "<<human>>"\nsv_setsteamaccount <<hex32>>\n',
+        "Assets/Backend.cs": 'public class Backend { const string DeveloperSecretKey = "<<password>>"; }\n',
+        "bot.lua": 'local config = { channel = "#ops", nickserv_pass = "<<dollar>>" }\n',
+    },
+    "Machine images": {
+        "Vagrantfile": 'config.ssh.password = "<<human>>"\n',
+        "ubuntu.pkr.hcl": 'source "proxmox-iso" "base" {\n  token = "<<uuid>>"\n  ssh_password = "<<phrase>>"\n}\n',
+        "cloud-init.yaml": """runcmd:
+  - tailscale up --authkey=tskey-auth-<<password>>
+  - echo 'deploy:<<camel>>' | chpasswd
+  - htpasswd -bc /etc/nginx/users admin <<password>>
 """,
     },
-    "Flutter": {
-        "lib/constants.dart": """const String kWeatherApiKey = '<<hex32>>';
-const firebase = FirebaseOptions(apiKey: '<<google>>', projectId: 'shop');
-final key = Key.fromUtf8('<<key_line>>');
-final headers = {'Authorization': 'Token <<hex32>>'};
-""",
-        "android/key.properties": "storePassword=<<camel>>\nkeyPassword=<<dollar>>\nkeyAlias=upload\n",
+    "Mail and network": {
+        "msmtprc": "account work\nuser me@example.com\npassword <<password>>\n",
+        "slapd.conf": 'rootdn "cn=admin,dc=example"\nrootpw <<symbols>>\n',
+        "haproxy.cfg": "listen stats\n    stats auth admin:<<human>>\n",
+        "named.conf": 'key "updates" {\n  algorithm hmac-sha256;\n  secret "<<base64>>";\n};\n',
+        "rclone.conf": "[backup]\ntype = s3\nsecret_access_key = <<aws_secret>>\n",
     },
-    "Play and Clojure": {
-        "conf/application.conf": """play.http.secret.key = "<<base64>>"
-db.default {
-  username = shop
-  password = "<<spaces>>"
-}
+    "Analytics": {
+        "etl/load.py": """conn = snowflake.connector.connect(
+    user="loader",
+    password="<<dollar>>",
+)
+spark.conf.set("fs.azure.account.key.lake.blob.example.net", "<<azure>>")
+search = Elasticsearch(HOST, basic_auth=("elastic", "<<password>>"))
 """,
-        "build.sbt": 'credentials += Credentials("Nexus", "nexus.example.com", "ci", "<<password>>")\n',
-        "resources/config.edn": '{:db {:user "shop" :password "<<human>>"}\n :mail {:api-key "<<sendgrid>>"}}\n',
+        "setup.sql": "ALTER USER analyst WITH ENCRYPTED PASSWORD '<<camel>>';\n",
+        "odbc.ini": "[warehouse]\nUID = analyst\nPWD = <<symbols>>\n",
     },
-    "Home automation": {
-        "configuration.yaml": """mqtt:
-  username: home
-  password: <<word>>
-camera:
-  - stream_source: rtsp://admin:<<human>>@192.168.1.20/live
-influxdb:
-  token: <<azure>>
-""",
-        "porch.yaml": 'api:\n  encryption:\n    key: "<<base64>>"\nota:\n  password: "<<hex32>>"\n',
-        "wpa_supplicant.conf": 'network={\n  ssid="home"\n  psk="<<spaces>>"\n}\n',
-    },
-    "Windows operations": {
-        "provision.ps1": """$secure = ConvertTo-SecureString "<<symbols>>" -AsPlainText -Force
-$StorageKey = '<<azure>>'
-Invoke-Sqlcmd -ServerInstance db -Username sa -Password '<<dollar>>' -Query $query
-""",
-        "backup.bat": "@echo off\r\nset FTP_PASS=<<camel>>\r\nsqlcmd -S db -U sa -P <<human>> -i backup.sql\r\n",
-        "unattend.xml": "<AdministratorPassword>\n  <Value><<password>></Value>\n</AdministratorPassword>\n",
-    },
-    "Monitoring": {
-        "prometheus.yml": """remote_write:
-  - url: https://metrics.example.com/push
-    basic_auth:
-      username: "1042"
-      password: <<base64>>
-""",
-        "alertmanager.yml": """global:
-  smtp_auth_password: '<<human>>'
-  slack_api_url: https://hooks.slack.com/services/<<slack_hook>>
-receivers:
-  - pagerduty_configs:
-      - routing_key: <<hex32>>
-""",
-        "grafana.ini": "[security]\nadmin_password = <<phrase>>\n",
-        "nginx.conf": 'location /api/ {\n    proxy_set_header X-Api-Key "<<uuid>>";\n}\n',
+    "Browser tests": {
+        "features/login.feature": 'When I sign in as "qa@example.com" with password "<<human>>"\n',
+        "login.spec.ts": "await page.getByLabel('Password').fill('<<symbols>>');\n",
+        "staging.postman.json": '{"values": [{"key": "apiKey", "value": "<<hex32>>", "enabled": true}]}\n',
+        "browserstack.yml": "userName: qa\naccessKey: <<password>>\n",
+        "docs/staging.md": "## Staging\n\n- User: `qa`\n- Password: `<<camel>>`\n",
     },
 }

@@ -198,6 +198,8 @@ def test_code_and_examples_are_not_masked(repo, text):
         ('db_password: str = Field(default="{}")', "myDogRex2019"),
         ('let token = env::var("API_TOKEN").unwrap_or("{}");', "k7Qp2xV9mZ4w"),
         ("api_keys:\n  - {}\n", "k7Qp2xV9mZ4w"),
+        ("<AdminPassword>\n  <Value>{}</Value>", "myDogRex2019"),
+        ("password: {}", "zzUjxmAcKWLNL"),
         ("The password for staging is {}.", "myDogRex2019"),
     ],
 )

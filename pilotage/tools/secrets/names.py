@@ -16,12 +16,13 @@ class Kind(Enum):
 
 
 # Every name that has a Kind holds one of these.
-STEMS = "pass|pw|secret|token|key|auth|credential|salt"
+STEMS = "pass|pw|psk|secret|token|key|auth|credential|salt"
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORD = re.compile(
-    r"(?:pass(?:word|wd|phrase)|(?: |require|db)pass| pwd?|secret|(?:secret|signing|encryption|master) ?key(?: base)?)$"
+    r"(?:pass(?:word|wd|phrase|code)|(?: |[a-z]{2})pass| pwd?|(?:root|admin|bind|user|db)pwd?| psk|secret"
+    r"|(?:secret|signing|encryption|master|shared) ?key(?: base)?)$"
 )
 _TOKEN = re.compile(r"(?:token|(?:api|access|private|account|auth|license) ?key| auth| credentials?| salt)$")
 # These only say which of several secrets is meant.
@@ -37,6 +38,7 @@ _NOT_LAST = re.compile(
 _HARMLESS = re.compile(
     r" (?:file|path|dir|name|id|url|uri|type|header|prefix|field|label|hash|algorithm|arn|ref|fingerprint)s?$"
     r"| (?:public|pub|publishable|site|primary|foreign|cache|sort|partition|idempotency|gpg|host) ?key"
+    r"| (?:by|com|encom|sur|over|under|tres|low|high|band|multi|sub|render|get|ask)pass$"
     r"| (?:csrf|page|next|continuation) ?token"
 )
 _MESSAGE = re.compile(

@@ -13,10 +13,11 @@ from pilotage.tools.secrets.values import Found
 _SECRET_WORD = re.compile(r"(?:pass|pwd|secret|token|cred|(?:api|access|private|signing)[_.-]?key)[\w-]{0,40}+")
 _SIGNING_CALL = re.compile(
     r"(?:connect(?:ion)?|log_?in|\.sign(?:_?in)?|auth(?:enticate)?|credentials?|hmac(?:\.new)?)(?: ?= ?)?\("
-    r"|securestring "
+    r"|(?:user|account|client|pdo|mysqli|ftp|smtp|imap|ldap|bind)\(|securestring "
 )
 _REST_OF_STATEMENT = re.compile(r"(?:[(\[][ \t]*\r?\n|[^\n;\0]){0,200}")
 _OTHER_FIELD = re.compile(r"""[,\s]\s*\\?["']?(?!default|value|fallback)[a-z][\w-]*\\?["']?(?:=|: )""", re.IGNORECASE)
+_NAMED = re.compile(r"[=:>]\s*\Z")  # such an argument is judged by its own name
 _STRING = re.compile(r"""(?<=[\s(\[{,=:|>])[b@]?\\?(["'`])(?P<value>[^\s"'`\\]{8,200})\\?\1(?!\s*(?::|=>))""")
 # In YAML: the items of a list, or a default among other fields.
 _ITEMS = re.compile(r":[ \t]*\r?\n(?:(?:[^\n]{0,160}?  )?- [^\n]*\n?)+")
@@ -29,17 +30,19 @@ def find(text: str) -> Iterator[Found]:
     for word in _SECRET_WORD.finditer(lower):
         name = name_at(text, word.end())
         if kind_of(name.removesuffix("s").removesuffix("S")) in (Kind.PASSWORD, Kind.TOKEN):
-            yield from _secrets_among([*_strings_after(text, word.end()), *_fields_below(text, word.end())])
+            yield from _secrets_among([*_before_other_fields(text, word.end()), *_fields_below(text, word.end())])
     for call in _SIGNING_CALL.finditer(lower):
-        yield from _secrets_among(_strings_after(text, call.end() - 1))
+        strings = _strings_after(text, call.end() - 1)
+        yield from _secrets_among([each for each in strings if not _NAMED.search(text, call.end(), each.start())])
 
 
 def _strings_after(text: str, start: int) -> list[re.Match[str]]:
     rest = _REST_OF_STATEMENT.match(text, start)
-    if not rest or not (strings := list(_STRING.finditer(text, *rest.span()))):
-        return []
-    other = _OTHER_FIELD.search(text, start, rest.end())
-    return [string for string in strings if not other or string.start() < other.start()]
+    return list(_STRING.finditer(text, *rest.span())) if rest else []
+
+
+def _before_other_fields(text: str, start: int) -> list[re.Match[str]]:
+    return [each for each in _strings_after(text, start) if not _OTHER_FIELD.search(text, start, each.start())]
 
 
 def _fields_below(text: str, start: int) -> list[re.Match[str]]:

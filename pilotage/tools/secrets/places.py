@@ -30,7 +30,7 @@ _LINKS = (
     rf"(?::[ \t]*[\w&'.\[\]|? ]{{1,30}}?| string|\[\d*\])[ \t]*=[ \t]*(?=b?{_QUOTE})",
     # a setter, an element, an assignment, and last a mere space
     rf"\((?={_QUOTE})",
-    r'"?>(?=[^<\s]+</)',
+    rf'"?>(?:[ \t]*(?:{_NEXT_LINE})?<[Vv]alue>)?(?=[^<\s]+</)',
     rf"(?:{_QUOTE}\]?)?[ \t]*(?::=|=>|<-|\?=|:-|={{1,3}}|:)[ \t]*",
     r"[ \t]+",
 )

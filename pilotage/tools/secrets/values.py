@@ -16,6 +16,11 @@ SEQUENCES = "0123456789012345678 0123456789abcdefghijklmnopqrstuvwxyz0123456789"
 _RUN = re.compile(r"[^\s_./:-]{8,}")
 _UNBROKEN = re.compile(r"[A-Za-z0-9+/]{12,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|.")
+# Letters that seldom follow each other in words.
+_ODD_LETTERS = re.compile(
+    r"(?=q[^u]|j[^aeious]|[^aeioubdn]j|z[^aeiouyzl]|[^aeioutnz]z|[^aeioun]x|v[^aeiouy]|[^aeiouscnrl]k|[^aeiousdtkr]w"
+    r"|[^aeiouy]{5})"
+)
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]+", re.IGNORECASE)
 _WORDS = re.compile(r"(?:[^\W\d]|[\s./:'-])*[?!]?")
 _PASSPHRASE = re.compile(r"[a-z]{3,}(?:-[a-z]{3,}){2,}", re.IGNORECASE)
@@ -30,6 +35,7 @@ _TERM = re.compile(
     r"(?i:(?:u?int|float|bytes?|utf|base|[uifb])-?(?:8|16|32|58|64|128|256)|(?:sha|aes|crc|[hrep]s|p)-?(?:1|3|32|128|224|256|384|512)"
     r"|(?:o?auth|http|ipv|md|web|saml|tls|pkcs|pbkdf|argon|blake|ec|s|v)\d(?:id|[bis])?|(?:ed|x|curve)(?:25519|448|509)"
     r"|chacha20|poly1305|secp\d{3}[kr]1|[il]1[08]n|k8s)(?![a-z0-9])"
+    r"|(?<=[a-z])\$\d$"  # how bundlers tell namesakes apart
 )
 # What a form may hold, such as `required|min:8`, a regular expression, or a selector.
 _RULE = re.compile(
@@ -128,7 +134,8 @@ def is_secret(value: str, kind: Kind, name: str = "") -> bool:
     if len(value) < SHORTEST or is_reference(value) or _RULE.fullmatch(value):
         return False
     if " " in value:
-        return kind is Kind.PASSWORD and _is_passphrase_with_spaces(value, name)
+        is_named = kind is Kind.PASSWORD or (kind is Kind.QUALIFIED and is_setting(name) and value.islower())
+        return is_named and _is_passphrase_with_spaces(value, name)
     if kind is Kind.KEY:
         return is_long_and_random(value)
     if kind is Kind.QUALIFIED:
@@ -171,5 +178,9 @@ def _is_random_run(run: str) -> bool:
     has_scraps = any(piece.isdigit() or (piece.isalpha() and len(piece) < 3) for piece in pieces)
     if has_scraps and len(run) / len(pieces) <= (2.5 if run.isalpha() else 3.0):
         return True
+    if len(run) >= 12 and run.isalnum() and not (run.islower() or run.isupper()):
+        oddities = len(_ODD_LETTERS.findall(run.lower())) + sum(len(piece) < 3 for piece in pieces)
+        if oddities >= len(run) * (0.3 if len(run) < 24 else 0.22):
+            return True
     vowels = sum(map(run.lower().count, "aeiouy"))
     return len(run) >= LONG and not run.isdigit() and vowels < len(run) / 4.5
