@@ -45,7 +45,7 @@ val pool = HikariConfig().apply { password = "<<camel>>" }
       MasterUsername: shop
       MasterUserPassword: <<password>>
 """,
-        "handler.py": 's3 = boto3.client("s3", aws_access_key_id="<<aws_id>>", aws_secret_access_key="<<aws_secret>>")\n',
+        "handler.py": 'boto3.client("s3", aws_access_key_id="<<aws_id>>", aws_secret_access_key="<<aws_secret>>")\n',
     },
     "Drupal and Moodle": {
         "sites/default/settings.php": """<?php
