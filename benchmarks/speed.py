@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -128,8 +129,13 @@ def lines(command, folder):
 
 
 def steps(django, endpoint):
-    base = median(timed(["git", "status"], cold(django))[0] for _ in range(ROUNDS * 2))
-    print(f"{base:6.2f} s  git status")
+    """The yardstick runs between the steps, while the scripted Planner is being waited for."""
+    yardstick = []
+
+    def reply(plan, _prompt):
+        yardstick.append(timed(["git", "status"], django)[0])
+        return plan
+
     kinds = {
         "looks up a name in all files": lambda n: f'memento(find_definition("slugify"), "{n}")',
         "edits a file": lambda n: edit(n, "keep_going()"),
@@ -137,7 +143,9 @@ def steps(django, endpoint):
         "runs a command": lambda n: f'shell("echo {n} >> README.rst")\nkeep_going()',
     }
     for name, plan in kinds.items():
-        endpoint.script(planner=[*map(plan, range(ROUNDS + 1)), "answer('ok')"], coder=":e README.rst\n:1i\nx\n.")
+        plans = [partial(reply, plan(number)) for number in range(ROUNDS * 3 + 1)]
+        yardstick.clear()
+        endpoint.script(planner=[*plans, "answer('ok')"], coder=":e README.rst\n:1i\nx\n.")
         events, spent = lines([PILOTAGE, "--json", "run", TASK, "--auto"], cold(django)), []
         for event in events:
             if event["type"] == "step_started":
@@ -146,8 +154,10 @@ def steps(django, endpoint):
                 spent[-1] -= event["seconds"]
             elif event["type"] == "step_ended":
                 spent[-1] += event["time"]
-        later = median(spent[1:-1])
-        print(f"{later:6.2f} s  {later / base:5.1f} times  a step that {name} (the first: {spent[0]:.2f} s)")
+        later, base = median(spent[1:-1]), median(yardstick[1:])
+        print(
+            f"{later:6.2f} s  {later / base:5.1f} times {base:.3f} s  a step that {name} (the first: {spent[0]:.2f} s)"
+        )
 
 
 def scale(django, endpoint):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from pilotage.tools.tree import open_files
 from tests.conftest import Repo
 from tests.engine.test_commands_effects import shell, waiting_command
 
@@ -43,6 +44,14 @@ def test_a_database_that_a_server_has_open_can_be_read_and_is_never_replaced(rep
         server.execute("insert into t values (2)")
     with closing(sqlite3.connect(repo.root / "dev.db")) as later:
         assert later.execute("select * from t").fetchall() == [(1,), (2,)]
+
+
+def test_a_database_is_known_by_its_locks_if_its_program_cannot_be_seen(repo, monkeypatch):
+    monkeypatch.setattr(open_files, "_open_for_writing", lambda _: [])
+    with closing(sqlite3.connect(repo.root / "dev.db")) as server:
+        server.executescript("pragma journal_mode=wal; create table t(n)")
+        assert open_files.OpenFiles(repo.root).is_database("dev.db")
+    assert not open_files.OpenFiles(repo.root).is_database("dev.db")
 
 
 def test_logs_get_the_lines_of_both_and_a_file_that_was_only_opened_is_no_conflict(

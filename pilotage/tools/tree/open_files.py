@@ -8,10 +8,12 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from pilotage.tools import ignored
 
+_HEAD_BYTES = 8000
 _EDITORS_SWAP = re.compile(r"(?:.*/)?\.[^/]+\.sw[a-p]")
 
 
@@ -19,7 +21,7 @@ class OpenFiles:
     """A program only adds to its `logs`. It also reads its `databases`, and so relies on all that they hold."""
 
     def __init__(self, root: Path) -> None:
-        self._root, self._locked = root, _locked_inodes()
+        self._root = root
         self.logs: set[str] = set()
         self.databases: set[str] = set()
         for path, is_read in _open_for_writing(root):
@@ -31,12 +33,25 @@ class OpenFiles:
 
     def is_database(self, path: str) -> bool:
         """What another user's program has open, as in a container, shows only by its locks."""
+        if path in self.databases or path in self.logs:
+            return path in self.databases
         try:
-            status = (self._root / path).lstat()
+            if not stat.S_ISREG((status := (self._root / path).lstat()).st_mode):
+                return False
+            with (self._root / path).open("rb") as file:
+                is_binary = b"\0" in file.read(_HEAD_BYTES)
         except OSError:
             return False
         inode = f"{os.major(status.st_dev):02x}:{os.minor(status.st_dev):02x}:{status.st_ino}"
-        return path in self.databases or (inode in self._locked and path not in self.logs)
+        return is_binary and inode in self._locked
+
+    @cached_property
+    def _locked(self) -> set[str]:
+        """The kernel is slow to list these, so they are not read for text files."""
+        try:
+            return set(re.findall(r"\b[0-9a-f]+:[0-9a-f]+:\d+\b", Path("/proc/locks").read_text()))
+        except OSError:
+            return set()
 
 
 def _open_for_writing(root: Path) -> Iterator[tuple[str, bool]]:
@@ -49,13 +64,6 @@ def _open_for_writing(root: Path) -> Iterator[tuple[str, bool]]:
                     mode = os.lstat(link).st_mode
                     if mode & stat.S_IWUSR and Path(file).is_file():
                         yield file.removeprefix(top), bool(mode & stat.S_IRUSR)
-
-
-def _locked_inodes() -> set[str]:
-    try:
-        return set(re.findall(r"\b[0-9a-f]+:[0-9a-f]+:\d+\b", Path("/proc/locks").read_text()))
-    except OSError:
-        return set()
 
 
 def _names(folder: str) -> list[str]:
