@@ -13,7 +13,6 @@ from pathlib import Path
 
 from pilotage.tools import ignored
 
-_HEAD_BYTES = 8000
 _EDITORS_SWAP = re.compile(r"(?:.*/)?\.[^/]+\.sw[a-p]")
 
 
@@ -36,18 +35,15 @@ class OpenFiles:
         if path in self.databases or path in self.logs:
             return path in self.databases
         try:
-            if not stat.S_ISREG((status := (self._root / path).lstat()).st_mode):
-                return False
-            with (self._root / path).open("rb") as file:
-                is_binary = b"\0" in file.read(_HEAD_BYTES)
+            status = (self._root / path).lstat()
         except OSError:
             return False
         inode = f"{os.major(status.st_dev):02x}:{os.minor(status.st_dev):02x}:{status.st_ino}"
-        return is_binary and inode in self._locked
+        return inode in self._locked
 
     @cached_property
     def _locked(self) -> set[str]:
-        """The kernel is slow to list these, so they are not read for text files."""
+        """The kernel is slow to list these, so they are read only if a file is asked about."""
         try:
             return set(re.findall(r"\b[0-9a-f]+:[0-9a-f]+:\d+\b", Path("/proc/locks").read_text()))
         except OSError:
