@@ -66,12 +66,12 @@ def test_every_command_line_parses():
         assert parser.build().parse_args(words).handler
 
 
-@pytest.mark.parametrize("words", command_lines("refactoring"), ids=" ".join)
+@pytest.mark.parametrize("words", command_lines("refactoring", "rewriting"), ids=" ".join)
 def test_the_refactoring_commands_run(repo, words):
     assert repo.add(SHOP).cli(*words, "--auto", "--check", "true").code == 0
 
 
-@pytest.mark.parametrize("plan", blocks("python", "plans", "refactoring"), ids=lambda plan: plan[:20])
+@pytest.mark.parametrize("plan", blocks("python", "plans", "refactoring", "batches"), ids=lambda plan: plan[:20])
 def test_the_plans_run(repo, plan):
     assert repo.add(SHOP).exec(plan, "--auto", "--check", "true").code == 0
 

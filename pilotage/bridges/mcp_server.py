@@ -24,7 +24,7 @@ from pilotage.records.errors import PilotageError
 from pilotage.records.events import ChangeApplied
 from pilotage.records.fragments import Fragment
 from pilotage.records.policies import ToolCall, Verdict
-from pilotage.tools import lookup, unread
+from pilotage.tools import lookup, structure, unread
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.symbols import outline
@@ -65,6 +65,11 @@ class Tools:
         """The line that names each definition of a file."""
         return self._listed(lambda: outline(self._workspace, path))
 
+    def find_pattern(self, pattern: str, glob: str = "") -> str:
+        """The code that matches an ast-grep pattern, in which $NAME is one node and $$$NAME any number."""
+        found = self._listed(lambda: structure.find(self._workspace, self._secrets.unmask(pattern), glob))
+        return f"{unread.in_words(structure.not_searched(self._workspace, pattern, glob))}\n{found}".lstrip()
+
     def rename_symbol(self, symbol: str, new_name: str, mentions: bool = False, preview: bool = False) -> str:
         """Rename path:Name, path:Class.method or path:function.parameter with each use that imports, scopes or types
         prove. Lines that may be uses are listed for you to decide. `mentions` also changes comments and docs.
@@ -102,6 +107,12 @@ class Tools:
         `preview` returns the diff and writes nothing.
         """
         return self._change(f"change_signature({symbol!r}, {add}, {remove}, {rename}, {order}, {values})", preview)
+
+    def rewrite(self, pattern: str, replacement: str, glob: str = "", preview: bool = False) -> str:
+        """Replace each match of an ast-grep pattern, as in old($A, $$$REST) to new($$$REST, key=$A). It adds no
+        import. `preview` returns the diff and writes nothing.
+        """
+        return self._change(f"rewrite({pattern!r}, {replacement!r}, {glob!r})", preview)
 
     def check(self, base: str = "", prove: bool = False) -> str:
         """Judge the uncommitted change, or all since the branch left `base`, by the project's tests and linters. Old
@@ -162,12 +173,13 @@ def serve(folder: Path) -> None:
         return call
 
     with closing(Tools(folder)) as tools:
-        reading = (tools.find_definition, tools.find_references, tools.outline)
+        reading = (tools.find_definition, tools.find_references, tools.outline, tools.find_pattern)
         writing: tuple[Callable[..., str], ...] = (
             tools.rename_symbol,
             tools.move_file,
             tools.move_symbols,
             tools.change_signature,
+            tools.rewrite,
             tools.undo,
         )
         writing += (tools.check,)  # tests write what they write

@@ -63,17 +63,18 @@ def _working(command: Command) -> None:
     rename.add_argument("symbol", metavar="PATH:NAME", help="also PATH:Class.method, or PATH:function.parameter")
     rename.add_argument("new", metavar="NEW", help="the new name")
     _moving(move := command("move", "running:move", "move a file, a folder or symbols exactly, with no model"))
+    _rewriting(rewrite := command("rewrite", "running:rewrite", "replace all code of one shape, with no model"))
     flow = command("flow", "running:flow", "run a workflow")
     flow.add_argument("file", metavar="FILE", help="a TOML file, or feature, refactor or security")
     flow.add_argument("task", nargs="?", default="", metavar="TASK", help="what {{task}} stands for")
     flow.add_argument("--show", action="store_true", help="check the workflow and print it, to copy and change")
     resume = command("resume", "running:resume", "go on with a run that was answered or stopped", of_run=True)
-    for each in (run, own, rename, move, flow, resume):
+    for each in (run, own, rename, move, rewrite, flow, resume):
         flags.running(each)
         each.add_argument("--commit", action="store_const", const=True, help="commit the run's own changes at its end")
-    for each in (run, own, rename, move, flow):
+    for each in (run, own, rename, move, rewrite, flow):
         each.add_argument("--worktree", action="store_true", help="work in a git worktree and branch of its own")
-    for each in (own, rename, move, resume):
+    for each in (own, rename, move, rewrite, resume):
         flags.finishing(each)
     check = command("check", "running:check", "give the verdict on anyone's change, with no model")
     check.add_argument("--base", default="", metavar="REV", help="all since the branch left REV (default: since HEAD)")
@@ -208,6 +209,12 @@ def _moving(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--helpers", action="store_true", help="also move what the symbols use in their module")
     parser.add_argument("--reexport", action="store_true", help="keep the symbols importable from their old module")
     parser.add_argument("--into-class", default="", metavar="NAME", help="make the functions static methods of a class")
+
+
+def _rewriting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("pattern", metavar="PATTERN", help="code with holes, in single quotes: 'old($A, $$$REST)'")
+    parser.add_argument("replacement", metavar="REPLACEMENT", help="code that may use those holes; '' deletes")
+    parser.add_argument("glob", nargs="?", default="", metavar="GLOB", help="a file, a folder or a glob (default: all)")
 
 
 def _answering(parser: argparse.ArgumentParser) -> None:

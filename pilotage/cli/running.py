@@ -48,6 +48,12 @@ def move(arguments: Namespace) -> int:
     return _call(arguments, f"move {source} {target}", call)
 
 
+def rewrite(arguments: Namespace) -> int:
+    given = arguments.pattern, arguments.replacement, arguments.glob and from_root(arguments.folder, arguments.glob)
+    task = f"rewrite {arguments.pattern} as {arguments.replacement or 'nothing'}"
+    return _call(arguments, task, f"rewrite{given!r}")
+
+
 def _call(arguments: Namespace, task: str, plan: str) -> int:
     return follow(arguments, Start(arguments.folder, task, f"{plan}\n", options(arguments)))
 

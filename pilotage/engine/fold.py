@@ -93,7 +93,8 @@ def _files(state: State, event: e.Event) -> State:
         case e.ChangeApplied(change):
             pending = state.step.pending
             reports = (*state.reports, pending.refactored.report) if pending.refactored else state.reports
-            is_exact = change and pending.refactored and all(answer.change is None for _, answer in pending.answers)
+            is_refactoring = change and pending.refactored and pending.refactored.report.keeps_behaviour
+            is_exact = is_refactoring and all(answer.change is None for _, answer in pending.answers)
             exact = state.exact | {len(state.changes)} if is_exact else state.exact
             return replace(_edited(state, change, event.folders), reports=reports, exact=exact, writing=None)
         case e.CommandEnded():

@@ -33,7 +33,7 @@ Fragments = Fragment | list[Fragment]
 # A plan that calls none of these only reads.
 ACTING = frozenset(
     {"set_coding_goal", "replace", "edit", "write", "delete", "shell"}
-    | {"rename_symbol", "move_file", "move_symbols", "change_signature"}
+    | {"rename_symbol", "move_file", "move_symbols", "change_signature", "rewrite"}
 )
 
 
@@ -92,6 +92,14 @@ class Toolbox:
         pattern = self._run.secrets.unmask(pattern, re.escape)
         found = search.search(self._run.workspace, pattern, glob, context)
         self._name_unread(search.not_searched(self._run.workspace, pattern, glob))
+        return found
+
+    def find_pattern(self, pattern: str, glob: str = "") -> list[Fragment]:
+        """ast-grep, like f($A, $$$REST)"""
+        from pilotage.tools import structure
+
+        found = structure.find(self._run.workspace, pattern := self._run.secrets.unmask(pattern), glob)
+        self._name_unread(structure.not_searched(self._run.workspace, pattern, glob))
         return found
 
     def read(self, path: str, start: int = 1, end: int = 0) -> Fragment:
@@ -163,6 +171,13 @@ class Toolbox:
         return self._refactor(
             lambda run: operations.change_signature(run.workspace, run.servers, _symbol(symbol), request)
         )
+
+    def rewrite(self, pattern: str, replacement: str, glob: str = "") -> Report:
+        """each match of find_pattern; adds no import"""
+        from pilotage.refactor.rewrite import rewrite
+
+        wanted = self._run.secrets.unmask(pattern)
+        return self._refactor(lambda run: operations.Refactoring(*rewrite(run.workspace, wanted, replacement, glob)))
 
     def replace(self, fragments: Fragments, old: str, new: str) -> None:
         """literal; fails if nowhere"""

@@ -26,12 +26,14 @@ class Report:
     `broken` are public names that outside code can no longer use as before.
     `leftovers` has those of the kind `code` first, the most likely in front.
     `unread` names each file that may use the symbol and could not be read, as `path: why`.
+    A rewrite does not promise that it `keeps_behaviour`, so its diff is judged like any other edit.
     """
 
     summary: str
     broken: tuple[str, ...] = ()
     leftovers: tuple[Leftover, ...] = ()
     unread: tuple[str, ...] = ()
+    keeps_behaviour: bool = True
 
     @property
     def code_leftovers(self) -> list[Leftover]:

@@ -16,7 +16,7 @@ _SECONDS_A_FILE = 3.0
 
 def files(workspace: Workspace, glob: str = "") -> list[str]:
     """As in .gitignore, a glob with no slash matches at any depth, and a folder stands for all that is in it."""
-    return list(filter(_matcher(workspace, glob), workspace.files()))
+    return list(filter(matcher(workspace, glob), workspace.files()))
 
 
 def search(workspace: Workspace, pattern: str, glob: str = "", context: int = 0) -> list[Fragment]:
@@ -45,7 +45,7 @@ def not_searched(workspace: Workspace, pattern: str, glob: str = "") -> list[str
         except TimeoutError:
             return True
 
-    return unread_where(workspace, _matcher(workspace, glob), holds)
+    return unread_where(workspace, matcher(workspace, glob), holds)
 
 
 def line_numbers(text: str, offsets: Iterable[int]) -> Iterator[int]:
@@ -64,7 +64,7 @@ def on_lines(workspace: Workspace, path: str, data: bytes, numbers: Iterable[int
     return [Fragment(path, max(n - reach, 1), min(n + reach, count), version) for n in hits if n <= count]
 
 
-def _matcher(workspace: Workspace, glob: str) -> Callable[[str], bool]:
+def matcher(workspace: Workspace, glob: str) -> Callable[[str], bool]:
     if glob.startswith(("/", "../")):
         glob = workspace.resolve(glob)
     name = glob.removeprefix("./").rstrip("/")

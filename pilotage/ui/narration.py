@@ -13,7 +13,7 @@ from pilotage.ui.text import plain
 
 _SILENT_TOOLS = (
     *("memento", "rename_symbol", "move_file", "move_symbols", "change_signature", "set_coding_goal", "answer"),
-    *("keep_going", "todo", "close_todo", "edit", "write", "replace", "delete", "shell", "contest"),
+    *("keep_going", "todo", "close_todo", "edit", "write", "replace", "delete", "shell", "contest", "rewrite"),
 )
 _CHECK_LOOKS = {
     "passed": ("passed", "green"),

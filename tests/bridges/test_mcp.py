@@ -54,7 +54,9 @@ def test_the_official_client_previews_makes_and_undoes_a_rename(repo):
                 result = await client.call_tool(tool, given)
                 return result.content[0].text if not result.is_error else f"refused: {result.content[0].text}"
 
-            assert len((await client.list_tools()).tools) == 9
+            assert len((await client.list_tools()).tools) == 11
+            assert await call("find_pattern", pattern="return $A") == "a.py:2:     return 1"
+            assert "+    return 2" in await call("rewrite", pattern="return 1", replacement="return 2", preview=True)
             assert "b.py:3: old()" in await call("find_references", symbol="old")
             assert "+new()" in await call("rename_symbol", symbol="a.py:old", new_name="new", preview=True)
             assert repo.tree() == before
