@@ -152,6 +152,7 @@ def _situation(run: Run) -> prompt.Situation:
     return prompt.Situation(
         task=state.task,
         folder=state.start.folder,
+        layout=run.layout.describe(run.workspace, state.changes),
         notes=run.notes(),
         todos="\n".join(f"{number}. {text}" for number, text in state.todos.items()),
         steps=history.lines(state.task_steps),

@@ -18,6 +18,7 @@ from pilotage.llm import catalog, choice
 from pilotage.llm.client import Client
 from pilotage.llm.transport import Transport
 from pilotage.memento.entries import Current, refresh
+from pilotage.planner.briefing import Layout
 from pilotage.records import codec
 from pilotage.records.changes import Change
 from pilotage.records.events import Event, ModelCalled, Progress, Retried, Stored
@@ -79,6 +80,7 @@ class Run:
         self.state: State = fold(services.database.events(run))
         self.root = Path(self.state.start.root)
         self.early_snapshot, self.early_server = HeadStart(), HeadStart()
+        self.layout = Layout()
         self._config: tuple[object, Config] | None = None
 
     @property

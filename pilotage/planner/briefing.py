@@ -3,8 +3,9 @@
 import builtins
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from pilotage.records.changes import Change
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.tools import symbols
 from pilotage.tools.grammars import grammar_for
@@ -15,6 +16,7 @@ OUTLINE = "outline of "
 MOST_NAMES = 8
 MOST_USES = 40
 SMALL_FILE_LINES = 150
+_MANY_FILES = 2000
 _MOST_WORDS = 30
 _MOST_OUTLINED = 200
 _COMMON_WORD_FILES = 60
@@ -46,6 +48,21 @@ def brief(workspace: Workspace, task: str) -> list[Entry]:
             entries += about
             found += 1
     return [entry for entry in entries if entry.fragments]
+
+
+class Layout:
+    """A run's `overview`. A large repository is slow to list, so its own is kept until the run's files come or go."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[int, str] | None = None
+
+    def describe(self, workspace: Workspace, changes: Iterable[Change]) -> str:
+        came_or_went = sum(not (file.before and file.after) for change in changes for file in change)
+        if self._kept and self._kept[0] == came_or_went:
+            return self._kept[1]
+        text = overview(workspace)
+        self._kept = (came_or_went, text) if len(workspace.files()) > _MANY_FILES else None
+        return text
 
 
 def overview(workspace: Workspace) -> str:

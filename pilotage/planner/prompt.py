@@ -7,7 +7,6 @@ from pilotage.llm.tokens import clip, prompt_size
 from pilotage.memento.entries import Current
 from pilotage.memento.guidance import instructions
 from pilotage.memento.render import render
-from pilotage.planner.briefing import overview
 from pilotage.planner.preview import preview
 from pilotage.records.prompts import Prompt
 from pilotage.tools.workspace import Workspace
@@ -20,6 +19,7 @@ FEEDBACK_TOKENS = 3000
 class Situation:
     task: str
     folder: str
+    layout: str
     notes: str
     todos: str
     steps: str
@@ -38,7 +38,7 @@ def build(workspace: Workspace, tools: str, situation: Situation, room: int) -> 
     briefing = preview(workspace, _not_in_memento(situation), situation.task, room // 6)
     sections = {
         "Repository instructions": instructions(workspace, paths | {f"{situation.folder}/file"}, room),
-        "Repository": overview(workspace) + standing,
+        "Repository": situation.layout + standing,
         "Task": situation.task,
         "Preview (not in the memento)": briefing.text,
         "Notes": situation.notes,
