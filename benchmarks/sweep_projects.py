@@ -110,6 +110,8 @@ PROJECTS = {
     "uritemplate": lambda: python("uritemplate==4.1.1", "uritemplate"),
     "w3lib": lambda: python("w3lib==2.2.1", "w3lib"),
     "html2text": lambda: python("html2text==2024.2.26", "html2text", tests="test"),
+    "h11": lambda: python("h11==0.14.0", "h11", "--ignore h11/tests/test_against_stdlib_http.py", tests="h11/tests"),
+    "cerberus": lambda: python("cerberus==1.3.5", "cerberus", tests="cerberus/tests"),
     "rxjs": lambda: typescript("rxjs@7.8.2"),
     "immer": lambda: typescript("immer@10.1.1", strict=False, strictNullChecks=True),
     "redux": lambda: typescript("redux@5.0.1"),
@@ -122,5 +124,6 @@ PROJECTS = {
     ),
     "virtual": lambda: typescript("@tanstack/virtual-core@3.10.9"),
     "equals": lambda: typescript("fast-equals@5.0.1"),
+    "lumino": lambda: typescript("@lumino/algorithm@2.0.2"),
     "workspace": workspace,
 }

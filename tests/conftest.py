@@ -244,18 +244,28 @@ def refactor(repo, only_server):
         reports = [each["report"] for each in outcome.of("refactored")]
         if outcome.code != 5:
             assert (outcome.code, changed) == (1, {})
-            return Refactored({}, outcome.status["summary"], [], [])
-        leftovers = [f"{each['path']}:{each['start']}" for each in reports[-1]["leftovers"]]
-        return Refactored(changed, reports[-1]["summary"], reports[-1]["broken"], leftovers)
+            return Refactored({}, outcome.status["summary"])
+        report = reports[-1]
+        code, text = ([each for each in report["leftovers"] if each["kind"] == kind] for kind in ("code", "text"))
+        places = [[f"{each['path']}:{each['start']}" for each in side] for side in (code, text)]
+        reasons, suggestions = "\n".join(each["reason"] for each in code), [each["suggestion"].strip() for each in code]
+        return Refactored(changed, report["summary"], report["broken"], *places, reasons, suggestions, report["unread"])
 
     return apply
 
 
 @dataclass
 class Refactored:
-    """After a refusal, `files` is empty and `summary` is the error."""
+    """After a refusal, `files` is empty and `summary` is the error.
+
+    `leftovers` are the places of those of the kind `code`, with their `reasons` and `suggestions`.
+    """
 
     files: dict
     summary: str
-    broken: list
-    leftovers: list
+    broken: list = ()
+    leftovers: list = ()
+    mentions: list = ()
+    reasons: str = ""
+    suggestions: list = ()
+    unread: list = ()

@@ -25,7 +25,7 @@ from pilotage.records.fragments import Entry, Fragment
 from pilotage.records.policies import Tool, ToolCall
 from pilotage.records.reports import Report
 from pilotage.refactor import operations
-from pilotage.refactor.mentioning import with_mentions
+from pilotage.refactor.report import Refactoring
 from pilotage.refactor.signatures import Request
 from pilotage.tools import edits, lookup, search, symbols, unread
 
@@ -132,12 +132,9 @@ class Toolbox:
 
     def rename_symbol(self, symbol: str | Fragments, new_name: str, mentions: bool = False) -> Report:
         """proven uses; mentions: in comments and docs too"""
-
-        def work(run: Run) -> operations.Refactoring:
-            done = operations.rename_symbol(run.workspace, run.servers, name := _symbol(symbol), new_name)
-            return with_mentions(run.workspace, done, symbols.split_symbol(name)[1], new_name) if mentions else done
-
-        return self._refactor(work)
+        return self._refactor(
+            lambda run: operations.rename_symbol(run.workspace, run.servers, _symbol(symbol), new_name, mentions)
+        )
 
     def move_file(self, source: str, target: str) -> Report:
         """or a folder; mends proven imports"""
@@ -153,7 +150,9 @@ class Toolbox:
     ) -> Report:
         """symbols="path:A,B"; helpers: also what they use"""
         return self._refactor(
-            lambda run: operations.move_symbols(run.workspace, _symbols(symbols), target, reexport, helpers, into_class)
+            lambda run: operations.move_symbols(
+                run.workspace, run.servers, _symbols(symbols), target, reexport, helpers, into_class
+            )
         )
 
     def change_signature(
@@ -249,7 +248,7 @@ class Toolbox:
             if run.state.has_planner:
                 run.emit(EntryAdded(Entry("not searched", (), run.texts.put(told), run.step.number)))
 
-    def _refactor(self, work: Callable[[Run], operations.Refactoring]) -> Report:
+    def _refactor(self, work: Callable[[Run], Refactoring]) -> Report:
         return refactoring.refactor(self._run, self._call, work)
 
 

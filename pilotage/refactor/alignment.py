@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import Draft, Edit, File
-from pilotage.tools.grammars import grammar_for
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import Edit, File
 
 _VERBATIM = re.compile(r"(?<!concatenated_)string|comment|heredoc|jsx_text")
 
@@ -25,7 +25,7 @@ class _Bracket:
 
 def realign(draft: Draft) -> None:
     """For a change that has neither added nor reordered brackets."""
-    for path in sorted(path for path in draft.touched if grammar_for(path)):
+    for path in sorted(path for path in draft.touched if draft.file(path).grammar):
         file = draft.file(path)
         old, new = _brackets(draft.original.file(path)), _brackets(file)
         if len(old) == len(new):

@@ -1,198 +1,183 @@
 """The tree as a refactoring would leave it. A Draft can be edited and parsed again many times, and never writes."""
 
+import copy
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
-from tree_sitter import Node
-
-from pilotage.records.changes import Change, FileChange, Version
+from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import ToolError
-from pilotage.tools.align import align
+from pilotage.refactor.files import Edit, File
+from pilotage.refactor.findings import Doubt, Findings, Mark, Rank
 from pilotage.tools.changes import effective
-from pilotage.tools.grammars import grammar_for, parse
+from pilotage.tools.servers.pool import Servers
 from pilotage.tools.servers.positions import BOM
-from pilotage.tools.syntax import walk, word_pattern
 from pilotage.tools.workspace import Workspace
 
-Edit = tuple[int, int, str]
-
-
-@dataclass(eq=False)
-class File:
-    """One content of one file, without its BOM. `memo` keeps what was worked out about it."""
-
-    path: str
-    data: bytes
-    memo: dict[Any, Any] = field(default_factory=dict)
-
-    @cached_property
-    def root(self) -> Node:
-        grammar = grammar_for(self.path)
-        assert grammar
-        root = parse(grammar, self.data).root_node
-        if root.has_error and grammar.name in ("typescript", "tsx"):
-            mended = parse(grammar, _with_semicolons(self.data, root)).root_node
-            return root if mended.has_error else mended
-        return root
-
-    def text(self, node: Node) -> str:
-        return self.between(node.start_byte, node.end_byte)
-
-    def between(self, start: int, end: int) -> str:
-        return self.data[start:end].decode("utf-8", "surrogateescape").replace("\r\n", "\n")
-
-    def offsets(self, word: str) -> list[int]:
-        return [match.start() for match in word_pattern(word).finditer(self.data)]
-
-    def node_at(self, offset: int) -> Node:
-        return self.root.descendant_for_byte_range(offset, offset + 1) or self.root
-
-    def named(self, word: str) -> list[Node]:
-        """The tokens that are exactly this word, the whole content of a string included."""
-        if ("named", word) not in self.memo:
-            size, nodes = len(word.encode()), ((offset, self.node_at(offset)) for offset in self.offsets(word))
-            self.memo["named", word] = [node for at, node in nodes if node.byte_range == (at, at + size)]
-        return list(self.memo["named", word])
-
-    def line_start(self, offset: int) -> int:
-        return self.data.rfind(b"\n", 0, offset) + 1
-
-    def line_end(self, offset: int) -> int:
-        """Where the next line starts."""
-        return self.data.find(b"\n", offset) + 1 or len(self.data)
-
-    def indent(self, offset: int) -> str:
-        line = self.between(self.line_start(offset), self.line_end(offset))
-        return line[: len(line) - len(line.lstrip(" \t"))]
-
-    def place(self, offset: int) -> str:
-        line = self.data.count(b"\n", 0, offset) + 1
-        return f"{self.path}:{line}"
-
-
-def _with_semicolons(data: bytes, root: Node) -> bytes:
-    """The grammar reads a line that opens with `<T>(` as part of the type above it, unless a blank becomes `;`."""
-    mended = bytearray(data)
-    for last, token in pairwise(node for node in walk(root) if not node.children and node.type != "comment"):
-        opens_line = token.type == "<" and last.end_point[0] < token.start_point[0] and token.start_point[1]
-        if opens_line and re.fullmatch(rb"\w+|[>)\]}]", last.text or b"") and data[token.start_byte - 1] in b" \t":
-            mended[token.start_byte - 1] = ord(";")
-    return bytes(mended)
+if TYPE_CHECKING:
+    from pilotage.tools.servers.server import Server
 
 
 class Draft:
-    """`marks` are places that a person should look at. `notes` and `broken` go into the report."""
+    """`origins` has each path that exists now, with the path that it had at first; None for a new file.
 
-    def __init__(self, workspace: Workspace, contents: dict[str, bytes] | None = None) -> None:
-        self.workspace = workspace
-        self._disk = dict(workspace.scan(workspace.files())) if contents is None else contents
-        self._files: dict[str, File] = {}
+    The copies that `original` and `frozen` give are for reading. They share this draft's `findings`.
+    """
+
+    def __init__(self, workspace: Workspace, servers: Servers) -> None:
+        self.workspace, self.servers, self.findings = workspace, servers, Findings()
+        self._disk = dict(workspace.scan(workspace.files()))
+        self._unedited: dict[str, File] = {}
+        self._edited: dict[str, File] = {}
+        self._links: dict[str, str] = {}
         self.origins: dict[str, str | None] = {path: path for path in workspace.files()}
+        self._first_origins = dict(self.origins)
         self.touched: set[str] = set()
-        self.marks: dict[str, list[int]] = {}
-        self.notes: list[str] = []
-        self.broken: list[str] = []
 
     @cached_property
     def original(self) -> "Draft":
         """The tree before any edit."""
-        return Draft(self.workspace, self._disk)
+        tree = copy.copy(self)
+        tree.origins, tree._edited, tree.touched = self._first_origins, {}, set()
+        return tree
 
     def frozen(self) -> "Draft":
         """The tree as it is at this moment, whatever is done to the draft later."""
-        copy = Draft(self.workspace, self._disk)
-        copy.origins, copy._files = dict(self.origins), dict(self._files)
-        return copy
+        tree = copy.copy(self)
+        tree.origins, tree._edited, tree.touched = dict(self.origins), dict(self._edited), set(self.touched)
+        return tree
 
     def __contains__(self, path: str) -> bool:
         return path in self.origins
 
     def file(self, path: str) -> File:
-        if path not in self._files:
-            self._files[path] = File(path, self._disk.get(self.origins[path] or "", b"").removeprefix(BOM))
-        return self._files[path]
+        if path in self._edited:
+            return self._edited[path]
+        if path not in self._unedited:
+            self._unedited[path] = File(path, self._disk.get(path, b"").removeprefix(BOM))
+        return self._unedited[path]
 
     def holders(self, text: str, suffixes: tuple[str, ...] = ("",)) -> list[File]:
+        """The files that hold a text."""
         needle = text.encode("utf-8", "surrogateescape")
         return [
             self.file(path)
-            for path, origin in self.origins.items()
+            for path in self.origins
             if path.endswith(suffixes)
-            and needle in (self._files[path].data if path in self._files else self._disk.get(origin or "", b""))
+            and needle in (self._edited[path].data if path in self._edited else self._disk.get(path, b""))
         ]
+
+    @cached_property
+    def runs_doctests(self) -> bool:
+        return bool(self.holders("doctest", (".py", ".toml", ".ini", ".cfg", ".yml", ".yaml", "Makefile")))
+
+    def content(self, path: str) -> bytes:
+        """A text file's bytes as they would be written."""
+        had_bom = self._disk.get(self.origins[path] or "", b"").startswith(BOM)
+        return (BOM if had_bom else b"") + self.file(path).data
+
+    @contextmanager
+    def session(self, path: str, shown: Iterable[File] = ()) -> Iterator["Server | None"]:
+        """The language server for a file, if there is one. It knows the tree as it is on disk."""
+        with self.servers.session(path, [(file.path, file.data) for file in shown]) as server:
+            if server:
+                self.findings.server = server.name
+            yield server
 
     def edit(self, path: str, edits: Iterable[Edit]) -> None:
         """Apply edits that do not overlap. New text takes the file's line ends."""
         if not (ordered := sorted(dict.fromkeys(edits), key=lambda edit: edit[:2])):
             return
-        data, parts, done, shifts = self.file(path).data, [], 0, []
-        newline = "\r\n" if data.count(b"\r\n") * 2 > data.count(b"\n") else "\n"
+        file, parts, done, spans = self.file(path), [], 0, []
+        newline = "\r\n" if file.data.count(b"\r\n") * 2 > file.data.count(b"\n") else "\n"
         for start, end, text in ordered:
             if start < done:
-                raise ToolError(f"Two edits meet at {self.file(path).place(start)}. Nothing was changed.")
+                raise ToolError(
+                    f"{file.place(start)} is written in a way that this refactoring cannot change safely. Nothing was "
+                    "changed. Split that statement into simpler ones, or set a coding goal."
+                )
             new = text.replace("\r\n", "\n").replace("\n", newline).encode("utf-8", "surrogateescape")
-            parts += [data[done:start], new]
-            shifts.append((start, end, len(new)))
+            parts += [file.data[done:start], new]
+            spans.append((start, end, new))
             done = end
-        self.marks[path] = [
-            mark + sum(size - (end - start) if end <= mark else min(start - mark, 0) for start, end, size in shifts)
-            for mark in self.marks.get(path, ())
-        ]
-        self.replace(path, b"".join([*parts, data[done:]]))
+        self._succeed(file, File(path, b"".join([*parts, file.data[done:]])), spans)
 
-    def replace(self, path: str, data: bytes, keep_marks: bool = False) -> None:
-        """With `keep_marks`, each mark goes to the line that now stands for its own."""
-        if keep_marks:
-            old, new = (each.split(b"\n") for each in (self.file(path).data, data))
-            lines = {i: b.start + min(i - a.start, max(len(b) - 1, 0)) for _, a, b in align(old, new) for i in a}
-            moved = (lines[self.file(path).data.count(b"\n", 0, mark)] for mark in self.marks.get(path, ()))
-            self.marks[path] = [sum(len(line) + 1 for line in new[:index]) for index in moved]
+    def replace(self, path: str, data: bytes) -> None:
+        """Give a file another content, or create it."""
         self.origins.setdefault(path, None)
-        self._files[path] = File(path, data)
-        self.touched.add(path)
+        file = self.file(path)
+        self._succeed(file, File(path, data), [(0, len(file.data), data)])
 
     def move(self, source: str, target: str) -> None:
-        if source in self._files:
-            self._files[target] = File(target, self._files.pop(source).data)
-        self.origins[target], self.marks[target] = self.origins.pop(source), self.marks.pop(source, [])
-        self.touched |= {source, target}
+        file = self.file(source)
+        self.origins[target] = self.origins[source]
+        self._succeed(file, File(target, file.data), [])
+        self.delete(source)
 
     def delete(self, path: str) -> None:
         del self.origins[path]
-        self._files.pop(path, None)
-        self.marks.pop(path, None)
+        self._edited.pop(path, None)
         self.touched.add(path)
 
-    def mark(self, file: File, offset: int) -> None:
-        self.marks.setdefault(file.path, []).append(offset)
+    def relink(self, path: str, destination: str) -> None:
+        """Make a symbolic link point elsewhere."""
+        self._links[path] = destination
+        self.touched.add(path)
+
+    def leave(
+        self, file: File, offset: int, reason: str, rank: Rank = Rank.LIKELY, old: str = "", new: str = ""
+    ) -> None:
+        """Report a place as a leftover. The file may be from any earlier moment of the draft."""
+        self.findings.marks.append(Mark(file, offset, reason, rank, old, new))
+
+    def leave_doubts(self, doubts: Iterable[Doubt], new_name: str = "") -> None:
+        for doubt in doubts:
+            file, node = doubt.site
+            self.leave(file, node.start_byte, doubt.reason, doubt.rank, file.text(node), new_name)
 
     def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
-
-    def content(self, path: str) -> bytes:
-        """A text file's bytes as they would be written."""
-        return BOM * self._disk.get(self.origins[path] or "", b"").startswith(BOM) + self.file(path).data
+        """Add a line to the report's summary."""
+        if text not in self.findings.notes:
+            self.findings.notes.append(text)
 
     def change(self) -> Change:
         """Deletions come last, so that nothing is ever only in the journal."""
         files = [FileChange(path, self._before(path), self._after(path)) for path in sorted(self.touched)]
         return effective(sorted(files, key=lambda file: not file.after))
 
+    def _succeed(self, old: File, new: File, spans: list[tuple[int, int, bytes]]) -> None:
+        old.successor = new, partial(_follow, old.data, spans)
+        self._edited[new.path] = new
+        self.touched.add(new.path)
+
     def _before(self, path: str) -> Version | None:
         """As it was read, not as it is now, so that an edit made meanwhile is noticed."""
-        now = self.workspace.version(path)
-        return Version(self.workspace.objects.put(self._disk[path]), now.mode) if now and path in self._disk else now
+        if not (now := self.workspace.version(path)) or path not in self._disk:
+            return now
+        return self.workspace.stored(path, Version(self.workspace.objects.put(self._disk[path]), now.mode))
 
     def _after(self, path: str) -> Version | None:
         if path not in self.origins:
             return None
+        if path in self._links:
+            return Version(self.workspace.objects.put(self._links[path].encode("utf-8", "surrogateescape")), LINK)
         origin = self.origins[path]
         before = self._before(origin) if origin else None
         if before and origin not in self._disk and not self.file(path).data:  # binary, a link or empty
             return before
         return self.workspace.changed_to(path, before, self.content(path)).after
+
+
+def _follow(data: bytes, spans: list[tuple[int, int, bytes]], offset: int) -> int:
+    """Where an offset is after some edits. Within a rewritten stretch, it goes with the word that it points at."""
+    shift = 0
+    for start, end, new in spans:
+        if start <= offset < end:
+            word = re.split(rb"\W", data[offset : offset + 100])[0] or data[offset : offset + 1]
+            places = [match.start() for match in re.finditer(re.escape(word), new)] or [0]
+            return start + shift + places[min(data.count(word, start, offset), len(places) - 1)]
+        if end <= offset:
+            shift += len(new) - (end - start)
+    return offset + shift

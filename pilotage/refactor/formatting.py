@@ -35,7 +35,7 @@ def format_touched(draft: Draft) -> None:
         results = list(pool.map(lambda job: _formatted(draft, *job), jobs))
     for (path, _), result in zip(jobs, results, strict=True):
         if result != draft.content(path):
-            draft.replace(path, result.removeprefix(BOM), keep_marks=True)
+            draft.replace(path, result.removeprefix(BOM))
 
 
 def _formatted(draft: Draft, path: str, commands: list[list[str]]) -> bytes:

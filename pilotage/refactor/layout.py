@@ -1,13 +1,13 @@
 """Edits that keep a file's layout, in any language: to lists with commas, and to whole statements."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import Edit, File
+from pilotage.refactor.files import Edit, File
 
 Item = tuple[Node | None, str]
 Key = Callable[[Any], Any]
@@ -66,7 +66,8 @@ def relist(file: File, old: list[Node], new: Sequence[Item], empty_at: int = 0) 
     for slot, (node, text) in enumerate(new):
         # An item keeps the gap before it. If the order changes, the gaps stay in their slots instead.
         index = slot if kept != sorted(kept) else old.index(node) if node else 0
-        parts.append((gaps[index - 1] if 0 < index <= len(gaps) else ", ") * bool(slot) + text)
+        gap = gaps[index - 1] if 0 < index <= len(gaps) else ", "
+        parts.append(gap + text if slot else text)
     if not new:
         end += len(re.match(rb"(\s*,)?", file.data[end:])[0])  # type: ignore[index]
     return start, end, "".join(parts)
@@ -80,7 +81,8 @@ def _one_a_line(file: File, old: list[Node], new: Sequence[Item], tails: list[st
         index = old.index(node) if node else -1
         head = file.between(starts[index], node.start_byte) if node else file.indent(old[0].start_byte)
         tail = re.sub(r"^[ \t]*,", "", tails[index]) if node else "\n"
-        lines.append(head + text + "," * (slot < len(new) - 1 or (last_comma and not text.startswith("..."))) + tail)
+        has_comma = slot < len(new) - 1 or (last_comma and not text.startswith("..."))
+        lines.append(head + text + ("," if has_comma else "") + tail)
     return starts[0], ends[-1], "".join(lines)
 
 
@@ -114,10 +116,20 @@ def cut(file: File, start: int, end: int) -> Edit:
     return start - min(above, below), end, ""
 
 
-def without_statement(file: File, node: Node) -> Edit:
-    if has_own_lines(file, node):
-        return cut(file, file.line_start(node.start_byte), file.line_end(node.end_byte))
-    return node.start_byte, node.end_byte + len(re.match(rb"[ \t]*;?[ \t]*", file.data[node.end_byte :])[0]), ""  # type: ignore[index]
+def without_statements(file: File, nodes: Iterable[Node]) -> list[Edit]:
+    """Statements with nothing but blank lines between them are cut as one."""
+    edits: list[Edit] = []
+    spans: list[tuple[int, int]] = []
+    for node in sorted(nodes, key=lambda node: node.start_byte):
+        start, end = file.line_start(node.start_byte), file.line_end(node.end_byte)
+        if not has_own_lines(file, node):
+            rest = file.data[node.end_byte : end]
+            edits.append((node.start_byte, end - len(re.sub(rb"^[ \t]*;?[ \t]*", b"", rest)), ""))
+        elif spans and not file.between(spans[-1][1], start).strip():
+            spans[-1] = spans[-1][0], end
+        else:
+            spans.append((start, end))
+    return edits + [cut(file, *span) for span in spans]
 
 
 def inserted(file: File, offset: int, text: str, blank_before: int = 0, blank_after: int = 0) -> Edit:

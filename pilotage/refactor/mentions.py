@@ -1,162 +1,182 @@
-"""Names in strings, comments and docs: full paths are rewritten, and the rest are listed."""
+"""Leftovers that are found by a name's spelling, once a language has made the edits that it can prove."""
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from pilotage.refactor import patterns
-from pilotage.refactor.draft import Draft, File
-from pilotage.refactor.layout import ancestors
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.suffixes import SCRIPT
+from pilotage.refactor import texts
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File
+from pilotage.refactor.findings import Rank
+from pilotage.refactor.layout import ancestors, top_statement
+from pilotage.refactor.paths import module_word
+from pilotage.refactor.targets import Target
+from pilotage.refactor.texts import Kind
+from pilotage.tools.suffixes import COMPONENT, PYTHON_CODE, SCRIPT_CODE
 
-# These tell what was true at the time, or are generated, so they are never rewritten.
-_HISTORY = re.compile(
-    r"(^|/)(change(s|log)?|history|news|release[-_ ]?notes|whats[-_]?new)(\.(md|rst|txt|adoc))?$"
-    r"|(^|/)(changelog(\.d|s)?|\.changeset|releases|release[-_]?notes|whatsnew|newsfragments|[^/]*\.egg-info)/.*(md|rst|txt)$"
-    r"|\.(lock|po|map)$|-lock\.(json|yaml)$|(^|/)PKG-INFO$",
-    re.IGNORECASE,
-)
-_DOTTED = re.compile(rb"(?<![\w./-])[A-Za-z_]\w*(?:(?:\\{0,2}\.|:)[A-Za-z_]\w*)+")
-_PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
-_TEXT_NODES = ("string", "comment", "jsx_text")
-
-
-def is_history(path: str) -> bool:
-    """Package metadata is generated too, but its entry points are read at run time."""
-    return bool(_HISTORY.search(path)) and not path.endswith("/entry_points.txt")
-
-
-def is_text(file: File, offset: int) -> bool:
-    """Whether a place is not code: in a string, a comment, or a file that we do not parse."""
-    if not grammar_for(file.path):
-        return True
-    node = file.node_at(offset)
-    return "identifier" not in node.type and any(
-        kind in each.type for each in (node, *ancestors(node)) for kind in _TEXT_NODES
-    )
+_REASONS = {
+    Kind.HISTORY: "This tells of {} in the past.",
+    Kind.PROSE: "This mentions {}.",
+    Kind.EXAMPLE: "This example may be run as a doctest, and may use {}.",
+    Kind.SETTING: "This setting or script may name {}.",
+    Kind.LOADED: "This may import or patch {} by its name.",
+    Kind.NAME: "This string may be used to look up {}.",
+    Kind.STRING: "This string may be code that uses {}.",
+    Kind.MARKUP: "This markup may use {}.",
+    Kind.TEST_DATA: "This string or file of the tests may name {}.",
+    Kind.EXPECTED: "This expected value may rest on the name {}. If so, what the program prints or stores has changed.",
+}
+_SPECIFIER = re.compile(rb"""(from|import|[mM]ock\(|require\(|import\()\s*["'][^"']*$""")
 
 
-def dotted_paths(draft: Draft, word: str) -> Iterator[tuple[File, int, str]]:
-    """Each text such as `a.b.c` or `a.b:c` that has a word among its parts, with its offset."""
-    for file in draft.holders(word):
-        for start in [] if is_history(file.path) else sorted({file.line_start(at) for at in file.offsets(word)}):
-            for match in _DOTTED.finditer(file.data, start, file.line_end(start)):
-                if word in re.split(r"[.:\\]", text := match[0].decode()) and is_text(file, match.start()):
-                    yield file, match.start(), text
+@dataclass(frozen=True)
+class Mention:
+    """A word outside code, with what stands before it on its line and the bytes after it."""
+
+    file: File
+    offset: int
+    word: str
+    kind: Kind
+    before: bytes
+    after: bytes
+
+    @property
+    def is_distinctive(self) -> bool:
+        return bool(re.search(r"_|[a-z][A-Z]|\d", self.word))
+
+    @property
+    def is_quoted(self) -> bool:
+        return self.after[:1] in (b"'", b'"', b"`") and self.before.endswith(self.after[:1])
+
+    @property
+    def is_qualified(self) -> bool:
+        return bool(re.search(rb"[\w)\]}\\\"'][.:]$", self.before))
+
+    @property
+    def is_like_code(self) -> bool:
+        is_imported = re.search(rb"\bimport [\w, {(]*$", self.before)
+        is_followed = re.match(rb"[(`]|\\*\.\w", self.after)
+        return bool(self.is_quoted or self.is_qualified or is_imported or is_followed or self.before.endswith(b"/"))
+
+    def leave(self, draft: Draft, reason: str = "", new: str = "") -> None:
+        """Nothing is proposed for an expected value, which only a person should change, nor for the past."""
+        if self.kind in (Kind.HISTORY, Kind.PROSE):
+            rank = Rank.TEXT
+        elif self.kind == Kind.MARKUP and self.file.path in draft.touched:
+            rank = Rank.LIKELY
+        else:
+            rank = Rank.POSSIBLE if self.is_distinctive or self.is_qualified else Rank.UNLIKELY
+        proposed = "" if self.kind in (Kind.EXPECTED, Kind.HISTORY) else new
+        reason = f"{_REASONS[self.kind].format(self.word)} {reason}".strip()
+        draft.leave(self.file, self.offset, reason, rank, self.word, proposed)
 
 
-def rewrite_dotted(draft: Draft, word: str, rewrite: Callable[[File, int, str], str | None]) -> None:
-    edits: dict[str, list[tuple[int, int, str]]] = {}
-    for file, offset, text in dotted_paths(draft, word):
-        plain = text.replace("\\", "")  # a regular expression escapes its dots
-        if (new := rewrite(file, offset, plain)) and new != plain:
-            if plain != text and text.endswith(word) and re.match(rb"[(\[.*+?{]|\\+w", file.data[offset + len(text) :]):
-                draft.mark(file, offset)  # the pattern may match longer names too
-                continue
-            new = new.replace(".", dot[0]) if (dot := re.search(r"\\+\.", text)) else new
-            edits.setdefault(file.path, []).append((offset, offset + len(text), new))
-            if file.path.endswith(_PACKAGING) and ":" in text:
-                draft.note(f"An entry point in {file.path} has changed, so install the package again.")
-    for path, each in edits.items():
-        draft.edit(path, each)
-    for file in (each for each in draft.holders(word) if not is_history(each.path)):
-        draft.edit(file.path, patterns.rewritten(file, word, partial(rewrite, file)))
+def after_rename(draft: Draft, target: Target, new: str, suffixes: tuple[str, ...], in_prose: bool) -> None:
+    prose: dict[str, list[int]] = {}
+    for each in _mentions(draft, target.word, suffixes):
+        if not _may_mean(draft, each, suffixes):
+            continue
+        if in_prose and each.kind == Kind.PROSE:
+            prose.setdefault(each.file.path, []).append(each.offset)
+        else:
+            each.leave(draft, new=new)
+    for path, offsets in prose.items():
+        draft.edit(path, [(at, at + len(target.word.encode()), new) for at in offsets])
+    _leave_built_names(draft, target.word, suffixes)
+    _leave_tags(draft, target.word, new)
 
 
-def rewrite_paths(draft: Draft, moves: Mapping[str, str], skip: tuple[str, ...] = ()) -> None:
-    """File paths in docs and configuration, whether from the root or from the file's own folder.
-
-    In files that end in `skip`, relative paths are imports, and are left to the code that understands those.
-    """
-    for source, target in moves.items():
-        for file in draft.holders(posixpath.basename(source)):
-            folder = posixpath.dirname(file.path)
-            spellings = {source: target}
-            if folder and not file.path.endswith(skip):
-                spellings[posixpath.relpath(source, folder)] = posixpath.relpath(target, folder)
-            edits = [
-                (match.start(1), match.end(1), new)
-                for old, new in spellings.items()
-                # A bare name is a word like any other, unless it has a suffix or stands in a path.
-                for match in re.finditer(_path_pattern(old, file.path.endswith(skip)), file.data)
-                if is_text(file, match.start(1)) and not is_history(file.path)
-            ]
-            draft.edit(file.path, {edit[1]: edit for edit in sorted(edits, reverse=True)}.values())
+def after_signature_change(draft: Draft, function: Target, suffixes: tuple[str, ...]) -> None:
+    for each in _mentions(draft, function.short_name, suffixes):
+        is_called = each.after.startswith(b"(")
+        if each.kind in (Kind.PROSE, Kind.HISTORY, Kind.EXAMPLE, Kind.EXPECTED):
+            counts = is_called or (each.kind == Kind.EXPECTED and each.is_quoted)
+        else:
+            is_use = is_called or each.is_quoted or each.is_qualified or each.file.path.endswith(COMPONENT)
+            counts = is_use and _may_mean(draft, each, suffixes) and not _only_names(each)
+        if counts:
+            each.leave(draft, "A call from there still has the old arguments.")
+    _leave_built_names(draft, function.short_name, suffixes)
 
 
-def _path_pattern(path: str, from_root_only: bool) -> bytes:
-    lead = rb"(?<![\w./@-])" + (b"" if from_root_only else rb"(?:\./)?")
-    end = rb"(?![\w-]|\.\w)" if "/" in path or "." in path else rb"(?=/)"
-    return lead + b"(" + re.escape(path.encode("utf-8", "surrogateescape")) + b")" + end
+def after_file_move(draft: Draft, source: str, target: str) -> None:
+    word, new = module_word(source), module_word(target)
+    folder = re.escape(posixpath.basename(posixpath.dirname(target)).encode("utf-8", "surrogateescape"))
+    is_python = source.endswith(PYTHON_CODE) or f"{source}/__init__.py" in draft.original
+    for each in _mentions(draft, word, (".py",) if is_python else SCRIPT_CODE):
+        is_mended = word == new and folder and re.search(rb"\b%s([./]| import )$" % folder, each.before)
+        if is_mended or (each.file.path.endswith(SCRIPT_CODE) and _SPECIFIER.search(each.before)):
+            continue
+        is_path = each.before.endswith(b"/") or re.match(rb"/|\.\w{1,6}\b(?![(.])", each.after)
+        if is_path or ((is_python or each.kind == Kind.PROSE) and _may_mean(draft, each, PYTHON_CODE)):
+            each.leave(draft, f"That is now {target}.", new if new != word else "")
 
 
-def list_leftovers(draft: Draft, word: str, calls_only: bool = False, but: str = "") -> None:
-    """Mark where a word still stands outside code. An everyday word counts only where it is written like code.
-
-    A capitalised one also counts in a one-line string, which may hold what is printed from a class's name.
-    Where the text before the word shows that the path `but` is meant, it is no leftover.
-    """
-    everyday, folder = (
-        not re.search(r"_|[a-z][A-Z]|\d", word),
-        re.escape(posixpath.dirname(but).rpartition("/")[2].encode()),
-    )
-    for file in draft.holders(word):
-        for offset in file.offsets(word):
-            before, after = file.data[file.line_start(offset) : offset], file.data[offset + len(word.encode()) :][:2]
-            like_code = before.endswith((b"`", b".", b"/", b"'", b'"')) or re.match(rb"[(`]|\.\w", after)
-            in_example = re.match(rb"\s*(>>>|from .* import|import )", before)
-            is_printed = everyday and word[0].isupper() and _in_short_string(file, offset)
-            is_whole = after[:1] in (b"'", b'"') and before.endswith(after[:1]) and not everyday
-            is_named = like_code or in_example or is_printed or not everyday
-            counts = after.startswith(b"(") or is_whole if calls_only else is_named
-            is_mended = but and (
-                (folder and re.search(rb"\b%s([./]| import )$" % folder, before)) or _is_specifier(file, before)
-            )
-            if counts and not is_mended and is_text(file, offset):
-                draft.mark(file, offset)
-
-
-def _in_short_string(file: File, offset: int) -> bool:
-    strings = (
-        (each for each in ancestors(file.node_at(offset)) if each.type == "string") if grammar_for(file.path) else ()
-    )
-    return any(not file.between(each.start_byte, each.start_byte + 3).endswith(('"""', "'''")) for each in strings)
-
-
-def _is_specifier(file: File, before: bytes) -> bool:
-    return file.path.endswith(SCRIPT) and bool(
-        re.search(rb"""(from|import|[mM]ock\(|require\(|import\()\s*["'][^"']*$""", before)
-    )
-
-
-def list_stale_homes(draft: Draft, names: list[str], module: str) -> None:
-    """Mark the lines of text that still name a moved symbol together with its old module."""
+def after_symbol_move(draft: Draft, names: list[str], source: str, suffixes: tuple[str, ...]) -> None:
+    """Texts that still name a symbol together with its old module, as a pattern or generated code may."""
+    module = re.escape(module_word(source).encode("utf-8", "surrogateescape"))
+    pattern = re.compile(rb"\b%s(\\*\.(\([?:\w|]*|\)\?)?|:| import .*)$" % module)
     for name in names:
-        for file in draft.holders(name):
-            for offset in file.offsets(name):
-                before = file.data[file.line_start(offset) : offset]
-                if re.search(
-                    rb"\b%s(\\*\.(\([?:\w|]*|\)\?)?|:| import .*)$" % re.escape(module.encode()), before
-                ) and is_text(file, offset):
-                    draft.mark(file, offset)
+        for each in _mentions(draft, name, suffixes):
+            if pattern.search(each.before):
+                each.leave(draft, f"It has left {source}.")
 
 
-def list_built_names(draft: Draft, word: str, suffixes: tuple[str, ...]) -> None:
-    """Mark strings from which a name such as `visit_Name` may be put together at run time."""
-    for prefix in {word[: match.end()] for match in re.finditer(r"(?<=\w\w)_(?=\w)", word)}:
-        pattern = re.compile(rb"""["'`]%s(?:["'`{%%]|\$\{)""" % re.escape(prefix.encode()))
-        for file in draft.holders(prefix, suffixes):
-            for match in pattern.finditer(file.data):
-                draft.mark(file, match.start())
-                draft.note(
-                    f"{file.place(match.start())} builds names that start with {prefix}, so it may look this one up."
-                )
+def _mentions(draft: Draft, word: str, suffixes: tuple[str, ...]) -> Iterator[Mention]:
+    """On the way, it leaves the code that a syntax error kept from being read."""
+    for file in draft.holders(word):
+        for start in file.offsets(word):
+            end = start + len(word.encode("utf-8", "surrogateescape"))
+            if (kind := texts.kind_at(draft, file, start, end)) != Kind.CODE:
+                yield Mention(file, start, word, kind, file.line_before(start), file.data[end : end + 12])
+            elif file.path.endswith(suffixes) and any(each.is_error for each in ancestors(file.node_at(start))):
+                draft.leave(file, start, f"A syntax error hides what this {word} means.", Rank.POSSIBLE)
 
 
-def note_unparsed(draft: Draft, word: str, suffixes: tuple[str, ...]) -> None:
-    """Files with a syntax error are edited where they can be read."""
-    for file in draft.holders(word, suffixes):
-        if grammar_for(file.path) and file.offsets(word) and file.root.has_error:
-            draft.note(f"{file.path} has a syntax error, so it may hold uses that were missed.")
+def _may_mean(draft: Draft, mention: Mention, suffixes: tuple[str, ...]) -> bool:
+    """An everyday word counts only where it is written like code, or as a class's name is when it is printed."""
+    file, kind = mention.file, mention.kind
+    if kind == Kind.MARKUP and file.path.endswith(COMPONENT):
+        return mention.is_qualified or bool(draft.original.file(draft.origins[file.path] or "").named(mention.word))
+    if mention.is_distinctive or kind == Kind.EXAMPLE:
+        return True
+    if kind in (Kind.PROSE, Kind.HISTORY):
+        return mention.is_like_code
+    if not file.path.endswith(suffixes):
+        return mention.is_qualified and not file.grammar
+    is_listed = re.search(rb"""["'](\w+,? )*$""", mention.before) and re.match(rb"""(,? \w+)*["']""", mention.after)
+    return mention.is_like_code or mention.word[0].isupper() or (bool(is_listed) and kind == Kind.STRING)
+
+
+def _only_names(mention: Mention) -> bool:
+    """Whether a string exports a function or asks if it is there, and so leads to no call."""
+    if not mention.file.path.endswith(PYTHON_CODE):
+        return False
+    is_export = mention.file.text(top_statement(mention.file.node_at(mention.offset))).startswith("__all__")
+    return is_export or bool(re.search(rb"hasattr\([^,]+, .$", mention.before))
+
+
+def _leave_built_names(draft: Draft, word: str, suffixes: tuple[str, ...]) -> None:
+    """Strings from which a name such as `visit_Name` or `onClick` may be put together, or by which it is picked."""
+    filler = r"""(?:\{|%s|\$\{|["'`]\s*\+)"""
+    patterns = {}
+    for at in (match.end() for match in re.finditer(r"(?<=[^\W_]{2})_(?=\w)", word)):
+        patterns[word[:at]] = rf"""["'`^]({re.escape(word[:at])})(?:["'`]|{filler})"""
+        patterns[word[at - 1 :]] = rf"""(?:\}}|%s|(?:\+|with\()\s*["'`])({re.escape(word[at - 1 :])})["'`]"""
+    for at in (match.end() for match in re.finditer(r"(?<=[a-z]{2})(?=[A-Z])", word)):
+        patterns[word[:at]] = rf"""["'`]({re.escape(word[:at])}){filler}"""
+    for part, pattern in patterns.items():
+        for file in draft.holders(part, suffixes):
+            for match in re.finditer(pattern.encode(), file.data):
+                if texts.kind_at(draft, file, *match.span(1)) not in (Kind.CODE, Kind.PROSE):
+                    reason = f"This builds or picks names with {part}, and so may reach {word}."
+                    draft.leave(file, match.start(1), reason, Rank.POSSIBLE)
+
+
+def _leave_tags(draft: Draft, word: str, new: str) -> None:
+    """Vue's markup may spell `MyButton` as `my-button`."""
+    old_tag, new_tag = (re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", each).lower() for each in (word, new))
+    for file in draft.holders(old_tag, (".vue",)) if "-" in old_tag else ():
+        for offset in filter(file.is_markup, file.offsets(old_tag)):
+            draft.leave(file, offset, _REASONS[Kind.MARKUP].format(word), Rank.POSSIBLE, old_tag, new_tag)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pilotage.refactor import layout
-from pilotage.refactor.draft import Draft, File
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File
+from pilotage.refactor.findings import Rank
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,9 @@ class Statement:
     early: set[str]
 
 
-def place(draft: Draft, home: File, source: File, cargo: list[Node], read: Callable[[File, Node], Statement]) -> int:
-    """The end of the module, unless it may run the cargo sooner, if only through its own functions."""
-    moved = [read(source, each) for each in cargo]
+def place(draft: Draft, home: File, source: File, code: list[Node], read: Callable[[File, Node], Statement]) -> int:
+    """The end of the module, unless it may run the moved code sooner, if only through its own functions."""
+    moved = [read(source, each) for each in code]
     names = {name for each in moved for name in each.defines}
     if not any(map(home.offsets, names)):
         return len(home.data)
@@ -33,7 +35,8 @@ def place(draft: Draft, home: File, source: File, cargo: list[Node], read: Calla
     first = next((each for each in users if each.node.start_byte >= ready or each.early & names), None)
     if users and users[0] is not first:
         name = min(users[0].early & leading)
-        draft.note(f"{home.path} uses {name} above what the moved code needs, and so may run that code too soon.")
+        reason = f"This uses {name} above what the moved code needs, and so may run that code too soon."
+        draft.leave(home, users[0].node.start_byte, reason, Rank.POSSIBLE)
     return layout.with_comments(home, first.node)[0] if first else len(home.data)
 
 

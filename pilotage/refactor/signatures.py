@@ -7,9 +7,6 @@ from fnmatch import fnmatchcase
 
 from pilotage.records.errors import ToolError
 
-# A function passed to one of these must be the very one that was passed before, so it cannot be wrapped.
-UNDOES = r"remove|delete|discard|disconnect|un(register|subscribe|bind|listen)|off$|index|includes$|has$|assert"
-
 
 @dataclass(frozen=True)
 class Request:

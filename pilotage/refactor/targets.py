@@ -2,8 +2,7 @@
 
 import difflib
 import re
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
@@ -11,7 +10,7 @@ from pilotage.refactor.draft import Draft
 from pilotage.tools import symbols, syntax
 from pilotage.tools.grammars import grammar_for
 from pilotage.tools.search import files
-from pilotage.tools.suffixes import PYTHON, C
+from pilotage.tools.suffixes import COMPONENT, PYTHON, C
 
 _MOST_CANDIDATES = 10
 
@@ -27,23 +26,16 @@ class Target:
 
     @property
     def word(self) -> str:
+        """The name that a rename changes."""
         return self.parameter or self.name.rpartition(".")[2]
 
+    @property
+    def short_name(self) -> str:
+        """The name by which it is called: for a constructor, that of its class."""
+        return re.sub(r"\.(__init__|constructor)$", "", self.name).rpartition(".")[2]
+
     def __str__(self) -> str:
-        return f"{self.path}:{self.name}" + f".{self.parameter}" * bool(self.parameter)
-
-
-class CycleError(ToolError):
-    """A move that would make an import cycle."""
-
-
-# Whether the definitions that moved symbols use come along, were tried and stay, or were not asked for.
-Helpers = Literal["along", "staying", "unasked"]
-
-
-def cycle_remedy(helpers: Helpers) -> str:
-    along = "Move the helpers along (helpers=True, or --helpers), or choose another target."
-    return along if helpers == "unasked" else "Choose another target."
+        return f"{self.path}:{self.name}" + (f".{self.parameter}" if self.parameter else "")
 
 
 def resolve(draft: Draft, symbol: str) -> Target:
@@ -62,8 +54,11 @@ def resolve(draft: Draft, symbol: str) -> Target:
 
 def _definitions(draft: Draft, path: str, name: str) -> list[Fragment]:
     within = set(files(draft.workspace, path))
-    holders = [(each.path, each.data) for each in draft.holders(name.rpartition(".")[2]) if each.path in within]
-    found = symbols.definitions_in(draft.workspace, holders, name)
+    holders = [each for each in draft.holders(name.rpartition(".")[2]) if each.path in within]
+    found = symbols.definitions_in(draft.workspace, [(each.path, each.data) for each in holders], name)
+    for file in (each for each in holders if each.path.endswith(COMPONENT)):
+        in_script = symbols.definitions_in(draft.workspace, [(f"{file.path}.ts", file.code)], name)
+        found += [replace(each, path=file.path) for each in in_script]
     if not found and path:  # in a language with no grammar, a server may still know it
         found = [
             Fragment(f.path, f.start, f.end, f.version, name)
@@ -84,13 +79,12 @@ def _only(draft: Draft, symbol: str, found: list[Fragment]) -> Target:
     found = [each for each in found if not (re.search(r"\.h\w*$", each.path) and each.name in headers)]
     if len(distinct := list({identity(each): each for each in reversed(found)}.values())[::-1]) > 1:
         listed = ", ".join(f"{each.path}:{each.name}" for each in distinct[:_MOST_CANDIDATES])
-        raise ToolError(f"{symbol} is ambiguous. Name one of: {listed}{', ...' * (len(distinct) > _MOST_CANDIDATES)}")
+        raise ToolError(f"{symbol} is ambiguous. Name one of: {listed}{', ...' if distinct[_MOST_CANDIDATES:] else ''}")
     first = distinct[0]
-    file, grammar = draft.file(first.path), grammar_for(first.path)
-    if grammar:
-        offset = next(
-            each.name_byte for each in syntax.outline(grammar, file.data).definitions if each.name == first.name
-        )
+    file = draft.file(first.path)
+    if file.grammar:
+        definitions = syntax.outline(file.grammar, file.code).definitions
+        offset = next(each.name_byte for each in definitions if each.name == first.name)
     else:
         offset = next(at for at in file.offsets(first.name.rpartition(".")[2]) if file.place(at) == first.place)
     return Target(first.path, first.name, offset)

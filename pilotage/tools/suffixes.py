@@ -3,6 +3,10 @@
 PYTHON = (".py", ".pyi")
 SCRIPT = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 C = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx")
+COMPONENT = (".vue", ".svelte", ".astro")
+# Besides modules, these have the files that hold such code among other things.
+PYTHON_CODE = (*PYTHON, ".ipynb")
+SCRIPT_CODE = (*SCRIPT, *COMPONENT)
 
 
 def family(path: str) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import re
 
 from pilotage.records.reports import Leftover, Report
 from pilotage.refactor import operations
+from pilotage.refactor.report import Refactoring
 from pilotage.tools import edits
 from pilotage.tools.unread import unread
 
@@ -25,9 +26,9 @@ def shop(repo, monkeypatch, user_settings):
     user_settings('checks = ["true"]')
     computed, real = [], operations.rename_symbol
 
-    def rename(workspace, servers, symbol, new, **options):
+    def rename(workspace, servers, symbol, new, *options):
         if ":Cart." not in symbol:
-            return real(workspace, servers, symbol, new, **options)
+            return real(workspace, servers, symbol, new, *options)
         computed.append(word := symbol.rpartition(".")[2])
         use, found = workspace.whole("use.py"), []
         for number, line in enumerate(workspace.text(use).split("\n"), 1):
@@ -37,7 +38,7 @@ def shop(repo, monkeypatch, user_settings):
             elif f'"{word}"' in line:
                 found.append(Leftover(*place, "a string that may name it"))
         report = Report(f"Renamed {symbol} to {new}.", (), tuple(found), tuple(unread(workspace, [word])))
-        return operations.Refactoring(edits.replace(workspace, [workspace.whole("cart.py")], word, new), report)
+        return Refactoring(edits.replace(workspace, [workspace.whole("cart.py")], word, new), report)
 
     monkeypatch.setattr(operations, "rename_symbol", rename)
     return computed

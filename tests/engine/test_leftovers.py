@@ -15,6 +15,7 @@ from pilotage.places import home
 from pilotage.records.commands import Start
 from pilotage.records.reports import Leftover, Report
 from pilotage.refactor import operations
+from pilotage.refactor.report import Refactoring
 from pilotage.tools import edits
 from tests.engine.leftover_shop import RENAME, USE, plan, shop
 
@@ -198,7 +199,7 @@ def test_a_link_is_kept_from_the_coder_and_its_suggestion_or_a_notebooks_can_be_
             Leftover("latest", 1, 1, link, "", "code", "a link to it", "basket.py"),
             Leftover("n.ipynb", 2, 2, cells, "", "code", "a string", "load('basket')"),
         )
-        return operations.Refactoring(edits.write(workspace, "basket.py", "", {}), Report("Moved.", (), found))
+        return Refactoring(edits.write(workspace, "basket.py", "", {}), Report("Moved.", (), found))
 
     cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": 7, "source": ["load('cart')"]}
     repo["n.ipynb"] = notebook = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})

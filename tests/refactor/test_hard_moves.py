@@ -52,15 +52,13 @@ def test_a_key_in_a_type_is_not_needed_while_a_module_loads(refactor):
 
 def test_a_patch_that_now_precedes_the_moved_code_is_pointed_out(refactor):
     source = "class Base: pass\nclass Moved(Base): pass\nBase.__init_subclass__ = forbid\n"
-    assert "in a.py ran after the moved code" in refactor({"a.py": source}, 'move_symbols("Moved", "b.py")').summary
+    assert "ran after the moved code" in refactor({"a.py": source}, 'move_symbols("Moved", "b.py")').reasons
 
 
-def test_entry_points_and_patterns_follow_a_module(refactor):
+def test_entry_points_follow_a_module(refactor):
     texts = {
         "pyproject.toml": '[project.scripts]\ngo = "pkg.OLD:main"\n',
         "pkg.egg-info/entry_points.txt": "go = pkg.OLD:main\n",
-        "test.py": 'SHOWN = r"<pkg\\.OLD\\.(A|B) object"\n',
-        "plain.py": 'SHOWN = "(pkg\\\\.OLD\\\\.)?A"\n',
     }
     files = {path: each.replace("OLD", "old") for path, each in texts.items()}
     done = refactor(files | {"pkg/__init__.py": "", "pkg/old.py": ""}, 'move_file("pkg/old.py", "pkg/new.py")')
@@ -68,7 +66,7 @@ def test_entry_points_and_patterns_follow_a_module(refactor):
     assert "install the package again" in done.summary
 
 
-def test_a_pattern_that_matches_longer_names_too_is_only_listed(refactor):
+def test_a_pattern_that_names_the_old_module_is_left(refactor):
     files = {"a.py": "def main(): pass\ndef main_loop(): pass\n", "test.py": 'SHOWN = r"a\\.main.*"\n'}
     done = refactor(files, 'move_symbols("main", "b.py")')
     assert ("test.py" in done.files, done.leftovers) == (False, ["test.py:1"])
@@ -85,7 +83,7 @@ def test_code_that_no_longer_loads_on_demand_is_pointed_out(refactor):
         "p/a.py": "def g():\n    from .slow import f\n    f()\n",
         "p/slow.py": "import decimal\ndef f(): return decimal\nX = 1\n",
     }
-    assert "p/__init__.py now also loads decimal" in refactor(files, 'move_symbols("f", "p/a.py")').summary
+    assert "now also loads decimal" in refactor(files, 'move_symbols("f", "p/a.py")').reasons
 
 
 def test_an_import_is_not_deferred_into_a_function_that_another_module_calls_while_loading(refactor):
@@ -97,37 +95,17 @@ def test_an_import_is_not_deferred_into_a_function_that_another_module_calls_whi
     assert "import cycle:" in refactor(files, 'move_symbols("TABLE", "b.py", helpers=True)').summary
 
 
-@pytest.mark.parametrize(
-    ("before", "plan", "after"),
-    [
-        (r"a\.(A|B)", 'move_symbols("B", "b.py")', r"(a\.A|b\.B)"),
-        (r"a\\.(?:A|B)", 'rename_symbol("B", "C")', r"a\\.(?:A|C)"),
-        (r"(a\.)?B", 'move_symbols("B", "b.py")', r"(b\.)?B"),
-        (r"other\.(A|B)", 'rename_symbol("B", "C")', r"other\.(A|B)"),
-    ],
-)
-def test_a_path_is_followed_through_the_groups_of_a_pattern(repo, refactor, before, plan, after):
-    refactor({"a.py": "class A: pass\nclass B: pass\n", "test.py": f'SHOWN = r"<{before}>"\n'}, plan)
-    assert repo["test.py"] == f'SHOWN = r"<{after}>"\n'
-
-
 def runs(repo, code):
     return not subprocess.run([sys.executable, "-B", "-c", code], cwd=repo.root, check=False).returncode
 
 
 @pytest.mark.parametrize(
-    ("head", "imported"),
-    [
-        ("from decimal import Decimal as int", "from decimal import Decimal as int_"),
-        ("int = float", "from a import int as int_"),
-        ("", "from builtins import int as int_"),
-    ],
+    ("source", "target"),
+    [("int = float", "def int(): pass"), ("", "def int(): pass"), ("from decimal import Decimal as int", "N = int()")],
 )
-def test_a_needed_name_that_is_taken_in_the_target_is_imported_under_another(repo, refactor, head, imported):
-    files = {"a.py": f"{head}\ndef f(x: 'int'): return int(x)\n", "b.py": "def int(): pass\n"}
-    done = refactor(files, 'move_symbols("f", "b.py")')
-    assert imported in done.files["b.py"] and "def f(x: 'int_'): return int_(x)" in done.files["b.py"]
-    assert "imports its own as int_" in done.summary and runs(repo, "import b; assert b.f('2') == 2")
+def test_a_needed_name_that_means_something_else_in_the_target_is_refused(refactor, source, target):
+    files = {"a.py": f"{source}\ndef f(x): return int(x)\n", "b.py": f"{target}\n"}
+    assert "int means something else at b.py:1" in refactor(files, 'move_symbols("f", "b.py")').summary
 
 
 @pytest.mark.parametrize(("decorator", "is_untied"), [("", True), ("@route\n", False)])
@@ -147,8 +125,7 @@ def test_a_module_that_comes_to_load_with_its_package_is_named_with_its_librarie
         "p/a.py": "def f(): pass\nX = 1\n",
         "p/extra.py": "import decimal\n",
     }
-    summary = refactor(files, 'move_symbols("f", "p/extra.py")').summary
-    assert "Importing p/__init__.py now also loads p/extra.py, decimal." in summary
+    assert "now also loads p/extra.py, decimal." in refactor(files, 'move_symbols("f", "p/extra.py")').reasons
 
 
 PACKAGE = {"p/__init__.py": "", "p/sub/__init__.py": "from .leaf import Leaf\n", "p/sub/base.py": "class Base: pass\n"}
@@ -164,13 +141,14 @@ def test_a_cycle_that_a_moved_file_makes_is_untied(repo, refactor):
     assert "p/core.py imports Bad inside" in done.summary and runs(repo, "import p.core") and runs(repo, "import p.sub")
 
 
-@pytest.mark.parametrize(("user", "outcome"), [("p.sub", "before the others in this"), ("p.sub.leaf", "import cycle:")])
+@pytest.mark.parametrize(("user", "outcome"), [("p.sub", "before the others in its"), ("p.sub.leaf", "import cycle:")])
 def test_a_moved_file_that_cannot_be_imported_first_is_refused_only_if_something_does(refactor, user, outcome):
     files = {
         "p/sub/leaf.py": "from .base import Base\nclass Leaf(Base): pass\n",
         "use.py": f"from {user} import Leaf\n",
     }
-    assert outcome in refactor(PACKAGE | files, 'move_file("p/sub/leaf.py", "p/leaf.py")').summary
+    done = refactor(PACKAGE | files, 'move_file("p/sub/leaf.py", "p/leaf.py")')
+    assert outcome in done.summary + done.reasons
 
 
 RUN_SOONER = {
@@ -195,7 +173,7 @@ def test_a_moved_constant_stands_above_a_call_that_reads_it(repo, refactor):
 def test_moved_code_stays_below_what_it_runs_and_the_doubt_is_told(repo, refactor):
     home = "def make(): return Later()\ndef g():\n    from a import X\n    return X\nALL = [g]\nclass Later: pass\n"
     files = {"a.py": "from b import make\nX = make()\nY = 2\n", "b.py": home}
-    assert "b.py uses g above" in refactor(files, 'move_symbols("X", "b.py")').summary and runs(repo, "import b")
+    assert "uses g above" in refactor(files, 'move_symbols("X", "b.py")').reasons and runs(repo, "import b")
 
 
 def test_a_local_does_not_hide_the_module_through_which_a_moved_name_is_reached(repo, refactor):

@@ -52,7 +52,7 @@ def test_an_import_that_is_needed_at_once_or_patched_cannot_wait(refactor, files
 @pytest.mark.parametrize("demand", ["assert ON_WINDOWS", "import numpy"])
 def test_a_target_that_may_not_load_everywhere_is_pointed_out(refactor, demand):
     done = refactor({"a.py": "def f(): pass\ndef g(): pass\n", "b.py": f"{demand}\n"}, MOVE)
-    assert f"must get past its `{demand}`" in done.summary
+    assert done.leftovers == ["b.py:1"] and "must get past this line" in done.reasons
 
 
 def test_what_fills_in_a_moved_object_comes_along(refactor):
@@ -61,7 +61,15 @@ def test_what_fills_in_a_moved_object_comes_along(refactor):
 
 
 def test_what_fills_it_in_from_the_old_module_stays_and_is_pointed_out(refactor):
-    assert "`f['x'] = g` stays in a.py" in refactor({"a.py": "f = {}\ndef g(): pass\nf['x'] = g\n"}, MOVE).summary
+    assert "sets up moved code" in refactor({"a.py": "f = {}\ndef g(): pass\nf['x'] = g\n"}, MOVE).reasons
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"), [("@route\ndef f(): pass", "registers"), ("f = __name__", "was that of")]
+)
+def test_code_that_depends_on_its_module_is_left(refactor, source, reason):
+    done = refactor({"a.py": f"{source}\ndef g(): pass\n"}, MOVE)
+    assert done.leftovers == ["b.py:1"] and reason in done.reasons
 
 
 def test_a_module_that_is_loaded_on_demand_is_not_made_to_load_with_its_package(refactor):
@@ -89,16 +97,16 @@ def test_helpers_stay_if_only_they_would_make_a_cycle(repo, refactor):
     assert runs(repo, "import a") and runs(repo, "import b")
 
 
-@pytest.mark.parametrize(("extra", "module"), [("", "b"), ("b = 0\n", "b_module")])
-def test_a_name_that_others_assign_to_is_read_from_its_new_module(refactor, extra, module):
+@pytest.mark.parametrize(("extra", "use"), [("", "b.f"), ("b = 0\n", "f")])
+def test_a_name_that_others_assign_to_is_read_from_its_new_module(refactor, extra, use):
     files = {
         "p/__init__.py": "",
         "p/a.py": f"f = input\nh = 1\ndef g(): return f(h)\n{extra}",
         "p/t.py": "from . import a\na.f = print\n",
     }
     done = refactor(files, 'move_symbols(["f", "h"], "p/b.py")')
-    assert (f"return {module}.f(h)" in done.files["p/a.py"], "b.f = print" in done.files["p/t.py"]) == (True, True)
-    assert f"import b{' as b_module' * bool(extra)}\n" in done.files["p/a.py"]
+    assert (f"return {use}(h)" in done.files["p/a.py"], "b.f = print" in done.files["p/t.py"]) == (True, True)
+    assert ("Other files assign to f" in done.reasons) == bool(extra)
 
 
 def test_the_path_in_an_import_is_not_taken_for_a_use_of_its_package(repo, refactor):

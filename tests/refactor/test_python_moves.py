@@ -165,7 +165,7 @@ TWO = PACKAGE | {"pkg/old.py": "def f():\n    pass\n\n\ndef g():\n    pass\n"}
             "import pkg.old\n\npkg.old.f(), pkg.old.g()\n",
             "import pkg.base\nimport pkg.old\n\npkg.base.f(), pkg.old.g()\n",
         ),
-        ("import pkg.old as o\n\nbase = o.f()\n", "from pkg import base as base_module\n\nbase = base_module.f()\n"),
+        ("import pkg.old as o\n\nbase = o.f()\n", "import pkg.base\n\nbase = pkg.base.f()\n"),
         ("from pkg.old import *\n\nf()\n", "from pkg.base import f\nfrom pkg.old import *\n\nf()\n"),
         (
             'def t():\n    from pkg.old import f\n    patch("pkg.old.f")\n',
@@ -181,6 +181,13 @@ def test_importers_and_qualified_uses_follow_a_symbol(repo, refactor, before, af
         "pkg/base.py": "X = 1\n\n\ndef f():\n    pass\n",
     }
     assert imports_cleanly(repo)
+
+
+def test_imports_that_stand_apart_go_with_the_only_function_that_uses_them(refactor):
+    function = "def f():\n    return math.pi + X\n"
+    source = f"import math\n\nfrom .base import X\n\n\n{function}"
+    done = refactor(PACKAGE | {"pkg/old.py": f"{source}\n\nY = 2\n"}, 'move_symbols("f", "pkg/new.py")')
+    assert done.files == {"pkg/old.py": "Y = 2\n", "pkg/new.py": source}
 
 
 def test_a_re_export_can_stay_behind(refactor):
@@ -256,7 +263,7 @@ def test_a_patch_that_the_moved_code_no_longer_sees_is_pointed_out(refactor):
         "t.py": 'import a\npatch("a.sleep")\n',
     }
     done = refactor(files, 'move_symbols("f", "b.py")')
-    assert (done.leftovers, "no longer sees" in done.summary) == (["t.py:2"], True)
+    assert (done.leftovers, "no longer looks" in done.reasons) == (["t.py:2"], True)
 
 
 def test_the_projects_formatter_runs_on_files_that_it_left_alone_before(repo, refactor):

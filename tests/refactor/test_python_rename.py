@@ -1,7 +1,7 @@
 import pytest
 
 
-def test_r8_an_alias_keeps_its_name_the_import_changes_and_a_string_is_listed(refactor):
+def test_an_alias_keeps_its_name_the_import_changes_and_a_string_is_listed(refactor):
     done = refactor(
         {
             "lib.py": "def fetch_all():\n    pass\n",
@@ -16,11 +16,11 @@ def test_r8_an_alias_keeps_its_name_the_import_changes_and_a_string_is_listed(re
     assert (done.leftovers, done.broken) == (["app.py:4"], ["lib.fetch_all"])
 
 
-def test_r8_changing_nothing_is_an_error(refactor):
+def test_changing_nothing_is_an_error(refactor):
     assert "nothing would change" in refactor({"a.py": "def f(): pass\n"}, 'rename_symbol("f", "f")').summary
 
 
-def test_e10_a_form_feed_an_emoji_a_bom_and_a_legacy_byte_shift_nothing(repo, only_server):
+def test_a_form_feed_an_emoji_a_bom_and_a_legacy_byte_shift_nothing(repo, only_server):
     only_server("ty")
     source = b'\xef\xbb\xbfclass A:\r\n\x0c\r\n    def go(self): pass\r\n# \xf1\r\na = A()\r\nprint("\xf0\x9f\x98\x80\xf0\x9f\x98\x80", a.go())\r\n'
     repo["my a.py"] = source
@@ -40,7 +40,7 @@ def test_re_exports_all_qualified_uses_annotations_and_dotted_paths_follow(refac
     }
     done = refactor(files | {"CHANGELOG.md": "Added `pkg.Old`.\n"}, 'rename_symbol("Old", "New")')
     assert done.files == {path: text.replace("Old", "New") for path, text in files.items()}
-    assert done.leftovers == ["CHANGELOG.md:1"]
+    assert (done.leftovers, done.mentions) == ([], ["CHANGELOG.md:1"])
 
 
 def test_other_things_of_the_same_name_are_left_alone(refactor):
@@ -82,28 +82,18 @@ def test_a_method_goes_with_its_overrides_and_an_untyped_call_is_listed(refactor
         "kinds.py": SHAPES["kinds.py"].replace("area", "size"),
         "use.py": SHAPES["use.py"].replace("t.area", "t.size"),
     }
-    assert (done.leftovers, "by ty" in done.summary) == (["use.py:6"], True)
+    assert (done.leftovers, "by ty" in done.summary) == (["use.py:6", "land.py:2"], True)
 
 
 def test_with_no_server_tree_sitter_answers_and_says_so(refactor):
     done = refactor(SHAPES, 'rename_symbol("Shape.area", "size")', server=None)
     assert (set(done.files), "by tree-sitter" in done.summary) == ({"base.py", "kinds.py", "use.py"}, True)
-    assert done.leftovers == ["use.py:5", "use.py:6"]
+    assert done.leftovers == ["use.py:6", "land.py:2"]
 
 
 def test_leftovers_can_be_passed_to_replace(refactor):
-    done = refactor(SHAPES, 'replace(rename_symbol("Shape.area", "size").leftovers, "area", "size")')
+    done = refactor(SHAPES, 'replace(rename_symbol("Shape.area", "size").leftovers[:1], "area", "size")')
     assert "g.area()\n    x.size()" in done.files["use.py"]
-
-
-def test_an_untyped_call_follows_if_nothing_else_could_be_meant_and_the_report_says_so(refactor):
-    done = refactor(
-        {"a.py": "class Q:\n    def lock_rows(self): pass\ndef f(x): x.lock_rows()\n"},
-        'rename_symbol("lock_rows", "hold")',
-    )
-    assert ("x.hold()" in done.files["a.py"], "Untyped, but changed too" in done.summary, "a.py:3" in done.summary) == (
-        True,
-    ) * 3
 
 
 def test_a_field_goes_with_its_keyword_arguments_and_assignments(refactor):
@@ -118,14 +108,6 @@ def test_a_parameter_goes_with_its_keyword_arguments_and_its_docstring(refactor)
         done.files["a.py"]
         == 'def f(a, new=1):\n    """:param new: how old"""\n    return lambda: new\nf(1, new=2)\ndict(old=3)\n'
     )
-
-
-def test_a_name_that_may_be_built_at_run_time_is_pointed_out(refactor):
-    done = refactor(
-        {"a.py": 'class V:\n    def visit_if(self): pass\n    def go(self, n): getattr(self, f"visit_{n}")()\n'},
-        'rename_symbol("visit_if", "on_if")',
-    )
-    assert done.leftovers == ["a.py:2", "a.py:5"]  # the method, which keeps an alias, and the lookup
 
 
 @pytest.mark.parametrize(

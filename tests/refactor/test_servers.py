@@ -42,7 +42,7 @@ def spelt(files, name):
 
 
 @pytest.mark.parametrize("server", PROJECTS)
-def test_e10_each_server_finds_and_renames_a_method_twice_and_leaves_its_namesake(repo, refactor, server):
+def test_each_server_finds_and_renames_a_method_twice_and_leaves_its_namesake(repo, refactor, server):
     files = PROJECTS[server]
     plan = 'assert len(find_references("A.old")) == {}\nrename_symbol("A.old", "between")\nrename_symbol("A.between", "fresh")'
     done = refactor(spelt(files, "old"), plan.format(2 if server == "clangd" else 1), server)
@@ -79,18 +79,17 @@ def test_references_say_who_answered_and_keep_what_the_server_cannot_tell(repo, 
     assert (len(outcome.out.splitlines()), "by tree-sitter" in outcome.err) == (3, True)
 
 
-def test_with_no_server_a_unique_name_is_renamed_and_a_shared_one_refused(refactor):
-    files = spelt(PROJECTS["gopls"], "old")
-    assert "takes a language server" in refactor(files, 'rename_symbol("A.old", "fresh")', None).summary
-    done = refactor(files, 'rename_symbol("B", "C")', None)
-    assert (set(done.files), "No language server answered" in done.summary) == ({"a.go", "b.go"}, True)
+def test_with_no_server_only_the_definition_is_renamed(refactor):
+    done = refactor(spelt(PROJECTS["gopls"], "old"), 'rename_symbol("B", "C")', None)
+    assert (list(done.files), done.leftovers) == (["a.go"], ["a.go:8", "b.go:3"])
+    assert "No language server answered" in done.summary and "b C) int" in done.suggestions[1]
 
 
 def test_a_file_in_another_language_moves_as_far_as_its_server_goes(refactor):
     done = refactor(spelt(PROJECTS["rust-analyzer"], "old"), 'move_file("src/a.rs", "src/z.rs")', "rust-analyzer")
     assert done.files["src/lib.rs"].startswith("mod z;\npub fn f(a: z::A")
     done = refactor(spelt(PROJECTS["clangd"], "old"), 'move_file("a.hpp", "z.hpp")', None)
-    assert (done.files["c.cpp"].startswith('#include "z.hpp"'), "no language server" in done.summary) == (True, True)
+    assert (done.files["c.cpp"].startswith('#include "z.hpp"'), "No language server" in done.summary) == (True, True)
 
 
 def test_doctor_says_what_to_install(repo, user_settings):

@@ -53,10 +53,10 @@ import pytest
             "def f(\n    b,  # two\n    a,  # one\n    n=0,\n): pass",
         ),
         (
-            "class f:\n    def __init__(self, a): pass\n    @classmethod\n    def new(cls): return cls(1)\nclass B(f): pass\n"
+            "class f:\n    def __init__(self, a): pass\n    @classmethod\n    def new(cls): return cls(1)\n    def twin(self): type(self)(4)\nclass B(f): pass\n"
             "class C(f):\n    def __init__(self): super().__init__(2)\nB(3), C()",
             'add=["n"], values={"n": "9"}',
-            "class f:\n    def __init__(self, a, n): pass\n    @classmethod\n    def new(cls): return cls(1, 9)\nclass B(f): pass\n"
+            "class f:\n    def __init__(self, a, n): pass\n    @classmethod\n    def new(cls): return cls(1, 9)\n    def twin(self): type(self)(4, 9)\nclass B(f): pass\n"
             "class C(f):\n    def __init__(self): super().__init__(2, 9)\nB(3, 9), C()",
         ),
         (
@@ -100,15 +100,13 @@ def test_what_cannot_be_proved_is_listed(refactor):
         ('order=["b", "a"]', "not a valid parameter list"),
         ('rename={"a": "b"}', "two parameters named b"),
         ('rename={"a": "used"}', "used is taken"),
-        ('add=["used=1"]', "used is taken"),
+        ('add=["own=1"]', "own is taken"),
         ('add=["1 +"]', "is not a parameter"),
         ("", "Nothing would change"),
     ],
 )
 def test_a_bad_change_is_refused(refactor, change, reason):
-    assert (
-        reason in refactor({"a.py": "def f(a, b=1): return used\nf(1)\n"}, f'change_signature("f", {change})').summary
-    )
+    assert reason in refactor({"a.py": "def f(a, b=1): own = used\nf(1)\n"}, f'change_signature("f", {change})').summary
 
 
 @pytest.mark.parametrize(
@@ -151,6 +149,46 @@ def test_a_bad_change_is_refused(refactor, change, reason):
 def test_typescript_definitions_and_calls_change_together(refactor, before, change, after):
     done = refactor({"a.ts": f"{before}\n"}, f'change_signature("f", {change})')
     assert done.files == {"a.ts": f"{after}\n"}, done.summary
+
+
+@pytest.mark.parametrize(("head", "leftovers"), [("", []), ("log = print\n", ["a.py:3"])])
+def test_a_body_may_use_a_parameter_before_it_is_added(refactor, head, leftovers):
+    plan = 'replace(read("a.py"), "pass", "log(a)")\nchange_signature("f", add=["log"], values={"log": "repr"})'
+    done = refactor({"a.py": f"{head}def f(a):\n    pass\nf(1)\n"}, plan)
+    assert (done.files["a.py"], done.leftovers) == (f"{head}def f(a, log):\n    log(a)\nf(1, repr)\n", leftovers)
+
+
+@pytest.mark.parametrize(
+    ("before", "change", "after"),
+    [
+        (
+            "function f(x: 1, b: 2): 1;\nfunction f(a, b) {}",
+            'rename={"x": "z"}, order=["b", "z"]',
+            "function f(b: 2, z: 1): 1;\nfunction f(b, z) {}",
+        ),
+        (
+            "function f(x: 1, y: 2): 1;\nfunction f(...a: any[]) {}",
+            'add=["n: N"], order=["n", "x", "y"]',
+            "function f(n: N, x: 1, y: 2): 1;\nfunction f(n: N, ...a: any[]) {}",
+        ),
+        (
+            "function f(a: A): 1;\nfunction f(a: A, b?: () => B) {}\nf(1);",
+            'order=["b", "a"]',
+            "function f(b: undefined, a: A): 1;\nfunction f(b: (() => B) | undefined, a: A) {}\nf(undefined, 1);",
+        ),
+        ("function f() { log(); }", 'add=["log"]', "function f(log) { log(); }"),
+    ],
+)
+def test_typescript_overloads_that_differ_change_by_place(refactor, before, change, after):
+    assert refactor({"a.ts": f"{before}\n"}, f'change_signature("f", {change})').files == {"a.ts": f"{after}\n"}
+
+
+def test_a_call_fits_the_definition_that_it_reaches_where_an_override_has_another_order(refactor):
+    source = (
+        "class A:\n    def f(self, b, a): pass\nclass B(A):\n    def f(self, a, b=0): pass\nA().f(1, 2), B().f(2)\n"
+    )
+    done = refactor({"a.py": source}, 'change_signature("B.f", add=["n"], order=["n", "a"], values={"n": "9"})')
+    assert "A().f(1, 9, 2), B().f(9, 2)" in done.files["a.py"]
 
 
 def test_a_typescript_method_changes_with_its_interface_and_leaves_namesakes(refactor):

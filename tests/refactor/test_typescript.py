@@ -161,7 +161,7 @@ def test_a_type_error_that_a_new_signature_brings_is_a_leftover(refactor, server
         "b.ts": "import { f } from './a';\nconst old: number = null as unknown as boolean;\nf(1);\n",
     }
     done = refactor(files, """change_signature("f", add=["y: number"], values={"y": "'2'"})""", server)
-    assert (done.leftovers, "sees a new error at b.ts:3" in done.summary) == (["b.ts:3"], True)
+    assert (done.leftovers, "sees a new error" in done.reasons) == (["b.ts:3"], True)
 
 
 def test_arguments_beyond_the_targets_parameters_are_kept(refactor):
@@ -188,3 +188,18 @@ def test_a_key_that_a_mapped_type_ties_to_a_member_is_unpacked_under_its_new_nam
     before = {path: each.replace("OLD", "old") for path, each in files.items()}
     done = refactor(before | {"tsconfig.json": "{}"}, 'rename_symbol("A.old", "fresh")', "tsc")
     assert "{ fresh: old } = f()" in done.files["b.ts"]
+
+
+def test_generic_call_signatures_need_no_semicolons(refactor):
+    source = "export type Old = 1\nexport interface I {\n  <A>(a: A): A\n  <A, B extends Old>(a: A, b: B): B\n}\n"
+    done = refactor({"a.ts": source}, 'rename_symbol("Old", "New")')
+    assert (done.files, "syntax error" in done.summary) == ({"a.ts": source.replace("Old", "New")}, False)
+
+
+@pytest.mark.parametrize(("use", "says"), [("() => f", "now import each other"), ("f", "import cycle")])
+def test_with_helpers_two_modules_may_import_each_other_for_use_in_functions(refactor, use, says):
+    files = {
+        "a.ts": f"export const f = 1;\nexport const g = {use};\n",
+        "b.ts": "import { g } from './a';\nexport const h = () => g;\n",
+    }
+    assert says in refactor(files, 'move_symbols("f", "b.ts", helpers=True)').summary

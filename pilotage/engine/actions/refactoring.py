@@ -15,7 +15,7 @@ from pilotage.records.events import Refactored
 from pilotage.records.leftovers import Site
 from pilotage.records.policies import ToolCall
 from pilotage.records.reports import Report
-from pilotage.refactor.operations import Refactoring
+from pilotage.refactor.report import Refactoring
 from pilotage.tools.contents import tree_hash
 from pilotage.tools.grammars import grammar_for
 

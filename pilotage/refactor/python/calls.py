@@ -1,15 +1,15 @@
 """Reading a Python call, and fitting its arguments to a changed parameter list."""
 
+import re
 from dataclasses import dataclass
 from itertools import takewhile
 
 from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
-from pilotage.refactor.by_server import unsure
-from pilotage.refactor.draft import Draft, Edit, File
+from pilotage.refactor.files import Edit, File
 from pilotage.refactor.layout import Item, children, is_field, relist, renamed, spliced
-from pilotage.refactor.python import parameters, scopes
+from pilotage.refactor.python import decorators, parameters, scopes
 from pilotage.refactor.python.parameters import Parameter
 from pilotage.refactor.signatures import Request
 from pilotage.tools.syntax import text
@@ -17,14 +17,10 @@ from pilotage.tools.syntax import text
 
 @dataclass(frozen=True)
 class Call:
-    """`skipped` counts the parameters that the call fills unseen: 1 for `self` in `x.method()`.
-
-    `is_inside` is set for a call within one of the functions that change.
-    """
+    """`is_inside` is set for a call within one of the functions that change."""
 
     file: File
     arguments: Node
-    skipped: int
     is_inside: bool
 
     @property
@@ -45,13 +41,37 @@ def arguments_of(node: Node) -> Node | None:
     )
 
 
-def rewrite_call(
-    draft: Draft, call: Call, old: list[Parameter], new: list[Parameter], request: Request, edits: list[Edit]
-) -> None:
-    file, given = call.file, _Given(call, old, new)
+def may_call(use: Node, definition: Node) -> bool:
+    """False only if the use is a call that this method would reject."""
+    function, arguments = definition.parent, arguments_of(use)
+    if not (arguments and function and is_field(definition, "function_definition", "name")) or decorators.of(function):
+        return True
+    taken = parameters.read(function)
+    written = children(arguments) if arguments.type == "argument_list" else [arguments]
+    keywords, kinds = set(map(_keyword, written)) - {""}, {each.kind for each in taken}
+    plain = [each for each in written if each.type not in ("keyword_argument", "list_splat", "dictionary_splat")]
+    slots = [each for each in taken if each.kind in ("positional", "either")]
+    # On a class, the first argument is the object.
+    may_be_class = re.search(r"(cls|[ck]lass_*|\b[A-Z]\w*|\btype\(.*\))$", text(children(use.parent)[0])[-80:])
+    is_unbound = may_be_class or [text(each) for each in plain[:1]] == ["self"]
+    has_too_many = len(plain) > len(slots) - (0 if is_unbound else 1) and "star" not in kinds
+    if has_too_many or (keywords - {each.name for each in taken} and "stars" not in kinds):
+        return False
+    missing = [each for each in slots[1 + len(plain) :] if not each.has_default and each.name not in keywords]
+    return not missing or len(plain) + len(keywords) < len(written)
+
+
+def hides_arguments(call: Call, old: list[Parameter], new: list[Parameter], request: Request) -> bool:
+    """Whether `*args` or `**kwargs` may hold an argument that has to change."""
+    given = _Given(call, old, new)
     unseen = {*request.remove, *request.rename} - {*given.by_position, *map(_keyword, given.keywords)}
-    if (call.spreads and given.is_shifted) or (unseen and any(n.type == "dictionary_splat" for n in given.keywords)):
-        unsure(draft, file, call.arguments, "A call passes *args or **kwargs, whose contents may need the change too")
+    has_stars = any(node.type == "dictionary_splat" for node in given.keywords)
+    return (call.spreads and given.is_shifted) or (bool(unseen) and has_stars)
+
+
+def refitted(call: Call, old: list[Parameter], new: list[Parameter], request: Request, edits: list[Edit]) -> Edit:
+    """The edit to a call's arguments. It takes in those of the `edits` that lie inside them."""
+    file, given = call.file, _Given(call, old, new)
     items, named = _placed(call, given, new, request, edits)
     items += [(node, spliced(file, *node.byte_range, edits)) for node in given.surplus]
     kept = _kept_keywords(call, given, new, request, edits)
@@ -61,11 +81,10 @@ def rewrite_call(
     for node in given.written:  # edits inside an argument that is gone
         spliced(file, *node.byte_range, edits)
     if call.arguments.type != "generator_expression":
-        edits.append(relist(file, given.written, items, call.arguments.start_byte + 1))
-    elif [node for node, _ in items] == given.written and items[0][1][0] == "(":
-        edits.append(renamed(call.arguments, items[0][1]))
-    else:
-        edits.append(renamed(call.arguments, f"({', '.join(source for _, source in items)})"))
+        return relist(file, given.written, items, call.arguments.start_byte + 1)
+    if [node for node, _ in items] == given.written and items[0][1][0] == "(":
+        return renamed(call.arguments, items[0][1])
+    return renamed(call.arguments, f"({', '.join(source for _, source in items)})")
 
 
 class _Given:

@@ -5,16 +5,16 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import File
+from pilotage.refactor.files import File, Site
 from pilotage.refactor.layout import ancestors, children, is_field
-from pilotage.refactor.python import flows, scopes
+from pilotage.refactor.python import scopes
 from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.names import Names, Ref, attribute_owner, qualified
-from pilotage.tools.suffixes import PYTHON
+from pilotage.tools.suffixes import PYTHON_CODE
 from pilotage.tools.syntax import text, walk
 
-Site = tuple[File, Node]
 _MOST_ALIASES = 4
+_OWN = re.compile(r"(self|cls)|type\((self)\)|(self)\.__class__|super\([^()]*\)")
 
 
 class Classes:
@@ -60,18 +60,15 @@ class Classes:
                 self._lines[ref] = list(dict.fromkeys([ref, *(each for base in bases for each in self.line(base))]))
         return self._lines[ref]
 
-    def parents(self, ref: Ref) -> list[Ref]:
-        above = self.line(ref)[1:]
-        return [each for each in above if not any(each in self.line(other)[1:] for other in above)]
-
     def _bases(self, file: File, written: Node, depth: int = _MOST_ALIASES) -> set[Ref]:
         """A base may be a variable that is set to a class, here or in another module."""
         refs = set(self._names.of(file, written))
         if not depth or any(map(self.site, refs)):
             return refs
-        bound = [(file, each) for each in flows.reaching(file, written)] if written.type == "identifier" else []
-        bound += self._names.bound(refs)
-        values = ((holder, value) for holder, each in bound for value, inside in flows.bound_to(each) if not inside)
+        bound = [(file, written)] if written.type == "identifier" else []
+        values = (
+            (it, value) for it, each in bound + self._names.bound(refs) for value in scopes.sources(it, each) if value
+        )
         return {ref for site in values for ref in self._bases(*site, depth - 1) if self.site(ref)} or refs
 
     def heirs(self, ref: Ref) -> list[Ref]:
@@ -91,7 +88,7 @@ class Classes:
         """For each word, the files that have it among a class's bases under its own name or another."""
         index: dict[bytes, list[File]] = {}
         aliases: list[tuple[bytes, bytes]] = []
-        for file in self._names.draft.holders("class", PYTHON):
+        for file in self._names.draft.holders("class", PYTHON_CODE):
             heads = re.findall(rb"class\s+\w+([^:]*)", file.data)
             aliases += re.findall(rb"\n[ \t]*(\w+) = (?:\w+\.)*(_?[A-Z]\w*)\r?(?=\n)", file.data)
             for match in re.finditer(rb"as\s(?<=\sas\s)", file.data):
@@ -119,7 +116,7 @@ class Classes:
 
     def definer(self, file: File, node: Node) -> Ref | None:
         """The class to which an identifier gives a member, if it does."""
-        if in_class_body(node):
+        if scopes.role(node) == "binding" and next(scopes.scopes(node)).type == "class_definition":
             return self.ref(file, next(scopes.scopes(node)))
         return self.receiver(file, node) if is_assigned(node) else None
 
@@ -128,26 +125,33 @@ class Classes:
         owner = children(attribute.parent)[0] if attribute.type == "identifier" else attribute_owner(attribute)
         if not owner:
             return None
-        return self.own_class(file, owner, text(owner)) or self._class_of(file, owner)
+        return self.own_class(file, owner) or self.named(file, owner.children[0] if owner.type == "call" else owner)
 
-    def own_class(self, file: File, at: Node, written: str) -> Ref | None:
-        """The class that `self` and its kin stand for. A variable that is merely called `cls` may hold any."""
-        if not re.fullmatch(r"self|cls|super\([^()]*\)|type\(self\)|self\.__class__", written) and not _is_fresh(
-            file, at
-        ):
+    def own_class(self, file: File, node: Node) -> Ref | None:
+        """The class that `self` and its kin stand for. A variable that is merely called so may hold any."""
+        if not (match := _OWN.fullmatch(text(node))):
             return None
-        scope = scopes.scope_of(file, at, "cls") if written == "cls" else None
-        if scope and not _is_own_cls(file, scope):
+        name = match[1] or match[2] or match[3]
+        scope = scopes.scope_of(file, node, name) if name else None
+        if name and not (scope and _is_receiver(file, scope, name)):
             return None
-        around = next((each for each in ancestors(at) if each.type == "class_definition"), None)
+        around = next((each for each in ancestors(scope or node) if each.type == "class_definition"), None)
         return self.ref(file, around) if around else None
+
+    def named(self, file: File, node: Node) -> Ref | None:
+        """The class that a name or a dotted expression means."""
+        refs = self._names.of(file, node) if node.type != "subscript" else ()
+        return next(filter(self.site, sorted(refs)), None)
+
+    def instance_class(self, file: File, node: Node) -> Ref | None:
+        """The class of `self`, of a class's call, or of a variable that only ever holds one class."""
+        sources = scopes.sources(file, node) if node.type == "identifier" else [node]
+        written = (each and (each.children[0] if each.type in ("call", "type") else None) for each in sources)
+        found = {self.named(file, each) if each else None for each in written}
+        return self.own_class(file, node) or (found.pop() if len(found) == 1 else None)
 
     def has(self, ref: Ref, name: str) -> bool:
         return any(self.defines(each, name) for each in self.line(ref))
-
-    def origin(self, ref: Ref, name: str) -> Ref | None:
-        """The farthest base of a class that defines a member."""
-        return next((each for each in reversed(self.line(ref)) if self.defines(each, name)), None)
 
     def found(self, ref: Ref, name: str) -> list[Site]:
         """Where the nearest class that has a name in its body binds it."""
@@ -156,78 +160,29 @@ class Classes:
                 return [(file, node) for node in bound]
         return []
 
-    def on_self(self, ref: Ref, name: str) -> list[Site]:
-        """Each `self.name` in a class and in those that it inherits from."""
-        sites = filter(None, map(self.site, self.line(ref)))
-        return [(file, node) for file, owner in sites for node in _on_self(file, name).get(owner, ())]
-
-    def protocol(self, ref: Ref) -> list[str]:
-        """The methods that a class asks for, if it is a Protocol."""
-        file, node = self.site(ref) or (None, None)
-        if not (
-            node
-            and file
-            and re.search(r"\bProtocol\b", "".join(map(text, node.children_by_field_name("superclasses"))))
-        ):
-            return []
+    def meets(self, ref: Ref, interface: Ref) -> bool:
+        """Whether a class has all the public methods of a Protocol or of an abstract class."""
+        node = site[1] if (site := self.site(interface)) else None
+        bases = "".join(map(text, node.children_by_field_name("superclasses"))) if node else ""
+        if not node or not ("Protocol" in bases or "abstractmethod" in text(node)):
+            return False
         functions = (each for each in walk(node) if each.type == "function_definition")
-        return [text(name) for each in functions for name in each.children_by_field_name("name")]
-
-    def interface(self, ref: Ref) -> list[str]:
-        """The public methods of an abstract class."""
-        node = site[1] if (site := self.site(ref)) and "abstractmethod" in text(site[1]) else None
-        functions = (each for each in (walk(node) if node else ()) if each.type == "function_definition")
-        names = (text(name) for each in functions for name in each.children_by_field_name("name"))
-        return [name for name in names if not name.startswith("_")]
-
-    def forwards(self, ref: Ref) -> list[Site]:
-        """Each `x` for which a class's `__getattr__` has `getattr(x, name)`."""
-        return [
-            (file, children(call.children[1])[0])
-            for file, node in self.found(ref, "__getattr__")
-            for call in walk(node.parent or node)
-            if call.type == "call" and re.fullmatch(r"getattr\(.+, \w+\)", text(call))
-        ]
-
-    def _class_of(self, file: File, value: Node) -> Ref | None:
-        refs = self._names.of(file, value.children[0] if value.type == "call" else value)
-        return next((ref for ref in sorted(refs) if self.site(ref)), None)
+        wanted = (text(name) for each in functions for name in each.children_by_field_name("name"))
+        return all(self.has(ref, name) for name in wanted if not name.startswith("_"))
 
 
-def _on_self(file: File, name: str) -> dict[Node | None, list[Node]]:
-    if ("on self", name) not in file.memo:
-        found = file.memo["on self", name] = {}
-        for node in scopes.identifiers(file, name):
-            owner = children(node.parent)[0] if scopes.role(node) == "attribute" else None
-            if owner and (text(owner) in ("self", "cls") or _is_fresh(file, owner)):
-                around = next((each for each in ancestors(node) if each.type == "class_definition"), None)
-                found.setdefault(around, []).append(node)
-    return dict(file.memo["on self", name])
-
-
-def _is_fresh(file: File, variable: Node) -> bool:
-    """Whether it was set by `….__new__(cls)`, and so stands for `self`. What a metaclass makes is another class."""
-    if variable.type != "identifier" or b".__new__(" not in file.data or scopes.role(variable) != "use":
-        return False
-    if re.search(r"bases\b", "".join(map(text, next(scopes.scopes(variable)).children_by_field_name("parameters")))):
-        return False
-    values = [text(value) for each in flows.reaching(file, variable) for value, _ in flows.bound_to(each)]
-    return bool(values) and all(re.match(r"[\w.(), ]+\.__new__\(\s*cls\b", each) for each in values)
-
-
-def _is_own_cls(file: File, function: Node) -> bool:
-    bound = scopes.bindings(file, "cls")[function]
+def _is_receiver(file: File, function: Node, name: str) -> bool:
+    """Whether `self` or `cls` is the first parameter of a method, or is set to that object's class or a new one."""
+    bound = scopes.bindings(file, name)[function]
     first = children(function.child_by_field_name("parameters"))[:1]
     if first and first[0] in (bound[0], bound[0].parent):
-        return True
-    return all(re.fullmatch(r"cls = (type\(self\)|self\.__class__)", text(each.parent or each)) for each in bound)
+        return next(scopes.scopes(function)).type == "class_definition"
+    pattern = r"cls = (type\(self\)|self\.__class__)$|self = [\w.(), ]+\.__new__\(\s*cls\b"
+    return all(re.match(pattern, text(each.parent or each)) for each in bound)
 
 
 def is_assigned(node: Node) -> bool:
-    return (
-        bool(node.parent) and scopes.role(node) == "attribute" and is_field(node.parent or node, "assignment", "left")
-    )
-
-
-def in_class_body(node: Node) -> bool:
-    return scopes.role(node) == "binding" and next(scopes.scopes(node)).type == "class_definition"
+    """Whether an attribute is the target of an assignment, alone or among several."""
+    whole = node.parent if scopes.role(node) == "attribute" else None
+    is_unpacked = whole and whole.parent and whole.parent.type in ("pattern_list", "tuple_pattern", "list_pattern")
+    return bool(is_unpacked or (whole and is_field(whole, "assignment", "left")))

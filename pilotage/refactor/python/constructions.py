@@ -2,19 +2,18 @@
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import File
+from pilotage.refactor.files import File
+from pilotage.refactor.findings import Doubt, Rank, Uses
 from pilotage.refactor.layout import ancestors
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.calls import arguments_of, expression
 from pilotage.refactor.python.classes import Classes
-from pilotage.refactor.python.member_uses import Uses
 from pilotage.refactor.python.names import Names, Ref
 from pilotage.refactor.python.uses import uses_of
-from pilotage.tools.servers.pool import Servers
 from pilotage.tools.syntax import text
 
 
-def find(names: Names, servers: Servers, file: File, owner: Node) -> Uses:
+def find(names: Names, file: File, owner: Node) -> Uses:
     tree, uses = Classes(names), Uses()
     mine = tree.ref(file, owner)
 
@@ -22,19 +21,26 @@ def find(names: Names, servers: Servers, file: File, owner: Node) -> Uses:
         return next((ref for ref in line if tree.defines(ref, "__init__")), None) == mine
 
     for heir in filter(lambda heir: reaches(tree.line(heir)), tree.heirs(mine)):
-        found = uses_of(names, servers, heir, aliases=True)
-        uses.proven += [site for site in found.proven if arguments_of(site[1]) or _is_passed(site[1])]
-        uses.unproven += found.unproven
-    for word in ("__init__", "cls", "__class__"):
+        found = uses_of(names, heir, aliases=True)
+        uses.proven += [site for site in found.proven if arguments_of(site[1])]
+        reason = "The class is used here as a value, and whatever calls it still passes the old arguments."
+        uses.doubts += [Doubt(site, reason, Rank.POSSIBLE) for site in found.proven if _is_passed(site[1])]
+        uses.doubts += found.doubts
+    for word in ("__init__", "cls", "__class__", "type"):
         for heir in tree.heirs(mine):
             holder, body = tree.site(heir) or (file, owner)
-            for node in scopes.identifiers(holder, word):
+            for name in scopes.identifiers(holder, word):
+                node = name.parent if name.parent and text(name.parent) == "type(self)" else name
                 around = next((each for each in ancestors(node) if each.type == "class_definition"), None)
-                if around == body and arguments_of(node):
+                if around == body and arguments_of(node) and text(node) != "type":
                     explicit = tree.receiver(holder, node) if word == "__init__" else heir
                     is_super = text(node.parent or node).startswith("super(")
                     if explicit and reaches(tree.line(explicit)[is_super:]):
                         uses.proven.append((holder, node))
+    for site in tree.found(mine, "__new__"):
+        uses.doubts.append(
+            Doubt(site, "__new__ is given the same arguments as __init__, and is unchanged.", Rank.LIKELY)
+        )
     return uses
 
 

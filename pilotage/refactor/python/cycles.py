@@ -6,13 +6,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import Draft, File
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File
+from pilotage.refactor.language import CycleError
 from pilotage.refactor.layout import ancestors, top_statement
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.imports import Import, imports, is_guarded
 from pilotage.refactor.python.modules import Modules, key_of
-from pilotage.refactor.targets import CycleError
 from pilotage.tools.suffixes import PYTHON
+from pilotage.tools.syntax import text, walk
 
 _MOST_ENTRIES = 12
 
@@ -129,8 +131,13 @@ class Player:
             self._load(key := submodule)
         if key in self._reached and not any(each.type == "try_statement" for each in ancestors(entry.statement)):
             wanted: Iterable[str] = self._attributes(file, entry) if is_submodule or not spec.name else [spec.name]
-            for name in wanted:
+            for name in self._starred(file) if spec.name == "*" else wanted:
                 self._require(file, key, name)
+
+    def _starred(self, file: File) -> list[str]:
+        """The names that a file uses and does not bind."""
+        used = (node for node in walk(file.root) if node.type == "identifier" and scopes.role(node) == "use")
+        return list(dict.fromkeys(text(node) for node in used if not scopes.scope_of(file, node)))
 
     def _attributes(self, file: File, entry: Import) -> Iterator[str]:
         """What a file takes from a module while it is being imported itself."""

@@ -3,9 +3,10 @@
 from tree_sitter import Node
 
 from pilotage.refactor import layout
-from pilotage.refactor.draft import Draft, File
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File
 from pilotage.refactor.layout import children
-from pilotage.refactor.python import style
+from pilotage.refactor.python import import_style
 from pilotage.tools.syntax import text, walk
 
 
@@ -23,7 +24,7 @@ def remove_exports(draft: Draft, path: str, names: list[str]) -> None:
 def add_exports(draft: Draft, path: str, names: list[str], create: bool) -> None:
     """With `create`, a file that has no `__all__` gets one."""
     if create and names and not _lists(file := draft.file(path)):
-        draft.edit(path, [layout.inserted(file, style.after_imports(file), "__all__ = []\n", 1, 2)])
+        draft.edit(path, [layout.inserted(file, import_style.after_imports(file), "__all__ = []\n", 1, 2)])
     for name in names:
         if (lists := _lists(file := draft.file(path))) and name not in [
             text(i)[1:-1] for each in lists for i in children(each)
@@ -45,4 +46,4 @@ def _as_sequence(file: File, edit: tuple[int, int, str]) -> tuple[int, int, str]
     """A tuple of one needs its comma."""
     start, end, new = edit
     lone = new and "," not in new and file.data[end:].lstrip(b" \t\r\n")[:1] not in b",]"
-    return start, end, new + "," * bool(lone)
+    return start, end, f"{new}," if lone else new

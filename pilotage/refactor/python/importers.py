@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import Draft, Edit, File
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import Edit, File
 from pilotage.refactor.layout import children, renamed
-from pilotage.refactor.python import scopes, style
+from pilotage.refactor.python import import_style, scopes
 from pilotage.refactor.python.imports import Import, Spec, import_at, imports, restate
 from pilotage.refactor.python.modules import Modules, root_in
 from pilotage.refactor.python.names import Names, Ref
@@ -39,8 +40,8 @@ def mend(draft: Draft, move: Relocation, file: File, path: str) -> None:
     if changes or edits:
         draft.edit(path, restate(file, changes) + edits)
         for spec in needed:
-            style.add_import(draft, move.after, path, spec)
-        style.tidy(draft, path, file)
+            import_style.add_import(draft, move.after, path, spec)
+        import_style.tidy(draft, path, file)
 
 
 def _respelt(move: Relocation, file: File, path: str, spec: Spec) -> Spec:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import Edit, File
-from pilotage.refactor.layout import ancestors, children, has_own_lines, relist, renamed, without_statement
+from pilotage.refactor.files import Edit, File
+from pilotage.refactor.layout import ancestors, children, has_own_lines, relist, renamed, without_statements
 from pilotage.tools.syntax import text
 
 STATEMENTS = ("import_statement", "import_from_statement", "future_import_statement")
@@ -30,7 +30,7 @@ class Spec:
 
     @property
     def item(self) -> str:
-        return (self.name or self.module) + f" as {self.alias}" * bool(self.alias)
+        return (self.name or self.module) + (f" as {self.alias}" if self.alias else "")
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,16 @@ def restate(file: File, changes: Mapping[Import, Spec | None]) -> list[Edit]:
     touched = {each.statement for each in changes}
     gone = {each for each in touched if not any(changes.get(entry, entry.spec) for entry in entries(each))}
     edits = [edit for each in touched - gone for edit in _restated(file, each, changes)]
-    return edits + [edit for each in gone for edit in _removed(file, each, gone)]
+    for block in {each.parent for each in gone if each.parent and each.parent.type == "block"}:
+        if not gone.issuperset(inside := children(block)):
+            continue
+        gone -= set(inside)
+        around = block.parent
+        if around and is_guarded(inside[0]) and around.type == "if_statement" and around.children[-1] == block:
+            gone.add(around)
+        else:
+            edits.append((inside[0].start_byte, inside[-1].end_byte, "pass"))
+    return edits + without_statements(file, gone)
 
 
 def _restated(file: File, statement: Node, changes: Mapping[Import, Spec | None]) -> list[Edit]:
@@ -106,22 +115,12 @@ def _restated(file: File, statement: Node, changes: Mapping[Import, Spec | None]
             )
         ]
     edits = [relist(file, [each.node for each in old], [(node, spec.item) for node, spec in filled[0]])]
-    edits += [renamed(module, first.module)] if module else []
+    if module:
+        edits.append(renamed(module, first.module))
     end = file.line_end(statement.end_byte)
     # Whatever a linter was told about these names still holds for them.
     remark = file.between(statement.end_byte, end).rstrip() if "noqa" in file.between(statement.end_byte, end) else ""
     more = "".join(f"{file.indent(statement.start_byte)}{line}{remark}\n" for line in lines[1:])
-    return edits + [(end, end, "\n" * (not file.data[:end].endswith(b"\n")) + more)] * bool(more)
-
-
-def _removed(file: File, statement: Node, gone: set[Node]) -> list[Edit]:
-    """A block that loses all its statements is dealt with once, at the first."""
-    block = statement.parent
-    if not block or block.type != "block" or not gone.issuperset(children(block)):
-        return [without_statement(file, statement)]
-    if statement != children(block)[0]:
-        return []
-    around = block.parent
-    if around and is_guarded(statement) and around.type == "if_statement" and around.children[-1] == block:
-        return [without_statement(file, around)]
-    return [(statement.start_byte, children(block)[-1].end_byte, "pass")]
+    if more:
+        edits.append((end, end, more if file.data[:end].endswith(b"\n") else f"\n{more}"))
+    return edits

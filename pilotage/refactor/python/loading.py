@@ -6,11 +6,12 @@ from pathlib import PurePosixPath
 
 from pilotage.records.errors import ToolError
 from pilotage.refactor.draft import Draft
+from pilotage.refactor.findings import Rank
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.cycles import Player, eager_imports
 from pilotage.refactor.python.imports import imports
 from pilotage.refactor.python.modules import Modules, key_of
-from pilotage.tools.suffixes import PYTHON
+from pilotage.tools.suffixes import PYTHON_CODE
 
 _MOST_LISTED = 12
 
@@ -28,10 +29,11 @@ def check(draft: Draft, before: Draft, target: str) -> None:
             f"{target} is loaded only on demand, as at {place}, and the move would load it with {entry}. "
             "Choose another target, or import it there first."
         )
-    more = sorted(filter(None, map(modules.file, now - was))) + sorted(_libraries(draft, now) - _libraries(before, was))
-    if more:
-        listed = ", ".join(more[:_MOST_LISTED]) + " and more" * bool(more[_MOST_LISTED:])
-        draft.note(f"Importing {entry} now also loads {listed}.")
+    libraries = sorted(_libraries(draft, now) - _libraries(before, was))
+    files = sorted(filter(None, map(modules.file, now - was)))
+    if more := [path for path in files if before.file(path).data.strip()] + libraries:
+        listed = ", ".join(more[:_MOST_LISTED]) + (" and more" if more[_MOST_LISTED:] else "")
+        draft.leave(draft.file(entry), 0, f"Importing this package now also loads {listed}.", Rank.UNLIKELY)
 
 
 def _note_libraries(draft: Draft, before: Draft, target: str) -> None:
@@ -56,7 +58,9 @@ def _libraries(tree: Draft, keys: set[str]) -> set[str]:
 def _demand(tree: Draft, package: str, key: str) -> str:
     """The place where one of the package's functions imports a module."""
     modules = Modules(tree)
-    for file in (each for each in tree.holders(posixpath.basename(key), PYTHON) if each.path.startswith(f"{package}/")):
+    for file in (
+        each for each in tree.holders(posixpath.basename(key), PYTHON_CODE) if each.path.startswith(f"{package}/")
+    ):
         for each in (each for each in imports(file) if not scopes.runs_at_import(each.statement)):
             module = modules.resolve(file.path, each.spec.module)
             if module is not None and key in (module, posixpath.join(module, each.spec.name)):

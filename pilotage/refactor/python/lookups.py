@@ -1,101 +1,57 @@
-"""Members that are looked up by a name held in a variable, as in `getattr(self, name)`."""
+"""Code that reaches a Python name with no import or type: by a computed string, or by a class's own name."""
 
 import re
-from dataclasses import dataclass
 
-from tree_sitter import Node
-
-from pilotage.refactor.draft import Draft, File
-from pilotage.refactor.layout import ancestors, children, is_field
-from pilotage.refactor.python import scopes
-from pilotage.refactor.python.calls import arguments_of
-from pilotage.refactor.python.names import attribute_owner
-from pilotage.tools.suffixes import PYTHON
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import Site
+from pilotage.refactor.findings import Rank
+from pilotage.refactor.layout import children
+from pilotage.refactor.python import calls, scopes
+from pilotage.refactor.python.classes import Classes
+from pilotage.refactor.python.members import Member
+from pilotage.refactor.python.names import Names
+from pilotage.tools.suffixes import PYTHON_CODE
 from pilotage.tools.syntax import text
 
-WRAPPER_SUFFIX = "_as_before"
-_SEQUENCES = ("tuple", "list", "set", "expression_list")
+_PREFIX = re.compile(rb"""["'](\w+_)(?:["']\s*\+|%s["']|\{[^}\n]*\}["'])""")
+_OWN_NAME = re.compile(rb"(?:type\(self\)|self\.__class__|\bcls)\.__(?:qual)?name__")
 
 
-@dataclass(frozen=True)
-class Lookup:
-    """`owner` is the expression for the object, and `key` that for the name."""
-
-    owner: Node
-    key: Node
-
-
-def computed(file: File, words: tuple[str, ...] = ("getattr", "__getattribute__")) -> list[Lookup]:
-    found = []
-    for node in (node for word in words for node in scopes.identifiers(file, word)):
-        given = children(arguments_of(node))
-        if len(given) == 1 and scopes.role(node) == "attribute":  # bound, as in `self.__getattribute__(name)`
-            given.insert(0, children(node.parent)[0])
-        if len(given) > 1 and not re.fullmatch(rf"""["']\w*["']|.* \+ .{WRAPPER_SUFFIX}.""", text(given[1])):
-            found.append(Lookup(given[0], given[1]))
-    return found
+def leave_computed(draft: Draft, member: Member) -> None:
+    """Each `getattr(self, key)` in the member's classes, if the key is neither written out nor built from a prefix."""
+    lines = {base for owner in member.owners for base in member.tree.line(owner)}
+    for file in dict.fromkeys(site[0] for site in map(member.tree.site, sorted(lines)) if site):
+        for node in scopes.identifiers(file, "getattr") + scopes.identifiers(file, "__getattribute__"):
+            given = children(calls.arguments_of(node))
+            given = [children(node.parent)[0], *given] if scopes.role(node) == "attribute" else given
+            is_own = given[1:] and member.tree.own_class(file, given[0]) in lines
+            if is_own and not re.match(r"""\w?["']""", text(given[1])):
+                reason = f"This looks a member up by a computed name, which may be {member.name}."
+                draft.leave(file, node.start_byte, reason, Rank.UNLIKELY)
 
 
-def is_fed_to_one(file: File, string: Node) -> bool:
-    """Whether a loop or pytest's `parametrize` hands a string to a lookup."""
-    if not (fed := _variable_for(string)):
-        return False
-    variable, extent = fed
-    lookups = computed(file, ("getattr", "hasattr", "setattr", "delattr", "__getattribute__"))
-    return any(text(each.key) == variable and extent in ancestors(each.key) for each in lookups)
+def leave_joined(draft: Draft, member: Member, new: str) -> None:
+    """A field as a part of a longer name, as in Django's `owner__name`, and a private member as `_Class__name`."""
+    old, word = member.name, re.escape(member.name.encode())
+    pattern = rb"(?<=[^\W_])%s\b" % word if old.startswith("__") else rb"(?<=[^\W_]__)%s\b|\b%s(?=__\w)" % (word, word)
+    for file in member.names.draft.holders(old, PYTHON_CODE) if old.startswith("__") or not member.is_method() else ():
+        for match in re.finditer(pattern, file.data):
+            draft.leave(file, match.start(), f"This name may be put together from {old}.", Rank.UNLIKELY, old, new)
 
 
-def is_only_got(file: File, node: Node) -> bool:
-    """Whether a string's text is a name that goes to `getattr`, directly or through a variable, and nowhere else."""
-    if node.type != "string_content" or not (string := node.parent):
-        return False
-    keys = [string]
-    if fed := _variable_for(string):
-        named = (each for each in scopes.identifiers(file, fed[0]) if scopes.role(each) == "use")
-        keys = [each for each in named if fed[1] in ancestors(each)]
-    calls = (each.parent.prev_sibling if each.parent and attribute_owner(each) else None for each in keys)
-    return bool(keys) and all(each and text(each) == "getattr" for each in calls)
-
-
-def is_fed_with(file: File, lookup: Lookup, name: str) -> bool:
-    """Whether a lookup on another object takes the name from a written sequence, where a rename can follow it."""
-    strings = (node.parent for node in file.named(name) if node.type == "string_content" and node.parent)
-    return text(lookup.owner) != "self" and any(
-        text(lookup.key) == variable and extent in ancestors(lookup.key)
-        for variable, extent in filter(None, map(_variable_for, strings))
-    )
-
-
-def _variable_for(string: Node) -> tuple[str, Node] | None:
-    """The variable that takes an item of a written sequence, or of a row of one, and the code that sees it."""
-    for item in (string, string.parent):
-        items = item.parent if item else None
-        if not (item and items and items.parent and items.type in _SEQUENCES):
-            return None
-        holder, given = items.parent, children(items.parent)
-        if is_field(items, ("for_statement", "for_in_clause"), "right"):
-            variables, extent = given[0], holder if holder.type == "for_statement" else holder.parent
-        elif given[1:2] == [items] and holder.prev_sibling and text(holder.prev_sibling).endswith("parametrize"):
-            variables, extent = given[0], next((n for n in ancestors(holder) if n.type == "decorated_definition"), None)
-        else:
-            continue
-        row, names = [string] if item == string else children(item), re.findall(r"\w+", text(variables))
-        return (names[row.index(string)], extent) if extent and len(row) == len(names) else None
-    return None
-
-
-def may_find(draft: Draft, file: File, lookup: Lookup, name: str) -> bool:
-    """Whether a key is built with the start of the name, or may be a string that spells it all."""
-    function = next(scopes.scopes(lookup.key))
-    assigned = (each.parent for each in scopes.bindings(file, text(lookup.key)).get(function, ()))
-    keys = [lookup.key, *(side for each in assigned if each for side in each.children_by_field_name("right"))]
-    if any("__name__" in text(key) for key in keys) or name.startswith("__"):  # a class's name is followed exactly
-        return False
-    if prefixes := [match[1] for key in keys if (match := re.match(r"""f?["'](\w+)["'{%]""", text(key)))]:
-        return name.startswith(tuple(prefixes))
-    strings = (
-        node.parent for each in draft.holders(name, PYTHON) for node in each.named(name) if node.type != "identifier"
-    )
-    return any(
-        each and each.type == "string" and not attribute_owner(each) and not scopes.is_export(each) for each in strings
-    )
+def leave_class_name(draft: Draft, names: Names, site: Site, new: str) -> None:
+    """For a renamed class: where it reads its own name, and methods such as `visit_Name` that are found by it."""
+    tree, old = Classes(names), text(site[1].child_by_field_name("name") or site[1])
+    for file, node in filter(None, map(tree.site, tree.line(tree.ref(*site)))):
+        for match in _OWN_NAME.finditer(file.data, *node.byte_range):
+            function = next(scopes.scopes(file.node_at(match.start())))
+            is_told = text(function).startswith("def __repr__") or b"raise " in file.line_before(match.start())
+            reason = f"This reads the class's name, and now gives {new} in place of {old}."
+            draft.leave(file, match.start(), reason, Rank.TEXT if is_told else Rank.POSSIBLE)
+    builders = (file for file in names.draft.holders(".__name__", PYTHON_CODE) if b"getattr" in file.data)
+    for prefix in sorted({each.decode() for file in builders for each in _PREFIX.findall(file.data)}):
+        for was, now in {prefix + old: prefix + new, prefix + old.lower(): prefix + new.lower()}.items():
+            for file in names.draft.holders(was, PYTHON_CODE):
+                for node in scopes.identifiers(file, was):
+                    reason = f"{was} may be found by the name of the class, which is now {new}."
+                    draft.leave(file, node.start_byte, reason, Rank.LIKELY, was, now)

@@ -1,148 +1,91 @@
-"""The places that use a member: those that types prove, those that evidence points to, and those left open."""
+"""The places that use a member: those that scopes or types prove, and those in doubt."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+import sys
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import File
-from pilotage.refactor.layout import is_field
-from pilotage.refactor.python import flows, guesses, scopes
-from pilotage.refactor.python.classes import Site, in_class_body, is_assigned
-from pilotage.refactor.python.members import Member, Place, taken_from
-from pilotage.refactor.python.things import FOREIGN
-from pilotage.tools.suffixes import PYTHON
-
-Verdict = Literal["assumed", "disputed", "open"]
-# A plain word is telling once this many uses are traced to the member, or this many classes define it.
-_ATTESTED = 3
-# Rivals hardly count once this many uses were traced to the member for each one that was traced to them.
-_PREVAILING = 9
-
-
-@dataclass
-class Uses:
-    """`assumed` are untyped uses that can hardly mean anything else. `unproven` ones can.
-
-    `disputed` are those among the assumed that another class would accept too.
-    """
-
-    proven: list[Site] = field(default_factory=list)
-    assumed: list[Site] = field(default_factory=list)
-    unproven: list[Site] = field(default_factory=list)
-    disputed: list[Site] = field(default_factory=list)
-    by: str = ""
+from pilotage.refactor.files import File, Site
+from pilotage.refactor.findings import Doubt, Rank, Uses
+from pilotage.refactor.layout import children, is_field
+from pilotage.refactor.lsp import place_of
+from pilotage.refactor.python import calls, decorators, likelihood, parameters, scopes
+from pilotage.refactor.python.members import Member
+from pilotage.refactor.python.names import Ref
+from pilotage.tools.symbols import is_test
+from pilotage.tools.syntax import text
 
 
 def uses_of_member(member: Member) -> Uses:
-    uses, name, draft = Uses(by=member.by), member.name, member.names.draft
-    open_sites, strings, rivals = list[Site](), list[Site](), list[Site]()
-    for file, node in ((each, token) for each in draft.holders(name, PYTHON) for token in each.named(name)):
-        match member.is_mine(file, node):
-            case True:
-                uses.proven.append((file, node))
-            case None:
-                (open_sites if node.type == "identifier" else strings).append((file, node))
-            case _ if node.type == "identifier" and (is_assigned(node) or in_class_body(node)):
-                rivals.append((file, node))
-    if rivals:
-        places = ", ".join(file.place(node.start_byte) for file, node in rivals[:3])
-        draft.note(f"Unrelated classes also have a {name}, and keep it: {places}.")
-    mine, held = _places(uses.proven), _held(member)
-    traced = {site: found - held if found & mine else found for site, found in member.traced.items()}
-    definitions = [node for _, node in member.definitions()]
-    # A server goes by declared types. A call that the method would reject shows them to be wrong.
-    ours = [site for site in open_sites if set() < traced[site] <= mine and guesses.fits(site[1], definitions)]
-    theirs = [site for site in open_sites if traced[site] and not traced[site] & mine]
-    uses.proven += ours
-    uses.unproven += [site for site in theirs if member.has_it(member.given.get(site, set()))]
-    seen = {*ours, *(site for site, given in member.given.items() if member.has_it(given) and not rivals)}
-    is_telling = guesses.is_compound(name) or max(len(seen), len(member.owners)) >= _ATTESTED
-    is_telling = is_telling and not guesses.is_everyday(name)
-    is_telling = is_telling and all(found <= mine or found - mine <= _places(rivals) for found in traced.values())
-    prevails = is_telling and len(ours) >= _PREVAILING * (len(theirs) + 1)
-    settled, spellings = {*ours, *theirs}, _spellings(member, ours, theirs)
-    for file, node in (site for site in open_sites if site not in settled):
-        possible = [rival for rival in rivals if guesses.may_call(node, rival[1])]
-        if not guesses.fits(node, definitions):
-            verdict: Verdict = "open"
-        elif member.given.get((file, node)):
-            verdict = _by_value(member, file, node)
-        elif (is_telling and not possible) or _is_pointed_at(member, file, node, possible, False):
-            verdict = "assumed"
-        else:
-            is_usual = guesses.object_name(node) in spellings and (
-                not guesses.is_everyday(name) or any(guesses.is_named_after(node, ref.name) for ref in member.owners)
-            )
-            is_likely = is_usual or (prevails and _is_pointed_at(member, file, node, possible, True))
-            verdict = "disputed" if is_likely else "open"
-        (uses.unproven if verdict == "open" else uses.assumed).append((file, node))
-        uses.disputed += [(file, node)] * (verdict == "disputed")
-    taken = {taken_from(node) for _, node in uses.proven + uses.assumed} - {None}
-    for file, node in strings:
-        is_likely = taken_from(node) in taken or (is_telling and not rivals)
-        (uses.assumed if is_likely else uses.unproven).append((file, node))
+    verdicts = {site: member.is_mine(*site) for site in member.sites}
+    uses = Uses([site for site, is_mine in verdicts.items() if is_mine])
+    mine = set(map(place_of, uses.proven))
+    rivals = {site: ref for site, ref in member.definers.items() if ref not in member.classes}
+    definitions = [node for (_, node), ref in member.definers.items() if ref in member.classes]
+    owner, others = member.owners[0].name, set(rivals.values())
+    for site in (site for site, is_mine in verdicts.items() if is_mine is None):
+        (file, node), found = site, member.traced[site]
+        is_mine = found <= mine if found else _by_variable(member, file, node)
+        fits = any(calls.may_call(node, each) for each in definitions)
+        if is_mine and fits:
+            uses.proven.append(site)
+        elif is_mine or found & mine:
+            uses.doubts.append(Doubt(site, f"Its object may be a {owner}, or something else.", Rank.POSSIBLE))
+        elif is_mine is None and fits and not _is_of_library(member, file, node):
+            rank = likelihood.rank(member.names, file, node, member.owners, others)
+            uses.doubts.append(Doubt(site, f"The type of its object is unknown, and may be {owner}.", rank))
+    uses.doubts += _rivals_in_doubt(member, rivals, has_untyped_uses=bool(uses.doubts))
     return uses
 
 
-def _by_value(member: Member, file: File, node: Node) -> Verdict:
-    """With a standard name, a parameter or a container may also hold a list or a file that we did not see."""
-    given = member.given[file, node]
-    if not member.has_it(given):
-        return "open"
-    if not guesses.is_everyday(member.name):
-        return "assumed"
-    if FOREIGN.ref in given or flows.is_tested(node):
-        return "open"
-    return (
-        "assumed"
-        if flows.is_computed(file, node) or flows.is_called_by_pytest(next(scopes.scopes(node)))
-        else "disputed"
-    )
+def _by_variable(member: Member, file: File, node: Node) -> bool | None:
+    """Where no server answers, a variable that only ever holds one class still does."""
+    ref = member.tree.instance_class(file, children(node.parent)[0])
+    return member.belongs_to(ref) if ref and member.tree.has(ref, member.name) else None
 
 
-def _places(sites: list[Site]) -> set[Place]:
-    return {(file.path, node.start_byte) for file, node in sites}
+def _is_of_library(member: Member, file: File, node: Node) -> bool:
+    """Whether a name is taken from the standard library, as in `os.path.join`, or straight from an imported module."""
+    owner = children(node.parent)[0]
+    packages = {ref.module[1:].partition(".")[0] if ref.is_foreign else "" for ref in member.names.of(file, owner)}
+    return bool(packages) and packages <= {*sys.stdlib_module_names, text(owner)}
 
 
-def _spellings(member: Member, ours: list[Site], theirs: list[Site]) -> set[str]:
-    """The names that objects have where this member is known to be meant, and nowhere where another is."""
-    ours = ours + [site for site, given in member.given.items() if member.has_it(given) and site not in theirs]
-    theirs = theirs + [site for site, given in member.given.items() if given - member.classes]
-    found = {guesses.object_name(node) for _, node in ours} - {guesses.object_name(node) for _, node in theirs}
-    return {each for each in found if len(each) > 2}
+def _rivals_in_doubt(member: Member, rivals: dict[Site, Ref], has_untyped_uses: bool) -> Iterator[Doubt]:
+    """Python lets any class stand in for another that has the same members, so a namesake may have to change too."""
+    name, owner = member.name, member.owners[0].name
+    alike = {site: why for site, ref in rivals.items() if (why := _likeness(member, site, ref))}
+    for site, ref in rivals.items():
+        if site in alike:
+            yield Doubt(site, f"{ref.name} {alike[site]}, so its {name} may have to change too.", Rank.POSSIBLE)
+        elif has_untyped_uses:
+            reason = f"{ref.name} has a {name} too. It must change if untyped code uses it and {owner} alike."
+            yield Doubt(site, reason, Rank.UNLIKELY)
+    theirs, places = {rivals[site] for site in alike}, set(map(place_of, alike))
+    for site in member.sites if alike else ():
+        receiver = member.tree.receiver(*site) if scopes.role(site[1]) == "attribute" else None
+        is_on_rival = receiver and theirs.intersection(member.tree.line(receiver))
+        if site not in rivals and (is_on_rival or member.traced.get(site, set()) & places):
+            yield Doubt(site, f"This uses the {name} of a class that {owner} may stand in for.", Rank.UNLIKELY)
 
 
-def _held(member: Member) -> set[Place]:
-    """For `name = Class`, the constructors, which a server gives as further definitions where it is called."""
-    assigned = ((file, node.parent) for file, node in member.definitions() if is_field(node, "assignment", "left"))
-    refs = (ref for file, each in assigned if each for ref in member.names.of(file, each.children[-1]))
-    sites = filter(None, (member.tree.site(each) for ref in refs for each in member.tree.line(ref)))
-    return {
-        (file.path, node.start_byte)
-        for file, owner in sites
-        for name in ("__init__", "__new__")
-        for node in scopes.bindings(file, name).get(owner, ())
-    }
+def _likeness(member: Member, site: Site, rival: Ref) -> str:
+    """Why a class with a member of the same name may be used in place of ours; empty if nothing suggests that."""
+    tree, owners = member.tree, member.owners
+    ours = {_shape(node) for _, node in member.definitions()}
+    if ours and _shape(site[1]) not in ours:
+        return ""
+    if any(tree.meets(one, other) for owner in owners for one, other in ((owner, rival), (rival, owner))):
+        return f"and {owners[0].name} meet one protocol"
+    if tree.has(rival, "__getattr__") or any(tree.has(owner, "__getattr__") for owner in owners):
+        return f"may be a proxy for {owners[0].name}, or the other way round"
+    if {base for base in tree.line(rival) if tree.site(base)} & {base for each in owners for base in tree.line(each)}:
+        return f"has the same base class as {owners[0].name}"
+    return f"may be a fake of {owners[0].name}" if is_test(site[0].path) else ""
 
 
-def _is_pointed_at(member: Member, file: File, node: Node, rivals: list[Site], prevails: bool) -> bool:
-    """Whether the object is named after our classes alone, or is also asked for a member that only they have.
-
-    Where the member `prevails`, it is enough that the object is not named after a rival.
-    """
-    owners = [member.tree.definer(*each) for each in rivals]
-    if None in owners:
-        return False
-    theirs = {ref for owner in owners if owner for ref in member.tree.line(owner)}
-    named = {ref for ref in (*member.owners, *theirs) if guesses.is_named_after(node, ref.name)}
-    named = {ref for ref in named if guesses.is_named_after(node, ref.name, wholly=True)} or named
-    is_open = not guesses.is_everyday(member.name) or (named and not guesses.may_be_standard(node))
-    if (named or prevails) and not named & theirs and is_open:
-        return True
-    return any(
-        any(member.tree.defines(ref, name) for ref in member.classes)
-        and not any(member.tree.defines(ref, name) for ref in theirs)
-        for name in guesses.companions(file, node)
-        if guesses.is_compound(name) and not name.endswith("__") and not guesses.is_everyday(name)
-    )
+def _shape(name: Node) -> int | None:
+    """How many arguments a method must be given. None for any other member."""
+    if not name.parent or not is_field(name, "function_definition", "name") or decorators.has(name.parent, "property"):
+        return None
+    return sum(each.kind in ("positional", "either") and not each.has_default for each in parameters.read(name.parent))

@@ -2,20 +2,27 @@
 
 import posixpath
 import re
+import sys
 from collections.abc import Mapping
 
 from pilotage.records.errors import ToolError
-from pilotage.refactor import mentions
-from pilotage.refactor.draft import Draft, File
-from pilotage.refactor.python import deferrals, loading
+from pilotage.refactor import paths
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File
+from pilotage.refactor.findings import Rank
+from pilotage.refactor.language import FileMove
+from pilotage.refactor.python import late_imports, loading
 from pilotage.refactor.python.importers import Relocation, mend
+from pilotage.refactor.python.imports import imports
 from pilotage.refactor.python.modules import Modules, key_of
 from pilotage.refactor.python.names import Names, Ref
-from pilotage.tools.suffixes import PYTHON
+from pilotage.tools.suffixes import PYTHON, PYTHON_CODE
 
 
-def mend_after_move(draft: Draft, source: str, target: str, moves: Mapping[str, str]) -> None:
-    """The files are moved in the draft already. `source` and `target` name the file or folder as a whole."""
+def mend_after_move(draft: Draft, move: FileMove) -> None:
+    source, target, moves = move.source, move.target, move.paths
+    if not any(path.endswith(PYTHON) for path in moves):
+        return
     names, is_folder = Names(draft.original), source not in moves
     old, new = (source, target) if is_folder else (key_of(source), key_of(target))
     if not is_folder and new != old and names.modules.file(new):
@@ -23,7 +30,10 @@ def mend_after_move(draft: Draft, source: str, target: str, moves: Mapping[str, 
     add_packages(draft, names.modules, posixpath.dirname(target))
     after = Modules(draft)
     if is_folder and names.modules.root_of(f"{source}/x").startswith(source):
-        draft.note(f"{source} is a folder that modules are imported from. Update the paths that say so.")
+        reason = f"Modules are imported from {source}, so whatever puts that on Python's path must now name {target}."
+        draft.leave(
+            draft.file(max(moves.values(), key=lambda path: len(draft.file(path).data))), 0, reason, Rank.POSSIBLE
+        )
     elif (
         not all(part.isidentifier() for part in after.name(new).split("."))
         and names.modules.name(old).replace(".", "").isidentifier()
@@ -34,23 +44,38 @@ def mend_after_move(draft: Draft, source: str, target: str, moves: Mapping[str, 
         return new + key[len(old) :] if key == old or (is_folder and key.startswith(f"{old}/")) else key
 
     relocate(draft, Relocation(names, after, moved, frozenset({posixpath.basename(old)})), old, moves)
-    for path in (path for path in moves.values() if path.endswith(PYTHON)):
-        for offset in draft.file(path).offsets("__file__") + draft.file(path).offsets("__package__"):
-            if posixpath.dirname(source) != posixpath.dirname(target):
-                draft.mark(draft.file(path), offset)
-                draft.note(f"{path} finds things from its own place, which has changed.")
-    deferrals.untie_files(draft, moves)
+    for file in (draft.file(path) for path in moves.values() if path.endswith(PYTHON)):
+        words = ("__file__", "__package__") if posixpath.dirname(source) != posixpath.dirname(target) else ()
+        for offset in (at for word in words for at in file.offsets(word)):
+            draft.leave(file, offset, "This finds things from the file's own place, which has changed.")
+    _leave_unresolved(draft, after, posixpath.basename(old), target)
+    late_imports.untie_files(draft, moves)
     loading.check(draft, draft.original, target)
+
+
+def _leave_unresolved(draft: Draft, modules: Modules, word: str, target: str) -> None:
+    """Imports of a module of that name which lead nowhere in the repository, as after `sys.path.insert`."""
+    for file in draft.holders(word, PYTHON_CODE):
+        for each in imports(file) if file.offsets(word) else ():
+            parts = each.spec.module.split(".")
+            is_unknown = (
+                parts[0] not in sys.stdlib_module_names and modules.resolve(file.path, each.spec.module) is None
+            )
+            if is_unknown and word in (parts[0], parts[-1]):
+                reason = f"This import could not be followed, and may mean what is now {target}."
+                draft.leave(
+                    file, each.statement.start_byte, reason, Rank.POSSIBLE if len(parts) == 1 else Rank.UNLIKELY
+                )
 
 
 def relocate(draft: Draft, move: Relocation, old: str, moves: Mapping[str, str]) -> None:
     """Mend every import of the module `old`, the moved files' own, and its full name in texts."""
     before, word = move.names.modules, posixpath.basename(old)
-    holders = {file.path for file in move.names.draft.holders(word, PYTHON) if file.offsets(word)}
+    holders = {file.path for file in move.names.draft.holders(word, PYTHON_CODE) if file.offsets(word)}
     # A relative import can reach the module through its package without naming it.
     holders |= {path for path in move.names.draft.origins if path.startswith(f"{old}/")}
     for path in sorted(
-        path for path in holders | set(moves) if path.endswith(PYTHON) and moves.get(path, path) in draft
+        path for path in holders | set(moves) if path.endswith(PYTHON_CODE) and moves.get(path, path) in draft
     ):
         mend(draft, move, move.names.draft.file(path), moves.get(path, path))
     if move.key(old) == old:
@@ -71,9 +96,9 @@ def relocate(draft: Draft, move: Relocation, old: str, moves: Mapping[str, str])
                 return move.after.name(move.key(old), old[: -len(dotted[:end])].rstrip("/")) + rest
         return None
 
-    mentions.rewrite_dotted(draft, word, in_text)
+    paths.rewrite_dotted(draft, word, in_text)
     if not any(part.startswith("_") for part in before.name(old).split(".")):
-        draft.broken.append(before.name(old))
+        draft.findings.broken.append(before.name(old))
 
 
 def add_packages(draft: Draft, before: Modules, folder: str) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import Draft, File
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File
 from pilotage.refactor.layout import children
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.imports import Spec, import_at, imports

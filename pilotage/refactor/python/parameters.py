@@ -8,7 +8,7 @@ from typing import Literal
 from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
-from pilotage.refactor.draft import File
+from pilotage.refactor.files import File
 from pilotage.refactor.layout import children
 from pilotage.refactor.python import scopes
 from pilotage.refactor.signatures import Request
@@ -124,7 +124,7 @@ def changed(old: list[Parameter], request: Request, receiver: int) -> list[Param
     new = [each for each in new if each.source != "*" or any(other.kind == "keyword" for other in new)]
     new = new[1:] if new and new[0].source == "/" else new
     stars = {"star": "*", "stars": "**"}
-    shape = ", ".join(stars.get(each.kind, "") + each.name + "=..." * each.has_default for each in new)
+    shape = ", ".join(stars.get(each.kind, "") + each.name + ("=..." if each.has_default else "") for each in new)
     _valid(shape, f"({shape}) is not a valid parameter list")
     return new
 

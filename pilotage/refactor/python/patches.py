@@ -1,35 +1,48 @@
 """Code that replaces a module's name from outside, as tests do with their fakes."""
 
+import re
+
 from tree_sitter import Node
 
-from pilotage.refactor.draft import File
+from pilotage.refactor.files import File, Site
 from pilotage.refactor.layout import children, is_field
 from pilotage.refactor.python import scopes
-from pilotage.refactor.python.classes import Site
+from pilotage.refactor.python.classes import is_assigned
 from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.names import Names, Ref, Refs, attribute_owner
-from pilotage.tools.suffixes import PYTHON
+from pilotage.tools.suffixes import PYTHON_CODE
 from pilotage.tools.syntax import text
 
 
+def replacements(names: Names, path: str, name: str) -> list[Site]:
+    """Each `module.name = …`, and each string in `setattr(module, "name", …)` and its kin."""
+    key, found = key_of(path), []
+    for file in (each for each in names.draft.holders(name, PYTHON_CODE) if _may_set(each, name)):
+        for node in file.named(name):
+            if node.type == "string_content":
+                owner = attribute_owner(node.parent or node)
+            else:
+                is_set = is_assigned(node) or is_field(node.parent or node, "augmented_assignment", "left")
+                owner = children(node.parent)[0] if is_set and scopes.role(node) == "attribute" else None
+            if owner and Ref(key) in names.of(file, owner):
+                found.append((file, node))
+    return found
+
+
+def _may_set(file: File, name: str) -> bool:
+    """A quick look at the text, which spares parsing most files."""
+    word = re.escape(name.encode())
+    return bool(re.search(rb"""["']%s["']|\.%s[\w, .]*[-+|]?=[^=]""" % (word, word), file.data))
+
+
 def is_assigned_elsewhere(names: Names, path: str, name: str) -> bool:
-    return any(
-        Ref(key_of(path)) in names.of(file, children(node.parent)[0])
-        for file in names.draft.holders(name, PYTHON)
-        for node in scopes.identifiers(file, name)
-        if scopes.role(node) == "attribute" and node.parent and _is_target(node.parent)
-    )
-
-
-def _is_target(node: Node) -> bool:
-    unpacked = node.parent and node.parent.type in ("pattern_list", "tuple_pattern", "list_pattern")
-    return bool(unpacked) or is_field(node, ("assignment", "augmented_assignment"), "left")
+    return any(node.type == "identifier" for _, node in replacements(names, path, name))
 
 
 def fakes(names: Names, name: str, meant: Refs) -> list[Site]:
     """The functions that exist only to take another's place, by `module.name = fake` or `setattr` and its kin."""
     found: list[Site] = []
-    for file in names.draft.holders(name, PYTHON):
+    for file in names.draft.holders(name, PYTHON_CODE):
         given = [each for at in file.offsets(name) if (each := _replacement(names, file, at, name, meant))]
         for node in given:
             variables = scopes.variables(file, text(node), scopes.scope_of(file, node))

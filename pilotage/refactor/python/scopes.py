@@ -6,7 +6,7 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import File
+from pilotage.refactor.files import File
 from pilotage.refactor.layout import ancestors, children, is_field, top_statement
 from pilotage.tools.syntax import text
 
@@ -57,6 +57,15 @@ def _dotted_role(node: Node, parent: Node) -> Role:
     if node.prev_sibling:
         return "attribute"
     return "binding" if not node.next_sibling and parent.parent and parent.parent.type == "case_pattern" else "use"
+
+
+def is_variable(node: Node) -> bool:
+    """Whether an identifier is looked up in the file's scopes, or bound in one."""
+    return role(node) not in ("attribute", "keyword", "imported")
+
+
+def is_special(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
 
 
 def identifiers(file: File, name: str) -> list[Node]:
@@ -112,8 +121,17 @@ def scope_of(file: File, node: Node, name: str = "") -> Node | None:
 
 def variables(file: File, name: str, scope: Node | None) -> list[Node]:
     """Every identifier that means one scope's binding of a name."""
-    plain = (node for node in identifiers(file, name) if role(node) not in ("attribute", "keyword", "imported"))
-    return [node for node in plain if scope_of(file, node) == scope]
+    return [node for node in identifiers(file, name) if is_variable(node) and scope_of(file, node) == scope]
+
+
+def sources(file: File, variable: Node) -> list[Node | None]:
+    """For each binding of a variable, its annotation or else the value that it is assigned; None if it has neither."""
+    found: list[Node | None] = []
+    for node in bindings(file, text(variable)).get(scope_of(file, variable) or file.root, ()):
+        is_plain = is_field(node, "assignment", "left") or role(node) == "parameter"
+        fields = (node.parent.child_by_field_name(each) for each in ("type", "right") if is_plain and node.parent)
+        found.append(next(filter(None, fields), None))
+    return found
 
 
 def captures(file: File, nodes: list[Node], new: str) -> Node | None:

@@ -2,19 +2,17 @@
 
 from tree_sitter import Node
 
-from pilotage.refactor import by_server
 from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import Site
+from pilotage.refactor.findings import Uses
 from pilotage.refactor.layout import ancestors, children, is_field
 from pilotage.refactor.targets import Target
-from pilotage.refactor.typescript import scopes
-from pilotage.refactor.typescript.names import Names, Ref, Site
-from pilotage.refactor.typescript.rename import add_from_server
-from pilotage.tools.servers.pool import Servers
-from pilotage.tools.suffixes import SCRIPT
+from pilotage.refactor.typescript import scopes, uses
+from pilotage.refactor.typescript.names import Names
 from pilotage.tools.syntax import text, walk
 
 
-def sites_of(draft: Draft, names: Names, servers: Servers, target: Target) -> tuple[list[Site], str]:
+def uses_of(draft: Draft, names: Names, target: Target) -> Uses:
     home = names.draft.file(target.path)
     node = home.node_at(target.offset)
     if text(node) == "constructor":
@@ -23,12 +21,10 @@ def sites_of(draft: Draft, names: Names, servers: Servers, target: Target) -> tu
             or node
         )
     if not scopes.is_variable(node):
-        members, by = by_server.references(draft, servers, target, SCRIPT)
-        return _with_variables(names, members), by
-    ref = names.of(home, node) or Ref(target.path)
-    local = [(home, each) for each in scopes.variables(home, text(node), scopes.scope_of(home, node))]
-    sites = list(dict.fromkeys([*local, *(names.sites(ref, aliases=True) if "@" not in ref.name else ())]))
-    by = add_from_server(draft, servers, Target(target.path, text(node), node.start_byte), sites)
+        found = uses.of_member(draft, target)
+        return Uses(_with_variables(names, found.proven), found.doubts)
+    found = uses.of_variable(names, home, node, aliases=True)
+    sites = found.proven
     for file, site in sites:  # it grows: a class with no constructor of its own is called like its base
         heir = next((each for each in list(ancestors(site))[:4] if each.type == "class_heritage"), None)
         if (
@@ -45,7 +41,7 @@ def sites_of(draft: Draft, names: Names, servers: Servers, target: Target) -> tu
                 ]
             elif name and (own := names.of(file, name)):
                 sites += [each for each in names.sites(own, aliases=True) if each not in sites]
-    return sites, by
+    return found
 
 
 def _with_variables(names: Names, members: list[Site]) -> list[Site]:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
-from pilotage.refactor import by_server
-from pilotage.refactor.draft import Draft, Edit, File
+from pilotage.refactor.files import Edit, File
 from pilotage.refactor.layout import Item, children, is_field, relist, spliced
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.typescript import parameters, scopes
@@ -49,6 +48,16 @@ def call_of(file: File, name: Node) -> Call | None:
     return None
 
 
+def through_alias(file: File, name: Node) -> list[Node]:
+    """After `const other = name`, the uses of `other` if all are calls. Otherwise the name itself."""
+    holder = value.parent if is_field(value := callee(name), "variable_declarator", "value") else None
+    if not holder or not holder.parent or holder.child_by_field_name("type") or holder.children[0].type != "identifier":
+        return [name]
+    alias, is_exported = holder.children[0], (holder.parent.parent or holder).type == "export_statement"
+    others = [each for each in scopes.variables(file, text(alias), scopes.scope_of(file, alias)) if each != alias]
+    return others if others and not is_exported and all(call_of(file, each) for each in others) else [name]
+
+
 def _arguments(node: Node) -> Node | None:
     is_call = is_field(node, "call_expression", "function") or is_field(node, "new_expression", "constructor")
     arguments = node.parent.child_by_field_name("arguments") if is_call and node.parent else None
@@ -69,21 +78,17 @@ def fitted(call: Call, old: list[Parameter], new: list[Parameter]) -> tuple[list
     return None if head is None else ([*head, Parameter("", spread, True, "...")], spread)
 
 
-def rewrite(
-    draft: Draft,
-    call: Call,
-    old: list[Parameter],
-    new: list[Parameter],
-    request: Request,
-    inside: bool,
-    edits: list[Edit],
-) -> None:
-    """A call `inside` the function itself passes a new parameter on."""
+def refitted(
+    call: Call, old: list[Parameter], new: list[Parameter], request: Request, edits: list[Edit], inside: bool = False
+) -> Edit | None:
+    """The edit to a call's arguments, which takes in those of the `edits` that lie inside them.
+
+    None if a spread forbids it. A call `inside` the function itself passes a new parameter on.
+    """
     file, arguments = call.file, call.arguments
     written = children(arguments)[call.skipped :]
     if not (layout := fitted(call, old, new)):
-        by_server.unsure(draft, file, arguments, "A call spreads its arguments, and is unchanged")
-        return
+        return None
     new, rest = layout
     texts = [spliced(file, *node.byte_range, edits) for node in written]
     items: list[Item] = []
@@ -106,4 +111,4 @@ def rewrite(
     while items and items[-1] == (None, "undefined") and (new[len(items) - 1 :] or new)[0].optional and not is_open:
         items.pop()
     items[:0] = [(node, spliced(file, *node.byte_range, edits)) for node in children(arguments)[: call.skipped]]
-    edits.append(relist(file, children(arguments), items, arguments.start_byte + 1))
+    return relist(file, children(arguments), items, arguments.start_byte + 1)

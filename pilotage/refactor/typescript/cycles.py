@@ -2,13 +2,14 @@
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import Draft, File
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File
+from pilotage.refactor.language import CycleError
 from pilotage.refactor.layout import ancestors
-from pilotage.refactor.targets import CycleError
 from pilotage.refactor.typescript import scopes
 from pilotage.refactor.typescript.links import links
 from pilotage.refactor.typescript.names import Names, Ref, link_at
-from pilotage.tools.suffixes import SCRIPT
+from pilotage.tools.suffixes import SCRIPT_CODE
 
 _MOST_ENTRIES = 20
 _TYPES = ("nested_type_identifier", "type_query", "object_type", "interface_body")
@@ -48,7 +49,7 @@ class _Loader:
 
     def loads(self, path: str) -> list[str]:
         """The modules that a file loads. The compiler drops an import that is used only for types."""
-        if path not in self._names.draft or not path.endswith(SCRIPT):
+        if path not in self._names.draft or not path.endswith(SCRIPT_CODE):
             return []
         if path not in self._loads:
             file = self._names.draft.file(path)
@@ -89,7 +90,7 @@ class _Loader:
             self._needs[path] = [
                 (ref.path, ref.name)
                 for ref in refs
-                if ref and ref.name and ref.path.endswith(SCRIPT) and ref.path in self._names.draft
+                if ref and ref.name and ref.path.endswith(SCRIPT_CODE) and ref.path in self._names.draft
             ]
         return self._needs.get(path, [])
 

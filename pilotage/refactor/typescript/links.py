@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pilotage.refactor import layout
-from pilotage.refactor.draft import Draft, Edit, File
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import Edit, File
 from pilotage.refactor.layout import children
 from pilotage.tools.syntax import text, walk
 
@@ -81,7 +82,7 @@ def _links(statement: Node) -> Iterator[Link]:
 def specifiers(file: File) -> Iterator[tuple[int, str]]:
     """Every place that names a module, with the name: statements, loaders, mocks and reference comments."""
     for match in re.finditer(
-        rb"""(?:\bfrom|\bimport|\bmodule|[(=])\s*(?:/\*.*?\*/\s*)?["'`]([^"'`\r\n]+)["'`]""", file.data
+        rb"""(?:\bfrom|\bimport|\bmodule|[(=])\s*(?:/\*.*?\*/\s*)?["'`]([^"'`\r\n]+)["'`]""", file.code
     ):
         node = file.node_at(match.start(1))
         string = node.parent if node.type == "string_fragment" else None
@@ -103,7 +104,7 @@ def specifiers(file: File) -> Iterator[tuple[int, str]]:
 
 def remove(draft: Draft, path: str, unwanted: Iterable[Link]) -> None:
     """The links may be from an earlier content of the file."""
-    file, edits, gone = draft.file(path), [], {link.meaning for link in unwanted}
+    file, edits, emptied, gone = draft.file(path), [], [], {link.meaning for link in unwanted}
     for statement in {link.statement for link in links(file) if link.meaning in gone}:
         mine = [link for link in links(file) if link.statement == statement]
         kept, listed = (
@@ -111,20 +112,22 @@ def remove(draft: Draft, path: str, unwanted: Iterable[Link]) -> None:
             [link.node for link in mine if _is_listed(link)],
         )
         if not kept:
-            edits.append(layout.without_statement(file, statement))
+            emptied.append(statement)
         elif any(map(_is_listed, kept)) and all(_is_listed(link) or link in kept for link in mine):
             edits.append(
                 layout.relist(file, listed, [(link.node, file.text(link.node)) for link in kept if _is_listed(link)])
             )
         else:
             braces = ", ".join(file.text(link.node) for link in kept if _is_listed(link))
-            parts = [file.text(link.node) for link in kept if not _is_listed(link)] + [f"{{ {braces} }}"] * bool(braces)
+            parts = [file.text(link.node) for link in kept if not _is_listed(link)] + (
+                [f"{{ {braces} }}"] if braces else []
+            )
             edits.append(
                 layout.renamed(
                     next(each for each in statement.children if each.type == "import_clause"), ", ".join(parts)
                 )
             )
-    draft.edit(path, edits)
+    draft.edit(path, edits + layout.without_statements(file, emptied))
 
 
 @dataclass(frozen=True)
@@ -145,7 +148,7 @@ def add(draft: Draft, path: str, wish: Wish, model: File) -> None:
     same = [link for link in links(file) if (link.source, link.exports) == (wish.source, wish.exports)]
     if any((link.name, link.local) == (wish.name, wish.local) and link.is_type <= wish.is_type for link in same):
         return
-    item = wish.name + f" as {wish.local}" * (wish.local != wish.name)
+    item = wish.name if wish.local == wish.name else f"{wish.name} as {wish.local}"
     inline = wish.is_type and any(
         link.node.children[:1] and link.node.children[0].type == "type" for link in links(file)
     )
@@ -157,18 +160,16 @@ def add(draft: Draft, path: str, wish: Wish, model: File) -> None:
     if fitting and wish.name not in ("*", "default"):
         old = [link.node for link in fitting if link.statement == fitting[0].statement]
         items = layout.with_item(
-            [(node, file.text(node)) for node in old], "type " * inline + item, lambda each: each.removeprefix("type ")
+            [(node, file.text(node)) for node in old],
+            f"type {item}" if inline else item,
+            lambda each: each.removeprefix("type "),
         )
         draft.edit(path, [layout.relist(file, old, items)])
     else:
-        draft.edit(
-            path,
-            [
-                _new_statement(
-                    file, wish, _line(file if any(link.source for link in links(file)) else model, wish, item)
-                )
-            ],
-        )
+        sourced = [link.statement for link in links(file) if link.source]
+        # A component's script may be indented.
+        line = file.indent(sourced[0].start_byte) + _line(file, wish, item) if sourced else _line(model, wish, item)
+        draft.edit(path, [_new_statement(file, wish, line)])
 
 
 def _line(model: File, wish: Wish, item: str) -> str:
@@ -182,8 +183,8 @@ def _line(model: File, wish: Wish, item: str) -> str:
         what = f"* as {wish.local}" if wish.local else "*"
     elif wish.name == "default" and not wish.exports:
         what = wish.local
-    keyword = ("export" if wish.exports else "import") + " type" * wish.is_type
-    return f"{keyword} {what} from {quote}{wish.source}{quote}{';' * semicolon}\n"
+    keyword = ("export" if wish.exports else "import") + (" type" if wish.is_type else "")
+    return f"{keyword} {what} from {quote}{wish.source}{quote}{';' if semicolon else ''}\n"
 
 
 def _new_statement(file: File, wish: Wish, line: str) -> Edit:

@@ -44,6 +44,12 @@ def _filled(pattern: str, text: str, into: str) -> str | None:
     return into.replace("*", text[len(head) : len(text) - len(tail)]) if fits else None
 
 
+def may_be_own(specifier: str, path: str) -> bool:
+    """Whether a specifier that leads nowhere may still mean a file, through an alias that only a bundler knows."""
+    stem = posixpath.basename(re.sub(r"(/index)?(\.d)?\.\w+$", "", path))
+    return "/" in specifier and posixpath.basename(_SUFFIX.sub("", specifier)) in (stem, posixpath.basename(path))
+
+
 class Modules:
     """The modules of a Draft, which must not change while this is in use."""
 
@@ -137,7 +143,12 @@ class Modules:
                 for leaf in _leaves(value)
                 for each in self._sources(package, leaf)
             ]
-            self._by_folder[folder] = aliases + [("*", _join(root, "*"))] * bool(base) + self._packages
+            if base:
+                aliases.append(("*", _join(root, "*")))
+            # SvelteKit writes this alias into a generated file, which git ignores.
+            for each in (it for it in _upwards(importer) if _join(it, "svelte.config.js") in self._draft):
+                aliases += [("$lib", _join(each, "src/lib")), ("$lib/*", _join(each, "src/lib/*"))]
+            self._by_folder[folder] = aliases + self._packages
         return self._by_folder[folder]
 
     def _options(self, path: str, depth: int = 0) -> dict[str, tuple[Any, str]]:

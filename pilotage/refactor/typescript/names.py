@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import Draft, File
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File, Site
 from pilotage.refactor.layout import ancestors, children, is_field, top_statement
 from pilotage.refactor.typescript import scopes
 from pilotage.refactor.typescript.links import Link, links
 from pilotage.refactor.typescript.modules import Modules
-from pilotage.tools.suffixes import SCRIPT
+from pilotage.tools.suffixes import SCRIPT_CODE
 from pilotage.tools.syntax import text
 
-Site = tuple[File, Node]
 _LOADED = re.compile(r"""\(*(?:await\s+)?(?:require|import|\w+\.(?:require|import)Actual)\(\s*["']([^"']+)["']\s*\)+""")
 
 
@@ -66,7 +66,7 @@ class Names:
         if aliases and self.member(Ref(target.path), "default") == target:
             defaults = (
                 (file, link)
-                for file in self.draft.holders("import", SCRIPT)
+                for file in self.draft.holders("import", SCRIPT_CODE)
                 for link in links(file)
                 if link.name == "default"
             )
@@ -75,15 +75,16 @@ class Names:
                 "default",
             }
         for word in words:
-            for file in self.draft.holders(word, SCRIPT):
+            for file in self.draft.holders(word, SCRIPT_CODE):
                 for node in file.named(word):
                     if "identifier" in node.type and self.of(file, node) == target:
                         yield file, node
                         link = link_at(file, node)
-                        words += [link.local] if aliases and link and link.local not in (*words, "default") else []
+                        if aliases and link and link.local not in (*words, "default"):
+                            words.append(link.local)
 
     def member(self, owner: Ref | None, name: str) -> Ref | None:
-        if not owner or owner.name or not owner.path.endswith(SCRIPT) or owner.path not in self.draft:
+        if not owner or owner.name or not owner.path.endswith(SCRIPT_CODE) or owner.path not in self.draft:
             return Ref(owner.path, name) if owner and not owner.name else None
         if (owner.path, name) not in self._exported:
             self._exported[owner.path, name] = None  # ends a cycle of re-exports

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
-from pilotage.refactor.draft import File
+from pilotage.refactor.files import File
 from pilotage.refactor.layout import children
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.targets import Target
@@ -112,7 +112,8 @@ def well_ordered(sources: list[str]) -> list[str]:
         optional = re.fullmatch(r"([\w$ ]+)\?\s*(?::\s*(.*))?", source, re.DOTALL)
         if optional and is_followed:
             kind = f"({optional[2]})" if re.search(r"=>|\bextends\b", optional[2] or "") else optional[2]
-            source = optional[1] + (f": {kind}{' | undefined' * (not kind.endswith('undefined'))}" if kind else "")
+            kind = kind if not kind or kind.endswith("undefined") else f"{kind} | undefined"
+            source = f"{optional[1]}: {kind}" if kind else optional[1]
         nodes = written(File("added.ts", f"function f({source}) {{}}".encode()).root.children[0])
         is_followed = is_followed or not all(read(node, None).optional for node in nodes)
         result.append(source)

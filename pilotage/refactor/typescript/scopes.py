@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pilotage.refactor.draft import File
+from pilotage.refactor.files import File
 from pilotage.refactor.layout import ancestors, is_field
 from pilotage.tools.syntax import text
 

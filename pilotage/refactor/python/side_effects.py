@@ -1,0 +1,81 @@
+"""Leftovers of a move of symbols: code that depends on its module, or on when and whether that is imported."""
+
+import re
+import sys
+
+from tree_sitter import Node
+
+from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File
+from pilotage.refactor.findings import Rank
+from pilotage.refactor.layout import children, top_statement
+from pilotage.refactor.python import cycles, decorators, moved_code, scopes
+from pilotage.refactor.python.modules import key_of
+from pilotage.refactor.python.moved_code import MovedCode, plain_imports
+from pilotage.refactor.python.users import Move
+from pilotage.tools.syntax import text
+
+_UNPORTABLE = {"curses", "fcntl", "grp", "msvcrt", "pwd", "resource", "termios", "tkinter", "tty", "winreg"}
+_OWN_MODULE = ("__file__", "__name__", "__package__", "globals")
+
+
+def leave_all(draft: Draft, move: Move, code: MovedCode) -> None:
+    """The draft has the code in its new module already."""
+    old, source, home = move.names.draft.file(move.source), draft.file(move.source), draft.file(move.target)
+    arrived = {top_statement(node) for name in code.names for node in scopes.bindings(home, name).get(home.root, ())}
+    for node in _own_module(home):
+        if top_statement(node) in arrived:
+            draft.leave(home, node.start_byte, f"This {text(node)} was that of {move.source}.", Rank.POSSIBLE)
+    for node in (each for each in _own_module(source) if _lists_its_names(each)):
+        draft.leave(
+            source, node.start_byte, "This may look for the moved code among the module's names.", Rank.POSSIBLE
+        )
+    for statement in moved_code.setup_of(source, code.names) if code.names else ():
+        reason = f"This sets up moved code, and takes effect only once {move.source} is imported."
+        draft.leave(source, statement.start_byte, reason, Rank.POSSIBLE)
+    if move.source in draft and key_of(move.target) not in cycles.Player(draft).loaded(move.source):
+        for each in (it for statement in arrived for it in decorators.opaque(children(statement)[-1])):
+            reason = f"If this registers the moved code, that now happens only once {move.target} is imported."
+            draft.leave(home, each.start_byte, reason, Rank.POSSIBLE)
+    _leave_demands(draft, move, old)
+    _leave_overtaken(draft, old, code)
+
+
+def _own_module(file: File) -> list[Node]:
+    found = (node for word in _OWN_MODULE for node in scopes.identifiers(file, word))
+    return [node for node in found if scopes.role(node) == "use" and not scopes.scope_of(file, node)]
+
+
+def _lists_its_names(node: Node) -> bool:
+    return text(node) == "globals" or text(node.parent or node).endswith("modules[__name__]")
+
+
+def _leave_demands(draft: Draft, move: Move, source: File) -> None:
+    """Whoever uses the symbols now imports the target, which may load only on some systems."""
+    target, modules = move.names.draft.file(move.target), move.names.modules
+
+    def libraries(file: File) -> dict[str, Node]:
+        return {
+            library: each.node
+            for each in cycles.eager_imports(file)
+            if each.statement.parent == file.root and modules.resolve(file.path, each.spec.module) is None
+            if (library := each.spec.module.partition(".")[0]) not in sys.stdlib_module_names - _UNPORTABLE
+        }
+
+    stops = [node for word in ("assert", "raise") for node in target.named(word) if scopes.runs_at_import(node)]
+    known = libraries(source)
+    for node in stops + [node for library, node in libraries(target).items() if library not in known]:
+        reason = "Users of the moved code now import this module, and so must get past this line."
+        draft.leave(target, node.start_byte, reason, Rank.UNLIKELY)
+
+
+def _leave_overtaken(draft: Draft, source: File, code: MovedCode) -> None:
+    """Moved code that needs its old module now runs after all of that, so after any patch that it used to precede."""
+    needed = [node for name in code.needs for node in scopes.variables(source, name, source.root)]
+    early = [node for node in needed if scopes.runs_at_import(node) and not plain_imports(source, text(node))]
+    for statement in (each for each in children(source.root) if each not in code.statements):
+        patched = re.match(r"(\w+)(\.\w+)+ *=[^=]", text(statement))
+        if not patched or patched[1] in code.names or source.root not in scopes.bindings(source, patched[1]):
+            continue
+        if any(code.holds(node.start_byte) and node.start_byte < statement.start_byte for node in early):
+            draft.leave(source, statement.start_byte, "This ran after the moved code, and now runs before it.")

@@ -1,0 +1,100 @@
+"""What moves with some symbols: their statements, and the names that those need."""
+
+from dataclasses import dataclass, field
+
+from tree_sitter import Node
+
+from pilotage.records.errors import ToolError
+from pilotage.refactor.files import File
+from pilotage.refactor.layout import children, is_field, top_statement
+from pilotage.refactor.placement import Statement
+from pilotage.refactor.typescript import scopes
+from pilotage.refactor.typescript.links import links
+from pilotage.refactor.typescript.names import is_default
+from pilotage.tools.syntax import text, walk
+
+
+@dataclass
+class MovedCode:
+    statements: list[Node] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+
+    def holds(self, node: Node) -> bool:
+        return top_statement(node) in self.statements
+
+
+def collect(file: File, wanted: list[str], helpers: bool) -> MovedCode:
+    """With nothing `wanted`, the whole module. With `helpers`, also what the symbols use of the file's own."""
+    code = MovedCode(names=list(wanted))
+    queue = [each for name in wanted for each in declarations(file, name)] if wanted else everything(file)
+    for statement in queue:
+        if statement in code.statements:
+            continue
+        code.statements.append(statement)
+        for node in (
+            node for node in walk(statement) if scopes.is_variable(node) and scopes.scope_of(file, node) == file.root
+        ):
+            name = text(node)
+            moves = scopes.declared_in(node) == file.root or (helpers and declarations(file, name))
+            if name not in (known := code.names if moves else code.needs):
+                known.append(name)
+                queue += declarations(file, name) if moves else []
+            if helpers and moves:  # an import cannot be assigned
+                queue += map(top_statement, filter(_is_assigned, scopes.variables(file, name, file.root)))
+    code.statements.sort(key=lambda each: each.start_byte)
+    code.needs = [name for name in code.needs if name not in code.names]
+    for name in code.names + code.needs:
+        for node in scopes.variables(file, name, file.root):
+            if _is_assigned(node) and code.holds(node) != (name in code.names):
+                raise ToolError(
+                    f"{name} is assigned at {file.place(node.start_byte)}, and an import cannot be. "
+                    "Move those together."
+                )
+    return code
+
+
+def read(file: File, statement: Node) -> Statement:
+    nodes = [
+        node
+        for node in walk(statement)
+        if scopes.is_variable(node) and scopes.scope_of(file, node) in (file.root, None)
+    ]
+    own = [node for node in nodes if scopes.declared_in(node) == file.root]
+    uses = [node for node in nodes if node not in own]
+    early = {text(node) for node in uses if scopes.runs_at_import(node)}
+    return Statement(statement, set(map(text, own)), set(map(text, uses)), early)
+
+
+def _is_assigned(node: Node) -> bool:
+    is_left = is_field(node, ("assignment_expression", "augmented_assignment_expression"), "left")
+    return is_left or is_field(node, "update_expression", "argument")
+
+
+def everything(file: File) -> list[Node]:
+    linking = {link.statement for link in links(file)}
+    return [each for each in children(file.root) if each not in linking and each.type != "hash_bang_line"]
+
+
+def declarations(file: File, name: str) -> list[Node]:
+    statements = map(top_statement, scopes.bindings(file, name).get(file.root, ()))
+    return list(dict.fromkeys(each for each in statements if each.type != "import_statement"))
+
+
+def is_type(file: File, name: str) -> bool:
+    nodes = scopes.bindings(file, name).get(file.root, ())
+    return bool(nodes) and all(
+        is_field(node, ("interface_declaration", "type_alias_declaration"), "name") for node in nodes
+    )
+
+
+def exported_as(file: File, name: str) -> list[str]:
+    """The names under which a file exports one of its declarations, by its keyword or in a list."""
+    own = [
+        "default" if is_default(each) else name for each in declarations(file, name) if each.type == "export_statement"
+    ]
+    return list(
+        dict.fromkeys(
+            own + [link.local for link in links(file) if link.exports and not link.source and link.name == name]
+        )
+    )
