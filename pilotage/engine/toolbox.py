@@ -176,7 +176,7 @@ class Toolbox:
         from pilotage.refactor.rewrite import rewrite
 
         wanted = self._run.secrets.unmask(pattern)
-        return self._refactor(lambda run: operations.Refactoring(*rewrite(run.workspace, wanted, replacement, glob)))
+        return self._refactor(lambda run: Refactoring(*rewrite(run.workspace, wanted, replacement, glob)))
 
     def replace(self, fragments: Fragments, old: str, new: str) -> None:
         """literal; fails if nowhere"""
