@@ -99,8 +99,10 @@ def _tags(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
         if match["tag"]:
             if not _is_in_a_sentence(match):
                 yield match
-        elif _ANY_TAG.search(match[0]) and not _quotes_its_tags(match):
-            at = match.start() + len(match.groupdict().get("quotes") or " ")
+        elif (hidden := _ANY_TAG.search(match[0])) and not _quotes_its_tags(match):
+            # Go on after the stray mark. Of a false comment that is the last `#` before its tag.
+            last_sign = match[0].rfind("#", 0, hidden.start()) if match.groupdict().get("comment") else 0
+            at = match.start() + last_sign + len(match.groupdict().get("quotes") or " ")
 
 
 def _quotes_its_tags(code: re.Match[str]) -> bool:

@@ -36,6 +36,7 @@ ANSWER = 'answer("kept")'
         ("{}\n</think>\n", f'{DRAFT} A docstring opens with """.'),
         ("{}\n</think>\n", '```python\nwrite("a", """'),
         ("{}</think>", f'{DRAFT} It is 5" wide.'),
+        pytest.param("{}</think>", "No. " + "# " * 50_000 + "no.", id="many signs"),
         ("{}</think>", f"{DRAFT} Keep `a.py."),
     ],
 )

@@ -214,6 +214,11 @@ def test_a_bare_value_in_a_file_of_settings_is_no_code(repo):
     assert (len(re.findall(MASK, printed)), "Kennwort" in printed) == (3, True)
 
 
+def test_values_that_could_make_a_pattern_backtrack_for_ever_are_judged(repo):
+    text = f'password="a{",aa=b" * 60}|"\nPASSWORD_X_Y="{"ab_" * 60}!"\npassword="{PASSWORD}"'
+    assert PASSWORD not in Secrets(repo.workspace).mask(text)
+
+
 def test_what_may_be_a_type_is_masked_nowhere_but_after_the_name(repo):
     assert Secrets(repo.workspace).mask("secret: Web5Signer\nnew Web5Signer()").endswith("new Web5Signer()")
 

@@ -20,7 +20,7 @@ _OTHER_FIELD = re.compile(r"""[,\s]\s*\\?["']?(?!default|value|fallback)[a-z][\w
 _NAMED = re.compile(r"[=:>]\s*\Z")  # such an argument is judged by its own name
 _STRING = re.compile(r"""(?<=[\s(\[{,=:|>])[b@]?\\?(["'`])(?P<value>[^\s"'`\\]{8,200})\\?\1(?!\s*(?::|=>))""")
 # In YAML: the items of a list, or a default among other fields.
-_ITEMS = re.compile(r":[ \t]*\r?\n(?:(?:[^\n]{0,160}?  )?- [^\n]*\n?)+")
+_ITEMS = re.compile(r":[ \t]*\r?\n(?:(?:[^\n]{0,160}?  )?- \S++(?<!:)\r?(?:\n|\Z))+")
 _ITEM = re.compile(r"""- ["']?(?P<value>[^\s"']+)["']?\r?$""", re.MULTILINE)
 _DEFAULT = re.compile(r""":[ \t]*\r?\n(?:[^\n]*: [^\n]*\n){0,4}?[^\n]*\b[Dd]efault: ["']?(?P<value>[^\s"']+)""")
 

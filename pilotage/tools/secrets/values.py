@@ -39,7 +39,8 @@ _TERM = re.compile(
 )
 # What a form may hold, such as `required|min:8`, a regular expression, or a selector.
 _RULE = re.compile(
-    r"[a-z_]+(?:[:=][^|\s]*)?(?:[|,][a-z_]{2,}(?:[:=][^|\s]*)?)+|(?:min|max|size|length|len|between)[:=][\d,]+"
+    r"[a-z_]+(?:[:=][^|\s]*+)?(?:\|[a-z_]{2,}(?:[:=][^|\s]*+)?)+|[a-z_]+(?:=[^,\s]*+)?(?:,[a-z_]{2,}(?:=[^,\s]*+)?)+"
+    r"|(?:min|max|size|length|len|between)[:=][\d,]+"
     r"|/?\^.*\$/?|\(\?[=:i].*|.*\[(?:a-z|A-Z|0-9).*|[#.]?[a-z_-]*(?:\[[a-z]+=[\w-]+\]|#[a-z_-]*pass[a-z_-]*)"
 )
 _ABOUT_A_SECRET = re.compile(r"pass|secret|token|\bkey\b|credential", re.IGNORECASE)
@@ -51,7 +52,7 @@ _GRAMMAR = re.compile(
 _PLAIN_WORDS = re.compile(r"[a-z]+(?: [a-z]+){2,}")
 _PHRASE = re.compile(r"[\w$!@#*][\w!@#$%^&*+~.-]*(?: [\w!@#$^&*~.-]+){1,9}")
 _DIGIT_OR_SYMBOL = re.compile(r"[\d!@#$%^&*+~]")
-_LIKE_CODE = re.compile(r"[\w-]+(?:[./:][\w-]+)+|\w+(?:_\w+)+|.*[(){}<>\[\]\s,=?].*")
+_LIKE_CODE = re.compile(r"[\w-]+(?:[./:][\w-]+)+|\w+_\w+|.*[(){}<>\[\]\s,=?].*")
 _PATH = re.compile(r"(?:\.{0,2}|~)/(?:[a-z_.-]+/|.*\.[a-z]{2,4}$)")
 _STAND_IN = re.compile(
     r"(?:pass(?:word|wd)?|pwd?|secret|token|key|api|test(?:ing)?|example|sample|change|dummy|fake|invalid|wrong|bad"
