@@ -4,7 +4,15 @@ Usage: .venv/bin/python benchmarks/sweep.py SEED COUNT [PROJECT ...]
 
 Up to COUNT refactorings are drawn for each project, a quarter of each kind, and no target twice for one kind. A draw
 counts only if its symbol or file is used in another file, and if changing the definition alone fails the judge.
-Failures are written to the cache in full.
+Each draw is written to the cache, with the evidence for its outcome:
+
+    clean      no leftover in code, and the judge passes
+    left       the judge passes with all leftovers left as they are
+    taken      the judge passes once suggestions are taken
+    unsettled  there are leftovers in code, and their suggestions are not enough; `finishing.py` tries a model on them
+    refused    nothing was changed
+    silent     no leftover in code, and the judge fails
+    stranger   it edited a planted file of namesakes and expected values, or wrote a name that nobody gave it
 """
 
 import json
@@ -18,30 +26,40 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 from releases import CACHE, reset, run
+from sweep_draws import KINDS, draws
 from sweep_projects import PROJECTS, TOOLS, prepare_tools
 
 from pilotage.config import Settings
-from pilotage.tools import syntax
-from pilotage.tools.grammars import grammar_for, parse
 from pilotage.tools.objects import Objects
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.workspace import Workspace
 
-KINDS = ("rename_symbol", "move_file", "move_symbols", "change_signature")
-
-
-@dataclass(frozen=True)
-class Draw:
-    """`control` is the definition's file with only the definition changed; None stands for the file gone."""
-
-    plan: str
-    path: str
-    control: bytes | None
-    name_byte: int = 0
+OUTCOMES = ("clean", "left", "taken", "unsettled", "refused", "silent", "stranger", "crashed")
+MOST_TRIES = 6
+# What imports and lambdas are made of.
+SYNTAX = r"from|import|as|export|type|pass|lambda|undefined|arg\d|if|typing|TYPE_CHECKING|__all__"
+STRANGERS = {
+    ".py": """import stripe
+class Stranger:
+    def {word}(self, *given): return "{word}"
+def {word}(*given): pass
+def test_it(unknown):
+    {word}(1), Stranger().{word}(1), stripe.Invoice.retrieve("x").{word}(1)
+    unknown.{word}(), unknown.{word}(1), unknown.{word}(1, 2), getattr(unknown, "{word}")(1)
+    assert unknown.kind() == "{word}" and repr(unknown) == "<{word} 1>"
+    assert unknown.path() in ("{dotted}", "{path}")
+""",
+    ".ts": """class Stranger {{ {word}(...given: unknown[]) {{ return "{word}"; }} }}
+export function test(unknown: any, expect: any) {{
+  new Stranger().{word}(1), unknown.{word}(1), unknown["{word}"](1);
+  expect(unknown.kind()).toBe("{word}");
+  expect(unknown.path()).toBe("{path}");
+}}
+""",
+}
 
 
 def judge(project):
@@ -56,110 +74,15 @@ def judge(project):
     return (process.returncode, sorted(re.findall(r"\d+ passed|error TS\d+", output))), output + errors
 
 
-def is_local(path, data, definition):
-    """What is defined inside a function has no uses in other files, though its name may stand there."""
-    at = definition.name_byte
-    node = parse(grammar_for(path), data).root_node.descendant_for_byte_range(at, at + 1).parent
-    while node := node.parent:
-        if node.type in ("function_definition", "function_declaration"):
-            return True
-    return False
-
-
-def draws(project, kind, rng):
-    paths = sorted(str(path.relative_to(project.folder)) for path in project.folder.glob(project.sources))
-    paths = [path for path in paths if not path.endswith(".d.ts")]
-    suffix = Path(paths[0]).suffix
-    texts = {
-        path: (project.folder / path).read_bytes()
-        for path in run("git", "ls-files", f"*{suffix}", cwd=project.folder).splitlines()
-    }
-    paths = [path for path in paths if path in texts]  # a release may ignore a generated file
-    words = {path: set(re.findall(rb"\w+", data)) for path, data in texts.items()}
-    modules = [path for path in paths if Path(path).stem not in ("__init__", "__main__", "index")]
-    symbols = [
-        (path, each)
-        for path in paths
-        for each in syntax.outline(grammar_for(path), texts[path]).definitions
-        for word in [each.name.rpartition(".")[2]]
-        if each.name.count(".") <= (kind != "move_symbols") and not re.fullmatch(r"__\w+__|constructor|[\W\d].*", word)
-        if not is_local(path, texts[path], each)
-        if any(word.encode() in words[other] for other in texts if other != path)
-    ]
-    for path in map(Path, rng.sample(modules, len(modules)) if kind == "move_file" else ()):
-        folders = sorted(
-            {
-                Path(each).parent
-                for each in paths
-                if each.split("src/")[0] == str(path).split("src/")[0] or suffix == ".py"
-            }
-            - {path.parent}
-        )
-        target = rng.choice(
-            [
-                path.with_stem(f"{path.stem}_moved"),
-                path.parent / "moved" / path.name,
-                *(each / f"{path.stem}_moved{suffix}" for each in rng.sample(folders, min(len(folders), 1))),
-            ]
-        )
-        yield Draw(f"move_file({str(path)!r}, {str(target)!r})", str(path), None)
-    for path, definition in rng.sample(symbols, len(symbols)) if kind != "move_file" else ():
-        data, symbol, at = texts[path], f"{path}:{definition.name}", definition.name_byte
-        renamed = data[:at] + b"other_" + data[at:]
-        if kind == "rename_symbol":
-            yield Draw(
-                f"rename_symbol({symbol!r}, {definition.name.rpartition('.')[2] + '_renamed'!r})", path, renamed, at
-            )
-        elif kind == "move_symbols":
-            siblings = [each for each in modules if Path(each).parent == Path(path).parent and each != path]
-            target = (
-                rng.choice(siblings) if siblings and rng.random() < 0.25 else str(Path(path).with_stem("extracted"))
-            )
-            yield Draw(f"move_symbols({symbol!r}, {target!r}, helpers=True)", path, renamed, at)
-        elif draw := signature_draw(path, data, symbol, at, rng):
-            yield draw
-
-
-def signature_draw(path, data, symbol, at, rng):
-    """A required parameter is added in front. Half the time two others swap as well, and another gets a new name."""
-    node = parse(grammar_for(path), data).root_node.descendant_for_byte_range(at, at + 1).parent
-    parameters = (node.child_by_field_name("value") or node).child_by_field_name("parameters")
-    if not parameters or re.search(
-        rb"@(\w+\.)*(\w*property|setter)|\b[gs]et $", data[data.rfind(b"\n", 0, data.rfind(b"\n", 0, at)) : at]
-    ):
-        return None
-    written = [each for each in parameters.named_children if each.type != "comment"]
-    receiver = bool(written) and bool(re.match(rb"(self|cls|this)\b", written[0].text))
-    required = [
-        m[1].decode()
-        for each in written[receiver:]
-        if "default" not in each.type
-        and not each.child_by_field_name("value")
-        and (m := re.match(rb"(\w+)\s*(:|$)", each.text))
-    ]
-    required = [] if any(each.text[:1] in b"*/" for each in written) else required
-    order, rename = ["added", *required], {}
-    if len(required) > 1 and rng.random() < 0.5 and node.type != "function_signature":  # an overload's own names
-        rename = {required[0]: f"{required[0]}_renamed"}
-        order[1:3] = [required[1], f"{required[0]}_renamed"]
-    new = "added" if path.endswith(".py") else "added: symbol"
-    value = "None" if path.endswith(".py") else "Symbol.iterator"
-    plan = f"change_signature({symbol!r}, add=[{new!r}], rename={rename}, order={order}, values={{'added': {value!r}}})"
-    place = written[0].end_byte if receiver else parameters.start_byte + 1
-    return Draw(plan, path, data[:place] + (f", {new}" if receiver else f"{new}, ").encode() + data[place:], at)
-
-
-def apply(project, plan, home):
-    command = [sys.executable, "-m", "pilotage", "--json", "-C", project.folder, "exec", "-", "--auto"]
+def apply(project, plan, home, *options):
+    """The run's last line, the refactoring's report, and what went to standard error."""
+    command = [sys.executable, "-m", "pilotage", "--json", "-C", project.folder, "exec", "-", "--auto", *options]
     done = subprocess.run(
         command, input=plan, capture_output=True, text=True, check=False, env=os.environ | {"PILOTAGE_HOME": home}
     )
     lines = [json.loads(line) for line in done.stdout.splitlines()]
-    return (
-        lines[-1] if lines else {},
-        next((each["report"] for each in lines if each["type"] == "refactored"), None),
-        done.stderr,
-    )
+    report = next((each["report"] for each in lines if each["type"] == "refactored"), None)
+    return lines[-1] if lines else {}, report, done.stderr
 
 
 def is_used_elsewhere(project, draw, baseline):
@@ -180,32 +103,78 @@ def is_used_elsewhere(project, draw, baseline):
             return any(path and path != draw.path for path, _ in server.references((draw.path, draw.name_byte)))
 
 
-def trial(project, draw, baseline, home):
-    """The outcome and its evidence, or None if the draw does not count."""
+def edits_stranger(project, draw, home):
+    """The refactoring is run once with a planted file, which it must leave as it is."""
+    path = Path(draw.path)
+    word = re.match(rb"\w+", (project.folder / path).read_bytes()[draw.name_byte :]) if draw.control else None
+    word = word[0].decode() if word else re.sub(r"\W", "_", path.stem)
+    dotted = ".".join([*path.with_suffix("").parts, word] if draw.control else path.with_suffix("").parts)
+    text = STRANGERS[path.suffix].format(word=word, dotted=dotted.removeprefix("src."), path=path)
+    (planted := project.folder / path.with_name(f"test_strangers{path.suffix}")).write_text(text)
+    apply(project, draw.plan, home)
+    is_edited = planted.read_text() != text
+    reset(project.folder)
+    return is_edited
+
+
+def invented(project, draw, known):
+    """The words of the changed files that are neither in the release nor in the plan."""
+    changed = run("git", "ls-files", "--modified", "--others", "--exclude-standard", cwd=project.folder).splitlines()
+    words = words_in(project, changed) - known - set(re.findall(r"\w+", draw.plan))
+    return sorted(word for word in words if not re.fullmatch(SYNTAX, word))
+
+
+def words_in(project, paths):
+    files = (project.folder / path for path in paths)
+    return {word for file in files if file.is_file() for word in re.findall(r"\w+", file.read_text(errors="replace"))}
+
+
+def settle(project, leftovers, baseline):
+    """Take all suggestions. While the judge fails at lines that were taken, put the last of those back."""
+    taken = {(each["path"], each["start"]): each["suggestion"] for each in leftovers if each["suggestion"]}
+    files = {path: (project.folder / path).read_bytes().split(b"\n") for path, _ in taken}
+    output = ""
+    for _ in range(MOST_TRIES if taken else 0):
+        for path, lines in files.items():
+            mended = (taken[path, n].encode() if (path, n) in taken else line for n, line in enumerate(lines, 1))
+            (project.folder / path).write_bytes(b"\n".join(mended))
+        verdict, output = judge(project)
+        if verdict == baseline:
+            return True, output
+        blamed = [(path, int(n)) for path, n in re.findall(r"(?m)^([\w/.-]+)[:(](\d+)", output)]
+        if not (blamed := [each for each in blamed if each in taken]):
+            break
+        for each in set(blamed[-1:] if project.sources.endswith(".py") else blamed):
+            del taken[each]
+    return False, output
+
+
+def trial(project, draw, baseline, home, known):
+    """The outcome, its number of leftovers in code and its evidence; None if the draw does not count."""
     file = project.folder / draw.path
     file.unlink() if draw.control is None else file.write_bytes(draw.control)
     needs_more = judge(project)[0] != baseline
     reset(project.folder)
     if not needs_more or not is_used_elsewhere(project, draw, baseline):
         return None
+    if edits_stranger(project, draw, home):
+        return "stranger", 0, "The planted file was edited."
     status, report, errors = apply(project, draw.plan, home)
     if status.get("status") != "unverified":
-        clean = not errors and not run("git", "status", "--porcelain", cwd=project.folder)
-        return "refused" if clean else "crashed", status.get("summary", "") + errors
+        is_untouched = not errors and not run("git", "status", "--porcelain", cwd=project.folder)
+        return "refused" if is_untouched else "crashed", 0, status.get("summary", "") + errors
+    leftovers = [each for each in report["leftovers"] if each["kind"] == "code"]
+    listed = "".join(
+        f"\n{each['path']}:{each['start']} {each['reason']} {each['suggestion']}" for each in leftovers[:40]
+    )
+    if words := invented(project, draw, known):
+        return "stranger", len(leftovers), f"It wrote {words}."
     verdict, output = judge(project)
     if verdict == baseline:
-        return "passed", report["summary"]
-    # The cause is in the report if the judge complains of a file that the report points at.
-    pointed = {each["path"] for each in report["leftovers"]} | set(
-        re.findall(r"[\w/.-]+\.(?:py|ts)\b", report["summary"].partition("\n")[2])
-    )
-    outcome = "reported" if any(path in output for path in pointed) else "silent"
-    places = [f"{each['path']}:{each['start']}" for each in report["leftovers"][:20]]
-    return (
-        outcome,
-        f"{report['summary']}\nLeftovers: "
-        f"{places}\n{output[-2500:]}\n{run('git', 'diff', '-U0', cwd=project.folder)[:6000]}",
-    )
+        return "left" if leftovers else "clean", len(leftovers), report["summary"] + listed
+    is_settled, later = settle(project, leftovers, baseline)
+    outcome = "taken" if is_settled else "unsettled" if leftovers else "silent"
+    return outcome, len(leftovers), f"{report['summary']}{listed}\n{'' if is_settled else (later or output)[-2000:]}"
 
 
 def sweep(name, seed, count):
@@ -213,13 +182,16 @@ def sweep(name, seed, count):
     reset(project.folder)
     baseline, output = judge(project)
     assert not baseline[0] or 0 < output.count("error TS2") == len(baseline[1]), f"{project.name}: {output[-3000:]}"
-    with tempfile.TemporaryDirectory() as home, (CACHE / f"sweep-{seed}-{name}.log").open("w", buffering=1) as log:
+    tracked = run("git", "ls-files", cwd=project.folder)
+    known = words_in(project, tracked.splitlines()) | set(re.findall(r"\w+", tracked))
+    with tempfile.TemporaryDirectory() as home, (CACHE / f"sweep-{seed}-{name}.jsonl").open("w", buffering=1) as log:
         Path(home, "pilotage.toml").write_text("checks = []\n")
         for kind in KINDS:
             for draw in draws(project, kind, random.Random(f"{seed} {name} {kind}")):
-                if result := trial(project, draw, baseline, home):
+                if result := trial(project, draw, baseline, home, known):
                     tally[kind, result[0]] += 1
-                    log.write(f"=== {result[0]}: {draw.plan}\n{result[1]}\n")
+                    fields = dict(zip(("outcome", "leftovers", "evidence"), result, strict=True))
+                    log.write(json.dumps({"project": name, "plan": draw.plan} | fields) + "\n")
                 reset(project.folder)
                 if sum(n for (each, _), n in tally.items() if each == kind) >= count // len(KINDS):
                     break
@@ -229,15 +201,17 @@ def sweep(name, seed, count):
 
 def summary(tally, kind=None):
     outcomes = Counter(outcome for (each, outcome), n in tally.items() for _ in range(n) if kind in (each, None))
-    return f"{outcomes.total()} drawn, " + ", ".join(
-        f"{outcomes[each]} {each}" for each in ("passed", "refused", "reported", "silent", "crashed")
-    )
+    return f"{outcomes.total()} drawn, " + ", ".join(f"{outcomes[each]} {each}" for each in OUTCOMES)
+
+
+def prepare():
+    prepare_tools()
+    os.environ["PATH"] = f"{TOOLS}/node_modules/.bin:{os.environ['PATH']}"
 
 
 def main():
     seed, count, names = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] or list(PROJECTS)
-    prepare_tools()
-    os.environ["PATH"] = f"{TOOLS}/node_modules/.bin:{os.environ['PATH']}"
+    prepare()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         total = sum(pool.map(lambda name: sweep(name, seed, count), names), Counter())
     for kind in (*KINDS, None):
