@@ -27,9 +27,21 @@ def realign(draft: Draft) -> None:
     """For a change that has neither added nor reordered brackets."""
     for path in sorted(path for path in draft.touched if draft.file(path).grammar):
         file = draft.file(path)
-        old, new = _brackets(draft.original.file(path)), _brackets(file)
-        if len(old) == len(new):
-            draft.edit(path, _shifted(file, old, new))
+        before = draft.original.file(path)
+        if any(map(_leaves_item_open, set(file.data.splitlines()) - set(before.data.splitlines()))):
+            old, new = _brackets(before), _brackets(file)
+            draft.edit(path, _shifted(file, old, new) if len(old) == len(new) else ())
+
+
+def _leaves_item_open(line: bytes) -> bool:
+    """Whether a line may have a bracket that stays open, with an item after it. That spares reading most files."""
+    unclosed = []
+    for match in re.finditer(rb"[][(){}]", line):
+        if match[0] in b"([{":
+            unclosed.append(match.end())
+        elif unclosed:
+            unclosed.pop()
+    return bool(unclosed and line[unclosed[0] :].strip())
 
 
 def _shifted(file: File, old: list[_Bracket], new: list[_Bracket]) -> Iterator[Edit]:

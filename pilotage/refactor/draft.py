@@ -69,10 +69,6 @@ class Draft:
             and needle in (self._edited[path].data if path in self._edited else self._disk.get(path, b""))
         ]
 
-    @cached_property
-    def runs_doctests(self) -> bool:
-        return bool(self.holders("doctest", (".py", ".toml", ".ini", ".cfg", ".yml", ".yaml", "Makefile")))
-
     def content(self, path: str) -> bytes:
         """A text file's bytes as they would be written."""
         had_bom = self._disk.get(self.origins[path] or "", b"").startswith(BOM)

@@ -76,9 +76,17 @@ def _of_plain_file(draft: Draft, file: File, offset: int) -> Kind:
 def _of_doc(draft: Draft, file: File, offset: int) -> Kind:
     """In a project that runs doctests, an example is code and what it shows is an expected value."""
     paragraph = re.split(rb"\n[ \t\r]*\n", file.data[max(offset - 2000, 0) : offset])[-1]
-    if b">>> " not in paragraph or not draft.original.runs_doctests:
+    if b">>> " not in paragraph or not _runs_doctests(draft, file):
         return Kind.PROSE
     return Kind.EXAMPLE if re.match(rb"\s*(>>>|\.\.\.) ", file.line_before(offset)) else Kind.EXPECTED
+
+
+def _runs_doctests(draft: Draft, file: File) -> bool:
+    if "doctests" not in file.memo:
+        pattern = rb"doctest[-_]modules|DocTestSuite|testmod" if file.grammar else rb"doctest[-_]glob|DocFile|testfile"
+        holders = draft.holders("doctest", (".py", ".toml", ".ini", ".cfg", ".yml", ".yaml", "Makefile"))
+        file.memo["doctests"] = any(re.search(pattern + rb"|-[mb] doctest", each.data) for each in holders)
+    return bool(file.memo["doctests"])
 
 
 def _of_string(file: File, string: Node, is_whole: bool) -> Kind:

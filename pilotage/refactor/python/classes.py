@@ -25,7 +25,7 @@ class Classes:
         self._assigned: dict[tuple[File, str], set[Ref | None]] = {}
         self._heirs: dict[Ref, list[Ref]] = {}
         self._sought: set[Ref] = set()
-        self._by_file: dict[str, list[Ref]] = {}
+        self._by_file: dict[str, dict[Ref, list[Ref]]] = {}
 
     def ref(self, file: File, node: Node) -> Ref:
         ref = Ref(
@@ -78,7 +78,7 @@ class Classes:
         found, seen = self._heirs.setdefault(ref, [ref]), {ref}
         for each in found:
             for file in self._extending.get(each.name.rpartition(".")[2].encode(), ()):
-                new = [heir for heir in self._classes_in(file) if heir not in seen and each in self.line(heir)]
+                new = [heir for heir in self._heirs_in(file).get(each, ()) if heir not in seen]
                 found += new
                 seen.update(new)
         return list(found)
@@ -99,11 +99,16 @@ class Classes:
             index[word] = list(dict.fromkeys(index.get(word, []) + index.get(alias, [])))
         return index
 
-    def _classes_in(self, file: File) -> list[Ref]:
+    def _heirs_in(self, file: File) -> dict[Ref, list[Ref]]:
+        """A file's classes, under each class that they inherit from."""
         if file.path not in self._by_file:
+            found = self._by_file[file.path] = {}
             nodes = (keyword.parent for keyword in file.named("class"))
-            refs = (self.ref(file, node) for node in nodes if node and node.type == "class_definition")
-            self._by_file[file.path] = list(dict.fromkeys(refs))
+            for ref in dict.fromkeys(
+                self.ref(file, node) for node in nodes if node and node.type == "class_definition"
+            ):
+                for base in self.line(ref)[1:]:
+                    found.setdefault(base, []).append(ref)
         return self._by_file[file.path]
 
     def defines(self, ref: Ref, name: str) -> bool:

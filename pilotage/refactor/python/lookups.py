@@ -2,11 +2,13 @@
 
 import re
 
+from tree_sitter import Node
+
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Site
 from pilotage.refactor.findings import Rank
-from pilotage.refactor.layout import children
-from pilotage.refactor.python import calls, scopes
+from pilotage.refactor.layout import ancestors, children, is_field
+from pilotage.refactor.python import calls, decorators, scopes
 from pilotage.refactor.python.classes import Classes
 from pilotage.refactor.python.members import Member
 from pilotage.refactor.python.names import Names
@@ -20,14 +22,24 @@ _OWN_NAME = re.compile(rb"(?:type\(self\)|self\.__class__|\bcls)\.__(?:qual)?nam
 def leave_computed(draft: Draft, member: Member) -> None:
     """Each `getattr(self, key)` in the member's classes, if the key is neither written out nor built from a prefix."""
     lines = {base for owner in member.owners for base in member.tree.line(owner)}
+    is_method = member.is_method() and not any(decorators.of(node.parent or node) for _, node in member.definitions())
     for file in dict.fromkeys(site[0] for site in map(member.tree.site, sorted(lines)) if site):
         for node in scopes.identifiers(file, "getattr") + scopes.identifiers(file, "__getattribute__"):
             given = children(calls.arguments_of(node))
             given = [children(node.parent)[0], *given] if scopes.role(node) == "attribute" else given
             is_own = given[1:] and member.tree.own_class(file, given[0]) in lines
-            if is_own and not re.match(r"""\w?["']""", text(given[1])):
+            if is_own and not re.match(r"""\w?["']""", text(given[1])) and (not is_method or _may_be_called(node)):
                 reason = f"This looks a member up by a computed name, which may be {member.name}."
                 draft.leave(file, node.start_byte, reason, Rank.UNLIKELY)
+
+
+def _may_be_called(lookup: Node) -> bool:
+    """Whether what a lookup finds is called, at once or through a variable, or is handed out."""
+    call = next(each for each in ancestors(lookup) if each.type == "call")
+    holder = call.parent or call
+    if is_field(call, "assignment", "right"):
+        return f"{text(holder.children[0])}(" in text(next(scopes.scopes(call)))
+    return is_field(call, "call", "function") or holder.type in ("return_statement", "pair")
 
 
 def leave_joined(draft: Draft, member: Member, new: str) -> None:

@@ -23,7 +23,9 @@ def role(node: Node) -> Role:
     """`imported` is any name in an import statement that binds nothing."""
     parent = node.parent
     assert parent
-    if is_field(node, "attribute", "attribute") or (parent.type == "member_type" and node == parent.children[-1]):
+    if parent.type == "attribute":
+        return "use" if node.start_byte == parent.start_byte else "attribute"
+    if parent.type == "member_type" and node == parent.children[-1]:
         return "attribute"
     if is_field(node, "keyword_argument", "name") or (parent.type == "keyword_pattern" and not node.prev_sibling):
         return "keyword"
