@@ -12,14 +12,17 @@ import sys
 import textwrap
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from pilotage.cli import parser
 from pilotage.cli.main import main
 from pilotage.engine.run import open_workspace
 from pilotage.llm import client
+from pilotage.store import database
 from pilotage.tools import jail
 from pilotage.tools.servers import catalog
 from tests.endpoint import Endpoint
@@ -28,6 +31,10 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Thousands of commands run in this process. They share one parser, and do not wait for the disk, which only a power
+# cut would show.
+parser.build = cache(parser.build)
+database.SYNCHRONOUS = "OFF"
 
 
 @dataclass

@@ -17,6 +17,7 @@ from pilotage.records.events import Event, Stored
 from pilotage.store import migrations
 
 EVERYWHERE = Path()
+SYNCHRONOUS = "FULL"  # an event is on the disk before the write that it announces
 _STARTED = "SELECT run FROM events WHERE type = 'run_started' AND json_extract(data, '$.{}') = json_extract(?, '$')"
 _IN_GROUP = _STARTED.format("group")
 
@@ -31,7 +32,7 @@ class Database:
         except OSError as error:
             raise UsageError(f"Cannot use {home}: {error.strerror}. Set PILOTAGE_HOME to a writable folder.") from None
         self._connection = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
-        self._execute("PRAGMA synchronous = FULL")
+        self._execute(f"PRAGMA synchronous = {SYNCHRONOUS}")
         if migrations.version(self._connection) != len(migrations.MIGRATIONS):
             with self.transaction():
                 migrations.migrate(self._connection)
