@@ -124,8 +124,8 @@ def unsettled(database: Database, root: Path) -> set[str]:
     }
 
 
-def recover(run: Run) -> None:
-    """A write is whole or is taken back. A command's outcome is unknown. A prompt that was sent is paid for."""
+def settle_write(run: Run) -> None:
+    """Record a write that was cut short if it is whole, and otherwise take it back."""
     if began := run.state.writing:
         try:
             if writer.is_written(run.workspace, began.change):
@@ -135,6 +135,11 @@ def recover(run: Run) -> None:
                 _reverse(run, began, "An earlier process died while writing.")
         except LostContent as loss:
             run.emit(e.WriteReversed(f"An earlier process died while writing, and its change may be half made. {loss}"))
+
+
+def recover(run: Run) -> None:
+    """A write is whole or is taken back. A command's outcome is unknown. A prompt that was sent is paid for."""
+    settle_write(run)
     if run.step.pending.began and not run.step.pending.finished:
         end_command(run, None)
     if run.state.backup:

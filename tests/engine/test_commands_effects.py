@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from pilotage.engine.run import Run
+from pilotage.records.events import CommandEnded
 from pilotage.tools import snapshots
 from pilotage.tools.tree import renames
 from tests.conftest import Repo, is_running, wait_for
@@ -84,6 +86,19 @@ def test_what_the_user_saves_during_a_command_is_neither_committed_nor_undone(
     undone = repo.cli("undo")
     assert (repo["mine.py"], repo["theirs.py"]) == ("a = 2\n", "b = 1\n")
     assert ("mine.py" in said, "mine.py" in undone.out) == (way != "on a stage",) * 2
+
+
+def test_a_signal_just_after_a_commands_last_file_is_written_leaves_it_on_record(repo, sandbox, monkeypatch):
+    emit, signals = Run.emit, [KeyboardInterrupt]
+
+    def interrupted(run, *events):
+        if signals and any(isinstance(event, CommandEnded) for event in events):
+            raise signals.pop()
+        emit(run, *events)
+
+    monkeypatch.setattr(Run, "emit", interrupted)
+    assert (shell(repo, "echo 1 > a").code, "a" in repo) == (130, True)
+    assert (repo.cli("undo").code, repo.tree()) == (0, {})
 
 
 def test_a_change_whose_author_is_in_doubt_is_undone_only_on_request(repo, no_sandbox):

@@ -38,6 +38,9 @@ def run_staged(run: Run, command: str, timeout: float, jail: Jail, can_repeat: b
             refusal = _half_moved(run, staged, stranded) if stranded else ""
             _land(run, command, stage, replace(finished, output=finished.output + hint), refusal)
         except (KeyboardInterrupt, OSError):
+            # The signal may have come between the last file and its record, or while that was being stored.
+            run.catch_up()
+            journal.settle_write(run)
             if not run.step.pending.finished:
                 journal.end_command(run, None)
             raise
