@@ -1,5 +1,6 @@
 """The entry point: parse, hand over to a command, and turn expected failures into messages and exit codes."""
 
+import gc
 import importlib
 import io
 import os
@@ -11,10 +12,13 @@ from pilotage.cli import parser
 from pilotage.records.errors import PilotageError, UsageError
 
 INTERRUPTED = 130
+# Imports make many objects and free few. At Python's own threshold, collecting them slows every start.
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
