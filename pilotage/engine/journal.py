@@ -81,8 +81,10 @@ def end_command(
         run.emit(ended, e.Warned("The store has lost the snapshot from before this command, so it cannot be undone."))
         return
     unsure = authorship.unsure(run.root, began.command, change)
-    if died:  # a removal bears no time, and may have come later
-        unsure = tuple(file.path for file in change if file.path in unsure or not file.after)
+    if died:  # a removal bears no time, so one that the command does not spell out may have come later
+        targets = authorship.Targets(run.root, began.command)
+        gone = {file.path for file in change if not (file.after or targets.takes_away(file.path))}
+        unsure = tuple(sorted(gone.union(unsure)))
     changed_folders = _folders_since(run, listing, began.command, change) if listing else ()
     run.emit(replace(ended, change=change, diff=diff, lost=lost, unsure=unsure, folders=changed_folders))
 

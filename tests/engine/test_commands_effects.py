@@ -117,15 +117,15 @@ def test_a_file_that_both_the_user_and_a_command_wrote_stays_the_users(repo, san
 
 
 def test_a_file_that_the_user_renames_after_a_crash_does_not_come_back(repo, way, tmp_path, monkeypatch):
-    repo.add({"util.py": "x = 1\n"}).commit()
-    process, _ = waiting_command(repo, tmp_path, monkeypatch, "cat util.py > log")
+    repo.add({"util.py": "x = 1\n", "rows": "1\n"}).commit()
+    process, _ = waiting_command(repo, tmp_path, monkeypatch, "cat util.py > log; rm rows")
     process.kill()
     process.communicate()
     (repo.root / "util.py").rename(repo.root / "helpers.py")
 
     repo.cli("undo")
 
-    assert repo.tree() == {"helpers.py": b"x = 1\n"}
+    assert repo.tree() == {"helpers.py": b"x = 1\n", "rows": b"1\n"}
 
 
 @pytest.mark.parametrize("decision", ["reject", "request"])
