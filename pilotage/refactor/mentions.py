@@ -47,7 +47,7 @@ class Mention:
 
     @property
     def is_quoted(self) -> bool:
-        return self.after[:1] in (b"'", b'"', b"`") and self.before.endswith(self.after[:1])
+        return self.after[:1] in (b"'", b'"', b"`") and self.before.removesuffix(b"-").endswith(self.after[:1])
 
     @property
     def is_qualified(self) -> bool:
@@ -80,11 +80,11 @@ def after_rename(draft: Draft, target: Target, new: str, suffixes: tuple[str, ..
         if in_prose and each.kind == Kind.PROSE:
             prose.setdefault(each.file.path, []).append(each.offset)
         else:
-            each.leave(draft, new=new)
+            each.leave(draft, new=_in_markup(each, new) if each.file.path.endswith(COMPONENT) else new)
     for path, offsets in prose.items():
         draft.edit(path, [(at, at + len(target.word.encode()), new) for at in offsets])
     _leave_built_names(draft, target.word, suffixes)
-    _leave_tags(draft, target.word, new)
+    _leave_dashed(draft, target.word, new)
 
 
 def after_signature_change(draft: Draft, function: Target, suffixes: tuple[str, ...]) -> None:
@@ -109,7 +109,8 @@ def after_file_move(draft: Draft, source: str, target: str) -> None:
         if is_mended or (each.file.path.endswith(SCRIPT_CODE) and _SPECIFIER.search(each.before)):
             continue
         is_path = each.before.endswith(b"/") or re.match(rb"/|\.\w{1,6}\b(?![(.])", each.after)
-        if is_path or ((is_python or each.kind == Kind.PROSE) and _may_mean(draft, each, PYTHON_CODE)):
+        is_joined = each.is_quoted and re.search(rb"\b(join|resolve|Path)\(|/ .$", each.before)
+        if is_path or is_joined or ((is_python or each.kind == Kind.PROSE) and _may_mean(draft, each, PYTHON_CODE)):
             each.leave(draft, f"That is now {target}.", new if new != word else "")
 
 
@@ -138,6 +139,8 @@ def _may_mean(draft: Draft, mention: Mention, suffixes: tuple[str, ...]) -> bool
     """An everyday word counts only where it is written like code, or as a class's name is when it is printed."""
     file, kind = mention.file, mention.kind
     if kind == Kind.MARKUP and file.path.endswith(COMPONENT):
+        if re.search(rb"\s[:@]?$", mention.before) and re.match(rb"=[^=]", mention.after):  # an attribute's name
+            return False
         return mention.is_qualified or bool(draft.original.file(draft.origins[file.path] or "").named(mention.word))
     if mention.is_distinctive or kind == Kind.EXAMPLE:
         return True
@@ -174,9 +177,20 @@ def _leave_built_names(draft: Draft, word: str, suffixes: tuple[str, ...]) -> No
                     draft.leave(file, match.start(1), reason, Rank.POSSIBLE)
 
 
-def _leave_tags(draft: Draft, word: str, new: str) -> None:
+def _in_markup(mention: Mention, new: str) -> str:
+    """In a tag, Vue's `:name` and Svelte's `{name}` name an attribute as well as a variable."""
+    if re.search(rb"<[^>]*\s:$", mention.before):
+        return f'{mention.word}="{new}"'
+    return "" if re.search(rb"<[^>]*\s\{$", mention.before) else new
+
+
+def _leave_dashed(draft: Draft, word: str, new: str) -> None:
     """Vue's markup may spell `MyButton` as `my-button`."""
     old_tag, new_tag = (re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", each).lower() for each in (word, new))
     for file in draft.holders(old_tag, (".vue",)) if "-" in old_tag else ():
-        for offset in filter(file.is_markup, file.offsets(old_tag)):
-            draft.leave(file, offset, _REASONS[Kind.MARKUP].format(word), Rank.POSSIBLE, old_tag, new_tag)
+        for at in filter(file.is_markup, file.offsets(old_tag)):
+            each = Mention(file, at, old_tag, Kind.MARKUP, file.line_before(at), file.data[at + len(old_tag) :][:2])
+            if each.before.endswith((b"<", b"</")):
+                each.leave(draft, new=new_tag)
+            elif each.before.endswith(b":") and not each.after.startswith(b"="):
+                each.leave(draft, new=_in_markup(each, new))

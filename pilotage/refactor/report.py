@@ -26,6 +26,7 @@ class Refactoring:
 
 def finish(draft: Draft, what: str, words: list[str], suffixes: tuple[str, ...]) -> Refactoring:
     """`what` says what was done. Files with these `suffixes` and `words` are named if they could not be read."""
+    _refuse_unparsable(draft)
     formatting.format_touched(draft)
     if not (change := draft.change()):
         raise ToolError("Nothing would change.")
@@ -48,6 +49,17 @@ def finish(draft: Draft, what: str, words: list[str], suffixes: tuple[str, ...])
         lines.append(f"And {len(more)} more such notes.")
     listed, missed = (*code, *text[:MOST_TEXT_LEFTOVERS]), tuple(unread(draft.workspace, words, suffixes))
     return Refactoring(change, Report("\n".join(lines), tuple(draft.findings.broken), listed, missed))
+
+
+def _refuse_unparsable(draft: Draft) -> None:
+    """A file that parsed, or is made of files that did, must still parse."""
+    had_errors = {path for path in draft.touched if (old := draft.original.file(path)).grammar and old.root.has_error}
+    for file in (draft.file(path) for path in sorted(draft.touched) if path in draft):
+        origin = draft.origins[file.path]
+        was_whole = origin not in had_errors if origin else not had_errors
+        if file.grammar and was_whole and draft.original.file(origin or file.path).grammar and file.root.has_error:
+            remedy = "Code with JSX needs a .tsx file." if file.path.endswith(".ts") else "Set a coding goal instead."
+            raise ToolError(f"{file.path} would have a syntax error, so nothing was changed. {remedy}")
 
 
 def _leftovers(draft: Draft) -> list[Leftover]:

@@ -4,9 +4,13 @@ import difflib
 import re
 from dataclasses import dataclass, replace
 
+from tree_sitter import Node
+
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
 from pilotage.refactor.draft import Draft
+from pilotage.refactor.files import File
+from pilotage.refactor.layout import ancestors
 from pilotage.tools import symbols, syntax
 from pilotage.tools.grammars import grammar_for
 from pilotage.tools.search import files
@@ -47,9 +51,27 @@ def resolve(draft: Draft, symbol: str) -> Target:
     function, _, parameter = name.rpartition(".")
     if function and (found := _definitions(draft, path, function)):
         target = _only(draft, symbol, found)
+        if member := _assigned_member(draft.file(target.path), target, parameter):
+            return Target(target.path, f"{target.name}.{parameter}", member.start_byte)
         if draft.file(target.path).offsets(parameter):
             return Target(target.path, target.name, target.offset, parameter)
     raise ToolError(f"There is no definition of {symbol}.{_similar(draft, path, name)}")
+
+
+def _assigned_member(file: File, owner: Target, name: str) -> Node | None:
+    """A member that no outline lists: one of an enum, or one that is assigned to `self`, `this` or a prototype."""
+    definition = file.node_at(owner.offset).parent if file.grammar else None
+    if not definition:
+        return None
+    for node in file.named(name):
+        is_inside = definition in ancestors(node) and re.search("class|enum", definition.type)
+        is_set = re.match(rb"\s*(:[^=\n]+)?=[^=]", file.data[node.end_byte : node.end_byte + 200])
+        before = file.line_before(node.start_byte)
+        if is_inside and ("enum" in (node.parent or node).type or (is_set and before.endswith((b"self.", b"this.")))):
+            return node
+        if is_set and before.endswith(f"{owner.word}.prototype.".encode()):
+            return node
+    return None
 
 
 def _definitions(draft: Draft, path: str, name: str) -> list[Fragment]:

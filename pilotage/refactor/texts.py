@@ -61,7 +61,9 @@ def kind_at(draft: Draft, file: File, start: int, end: int) -> Kind:
     is_whole = re.fullmatch(rb"""[a-z]?["'`]([./]*)""", file.data[string.start_byte : start]) and re.fullmatch(
         rb"""[\w.:/*-]*["'`]""", file.data[end : string.end_byte]
     )
-    return _of_string(file, string, bool(is_whole))
+    kind = _of_string(file, string, bool(is_whole))
+    is_field = re.search(rb"(\{[\w.\[\]]*|%\()$", file.line_before(start))  # of a format
+    return Kind.STRING if is_field and kind == Kind.PROSE else kind
 
 
 def _of_plain_file(draft: Draft, file: File, offset: int) -> Kind:

@@ -61,7 +61,7 @@ def test_what_fills_in_a_moved_object_comes_along(refactor):
 
 
 def test_what_fills_it_in_from_the_old_module_stays_and_is_pointed_out(refactor):
-    assert "sets up moved code" in refactor({"a.py": "f = {}\ndef g(): pass\nf['x'] = g\n"}, MOVE).reasons
+    assert "set up the moved code" in refactor({"a.py": "f = {}\ndef g(): pass\nf['x'] = g\n"}, MOVE).reasons
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,9 @@ def body_edits(draft: Draft, file: File, function: Node, request: Request) -> li
         if new not in request.rename and (clash := scopes.captures(file, variables, new)):
             raise ToolError(f"{new} is taken: see {file.place(clash.start_byte)}. Choose another name.")
         edits += [renamed(node, new) for node in variables] + _in_docstring(file, function, old, new)
+    for node in scopes.identifiers(file, "locals") if request.rename or request.remove else ():
+        if function in scopes.scopes(node):
+            draft.leave(file, node.start_byte, "This reads the parameters by their names, which have changed.")
     for name in (each.name for each in parameters.additions(request) if each.name not in own):
         _check_added(draft, file, function, name)
     return edits

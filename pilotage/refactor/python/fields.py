@@ -1,18 +1,21 @@
-"""A field of a dataclass or its kin, where calls name it by a keyword."""
+"""Where a field's name is used besides after a dot: as a keyword, as a key, and as a part of other names."""
 
 import re
 
 from tree_sitter import Node
 
+from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
 from pilotage.refactor.findings import Doubt, Rank, Uses
 from pilotage.refactor.layout import ancestors, children
-from pilotage.refactor.python import parameters, scopes
+from pilotage.refactor.python import calls, parameters, scopes
 from pilotage.refactor.python.members import Member
+from pilotage.tools.suffixes import PYTHON_CODE
 from pilotage.tools.syntax import text
 
 _COPIERS = ("?dataclasses.replace", "?copy.replace", "?attr.evolve", "?attrs.evolve", "?attr.assoc")
 _MAY_PASS_ON = re.compile(r"\b(_?replace|evolve|partial|dict|(model_)?(copy|construct)|create|update)$")
+_DUMPS = ("asdict", "_asdict", "model_dump", "model_dump_json", "vars", "__dict__")
 
 
 def add_keywords(member: Member, uses: Uses) -> None:
@@ -45,3 +48,29 @@ def _sets_field(member: Member, file: File, call: Node) -> bool | None:
         return None if _MAY_PASS_ON.search(text(callee)) else False
     taken = [each.name for node in functions if node for each in parameters.read(node)]
     return False if member.name in taken else None
+
+
+def leave_derived_names(draft: Draft, member: Member, new: str) -> None:
+    """Frameworks derive names from a field's, such as `owner__name` and `clean_name`, and Python `_Class__name`."""
+    word = re.escape(member.name)
+    patterns = [rf"(?<=[^\W_])({word})\b"] if word.startswith("__") else [rf"[^\W_]__({word})\b", rf"\b({word})__\w"]
+    if not all(member.tree.site(base) for owner in member.owners for base in member.tree.line(owner)):
+        patterns += [rf"\b(?:clean|validate)_({word})\b", rf"\bget_({word})_display\b", rf"\b({word})_id\b"]
+    for file in member.names.draft.holders(member.name, (*PYTHON_CODE, ".html")):
+        for match in (each for pattern in patterns for each in re.finditer(pattern.encode(), file.data)):
+            reason = f"This name may be put together from {member.name}."
+            draft.leave(file, match.start(1), reason, Rank.UNLIKELY, member.name, new)
+
+
+def leave_dumps(draft: Draft, member: Member, new: str) -> None:
+    """Where an object of the class becomes a dictionary, whose key changes with the field."""
+    owner = member.owners[0].name.rpartition(".")[2]
+    for file in member.names.draft.holders(owner, PYTHON_CODE):
+        for node in (each for word in _DUMPS for each in scopes.identifiers(file, word)):
+            given = children(calls.arguments_of(node)) if text(node) in ("asdict", "vars") else children(node.parent)
+            if not given or scopes.role(node) not in ("use", "attribute"):
+                continue
+            ref = member.tree.instance_class(file, given[0])
+            if ref in member.classes or (not ref and text(node) not in ("vars", "__dict__")):
+                reason = f"If this is a {owner}, it now gives the key {new} in place of {member.name}."
+                draft.leave(file, node.start_byte, reason, Rank.POSSIBLE if ref else Rank.UNLIKELY)

@@ -32,12 +32,17 @@ def check(draft: Draft, member: Member, new: str = "") -> None:
             raise ToolError(f"{name} overrides a member of {written}, which cannot change with it.")
         if found and new in dir(found):
             raise ToolError(f"{new} is taken: the base class {written} has one. Choose another name.")
+        if found and written.startswith("enum.") and not member.is_method():
+            if any("auto(" in text(node.parent or node) for _, node in member.definitions()):
+                reasons.append(f"auto() may make the value from the name {name}, and stored values would not fit.")
+            continue
         if written.rpartition(".")[2] in _PLAIN_BASES or (found and "." not in written):
             continue
         if place := _call_upwards(member, base):
             raise ToolError(f"{name} overrides a member of {written}, as {place} shows, which cannot change with it.")
         reasons.append(f"The base class {written} is outside the repository, and may itself use {name}.")
-    for file, node in member.definitions()[:1] if reasons else ():
+    own = [site for site, ref in member.definers.items() if ref == member.owners[0]]
+    for file, node in own[:1] if reasons else ():
         draft.leave(file, node.start_byte, reasons[-1], Rank.UNLIKELY)
 
 

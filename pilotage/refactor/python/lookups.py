@@ -26,7 +26,7 @@ def leave_computed(draft: Draft, member: Member) -> None:
     for file in dict.fromkeys(site[0] for site in map(member.tree.site, sorted(lines)) if site):
         for node in scopes.identifiers(file, "getattr") + scopes.identifiers(file, "__getattribute__"):
             given = children(calls.arguments_of(node))
-            given = [children(node.parent)[0], *given] if scopes.role(node) == "attribute" else given
+            given = [children(node.parent)[0], *given] if scopes.role(node) == "attribute" and not given[1:] else given
             is_own = given[1:] and member.tree.own_class(file, given[0]) in lines
             if is_own and not re.match(r"""\w?["']""", text(given[1])) and (not is_method or _may_be_called(node)):
                 reason = f"This looks a member up by a computed name, which may be {member.name}."
@@ -40,15 +40,6 @@ def _may_be_called(lookup: Node) -> bool:
     if is_field(call, "assignment", "right"):
         return f"{text(holder.children[0])}(" in text(next(scopes.scopes(call)))
     return is_field(call, "call", "function") or holder.type in ("return_statement", "pair")
-
-
-def leave_joined(draft: Draft, member: Member, new: str) -> None:
-    """A field as a part of a longer name, as in Django's `owner__name`, and a private member as `_Class__name`."""
-    old, word = member.name, re.escape(member.name.encode())
-    pattern = rb"(?<=[^\W_])%s\b" % word if old.startswith("__") else rb"(?<=[^\W_]__)%s\b|\b%s(?=__\w)" % (word, word)
-    for file in member.names.draft.holders(old, PYTHON_CODE) if old.startswith("__") or not member.is_method() else ():
-        for match in re.finditer(pattern, file.data):
-            draft.leave(file, match.start(), f"This name may be put together from {old}.", Rank.UNLIKELY, old, new)
 
 
 def leave_class_name(draft: Draft, names: Names, site: Site, new: str) -> None:

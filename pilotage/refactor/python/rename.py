@@ -24,7 +24,10 @@ def rename(draft: Draft, target: Target, new: str) -> None:
     names, old = Names(draft.original), target.word
     file = names.draft.file(target.path)
     node = file.node_at(target.offset)
-    scope = scopes.scope_of(file, node) or file.root
+    if scopes.role(node) == "attribute":
+        scope = next(each for each in ancestors(node) if each.type == "class_definition")
+    else:
+        scope = scopes.scope_of(file, node) or file.root
     if scopes.is_special(new):
         raise ToolError(f"Python itself gives a meaning to names such as {new}. Choose another name.")
     lost = [Ref(key_of(target.path), target.name)]
@@ -75,7 +78,9 @@ def _of_member(draft: Draft, member: Member, new: str) -> Uses:
         strings = (node for node in file.named(old) if node.type == "string_content")
         uses.proven += [(file, node) for node in strings if member.is_in_string(file, node)]
     lookups.leave_computed(draft, member)
-    lookups.leave_joined(draft, member, new)
+    if not member.is_method() or old.startswith("__"):
+        fields.leave_derived_names(draft, member, new)
+        fields.leave_dumps(draft, member, new)
     return uses
 
 

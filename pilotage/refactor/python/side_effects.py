@@ -1,5 +1,6 @@
 """Leftovers of a move of symbols: code that depends on its module, or on when and whether that is imported."""
 
+import builtins
 import re
 import sys
 
@@ -8,8 +9,9 @@ from tree_sitter import Node
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
 from pilotage.refactor.findings import Rank
-from pilotage.refactor.layout import children, top_statement
+from pilotage.refactor.layout import ancestors, children, is_field, top_statement
 from pilotage.refactor.python import cycles, decorators, moved_code, scopes
+from pilotage.refactor.python.imports import imports
 from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.moved_code import MovedCode, plain_imports
 from pilotage.refactor.python.users import Move
@@ -30,15 +32,39 @@ def leave_all(draft: Draft, move: Move, code: MovedCode) -> None:
         draft.leave(
             source, node.start_byte, "This may look for the moved code among the module's names.", Rank.POSSIBLE
         )
-    for statement in moved_code.setup_of(source, code.names) if code.names else ():
-        reason = f"This sets up moved code, and takes effect only once {move.source} is imported."
-        draft.leave(source, statement.start_byte, reason, Rank.POSSIBLE)
+    for node in _setups(source, code, "".join(map(text, code.statements))):
+        reason = f"This may set up the moved code, and takes effect only once {move.source} is imported."
+        draft.leave(source, node.start_byte, reason, Rank.POSSIBLE)
+    builtin_needs = [
+        name for name in code.needs if name in dir(builtins) and not move.names.variable(old, old.root, name)
+    ]
+    for star in (it for it in imports(home) if it.spec.name == "*" and builtin_needs):
+        if move.names.modules.resolve(home.path, star.spec.module) is None:
+            reason = f"This may hide a built-in that the moved code uses: {', '.join(builtin_needs)}."
+            draft.leave(home, star.node.start_byte, reason, Rank.UNLIKELY)
     if move.source in draft and key_of(move.target) not in cycles.Player(draft).loaded(move.source):
         for each in (it for statement in arrived for it in decorators.opaque(children(statement)[-1])):
             reason = f"If this registers the moved code, that now happens only once {move.target} is imported."
             draft.leave(home, each.start_byte, reason, Rank.POSSIBLE)
     _leave_demands(draft, move, old)
     _leave_overtaken(draft, old, code)
+
+
+def _setups(source: File, code: MovedCode, moved_text: str) -> list[Node]:
+    """What stays behind and acts on a moved name while it loads: a statement, a decorator, or a counted subclass."""
+    found = moved_code.setup_of(source, code.names) if code.names else []
+    counts_heirs = re.search("__subclasses__|__init_subclass__|metaclass", moved_text)
+    may_keep = re.search(r"(?m)dispatch|\] *=|\.(add|append|setdefault)\(|^\w+ = [\w.]+\(", moved_text)
+    for node in (each for name in code.names for each in scopes.identifiers(source, name)):
+        statement = top_statement(node)
+        if scopes.role(node) != "use" or not scopes.runs_at_import(node):
+            continue
+        is_call = statement.type == "expression_statement" and statement.children[0].type == "call"
+        is_base = counts_heirs and node.parent and is_field(node.parent, "class_definition", "superclasses")
+        is_decorator = any(each.type == "decorator" for each in ancestors(node))
+        if is_call or is_base or (is_decorator and may_keep):
+            found.append(node)
+    return found
 
 
 def _own_module(file: File) -> list[Node]:

@@ -26,6 +26,8 @@ def uses_of(draft: Draft, names: Names, target: Target) -> Uses:
     found = uses.of_variable(names, home, node, aliases=True)
     sites = found.proven
     for file, site in sites:  # it grows: a class with no constructor of its own is called like its base
+        if site.parent and "class_declaration" in site.parent.type:
+            sites += [(file, each) for each in _own_constructions(site.parent)]
         heir = next((each for each in list(ancestors(site))[:4] if each.type == "class_heritage"), None)
         if (
             heir
@@ -57,6 +59,12 @@ def _with_variables(names: Names, members: list[Site]) -> list[Site]:
             sites += own
             sites = [site for site in sites if site != (file, node)]
     return list(dict.fromkeys(sites))
+
+
+def _own_constructions(declaration: Node) -> list[Node]:
+    """The last name of each `new this(…)` and `new this.constructor(…)` in a class."""
+    made = (node for node in walk(declaration) if is_field(node, "new_expression", "constructor"))
+    return [(node.children or [node])[-1] for node in made if text(node) in ("this", "this.constructor")]
 
 
 def _constructors(declaration: Node) -> list[Node]:

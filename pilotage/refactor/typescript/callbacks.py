@@ -27,6 +27,8 @@ def mend(draft: Draft, file: File, name: Node, function: Node, new: list[Paramet
     if arrow and is_callback and scopes.is_variable(name) and not _narrows(function):
         return [renamed(value, arrow)]
     reason = f"{text(name)} is used here without being called, and whatever calls it still passes the old arguments."
+    if not request.moves_arguments:
+        reason = f"{text(name)} is used here without being called, so a surplus argument may fill the new parameter."
     rank = Rank.LIKELY if request.moves_arguments else Rank.UNLIKELY
     draft.leave(file, value.start_byte, reason, rank, file.text(value), as_arrow(file, name, function, new, request))
     return []
@@ -50,7 +52,13 @@ def as_arrow(
     is_hidden = {*names} & set(re.findall(r"[\w$]+", " ".join([callee, *values.values()])))
     lacks_value = any(each.index is None and not each.optional and each.name not in values for each in new)
     loses_this = name == value and _uses_this(function)
-    if is_hidden or lacks_value or loses_this or not request.moves_arguments or not _is_handed_on(name, value):
+    if (
+        is_hidden
+        or lacks_value
+        or loses_this
+        or not (request.moves_arguments or request.add)
+        or not _is_handed_on(name, value)
+    ):
         return ""
     spelt = [f"...{it}" if each.is_rest else it for each, it in zip(old, names, strict=True)]
     arguments = [values.get(each.name, "undefined" if each.index is None else spelt[each.index]) for each in new]

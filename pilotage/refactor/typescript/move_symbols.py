@@ -7,6 +7,7 @@ from pilotage.records.errors import ToolError
 from pilotage.refactor import layout, placement
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
+from pilotage.refactor.findings import Rank
 from pilotage.refactor.language import SymbolMove
 from pilotage.refactor.typescript import cycles, links, move_file, moved_code, scopes, users, uses
 from pilotage.refactor.typescript.links import Wish
@@ -14,13 +15,18 @@ from pilotage.refactor.typescript.moved_code import MovedCode
 from pilotage.refactor.typescript.names import Names, Ref, is_common_export, is_default, link_at
 from pilotage.refactor.typescript.users import Move
 from pilotage.tools.suffixes import SCRIPT_CODE
+from pilotage.tools.syntax import text
 
 
 def move_symbols(draft: Draft, asked: SymbolMove) -> list[str]:
     source, target, reexport = asked.source, asked.target, asked.reexport
     is_new = target not in draft
     if is_new:
-        draft.replace(target, b"\r\n" if b"\r\n" in draft.file(source).data else b"")
+        file = draft.file(source)
+        newline = b"\r\n" if b"\r\n" in file.data else b"\n"
+        draft.replace(
+            target, newline.join([*(text(each).encode() for each in moved_code.directives(file)), b""]) or newline
+        )
     names = Names(draft.frozen())
     old, home = names.draft.file(source), names.draft.file(target)
     code = moved_code.collect(old, asked.names, asked.helpers == "along")
@@ -34,6 +40,7 @@ def move_symbols(draft: Draft, asked: SymbolMove) -> list[str]:
             raise ToolError(
                 f"{name} means something else at {place}. Rename one of the two first, or choose another target."
             )
+    _leave_surroundings(draft, old, home, code)
     move = Move(
         names, source, target, {outer: name for name in code.names for outer in moved_code.exported_as(old, name)}
     )
@@ -63,6 +70,20 @@ def move_symbols(draft: Draft, asked: SymbolMove) -> list[str]:
         _merge_away(draft, source, target)
     cycles.refuse_new(draft, source, target, asked.cycle_remedy, last_resort=asked.helpers != "unasked")
     return code.names
+
+
+def _leave_surroundings(draft: Draft, old: File, home: File, code: MovedCode) -> None:
+    """What the moved code had from its old module, and does not take along."""
+    theirs = {text(each).strip("'\";") for each in moved_code.directives(home)}
+    for each in moved_code.directives(old):
+        if text(each).strip("'\";") not in (*theirs, "use strict"):
+            draft.leave(old, each.start_byte, f"This held for the moved code, and {home.path} lacks it.")
+    named = (node for name in code.names for node in scopes.variables(old, name, old.root))
+    setups = {layout.top_statement(node) for node in named if scopes.runs_at_import(node)}
+    for each in (it for it in moved_code.everything(old) if it not in code.statements):
+        if each.type == "import_statement" or (each.type == "expression_statement" and each in setups):
+            reason = f"The moved code may rely on this, which runs only once {old.path} is imported."
+            draft.leave(old, each.start_byte, reason, Rank.POSSIBLE)
 
 
 def _is_used_outside(file: File, code: MovedCode, name: str) -> bool:

@@ -1,5 +1,6 @@
 """What moves with some symbols: their statements, and the names that those need."""
 
+import re
 from dataclasses import dataclass, field
 
 from tree_sitter import Node
@@ -40,6 +41,8 @@ def collect(file: File, wanted: list[str], helpers: bool) -> MovedCode:
             if name not in (known := code.names if moves else code.needs):
                 known.append(name)
                 queue += declarations(file, name) if moves else []
+            if moves:
+                queue += _property_setters(file, name)
             if helpers and moves:  # an import cannot be assigned
                 queue += map(top_statement, filter(_is_assigned, scopes.variables(file, name, file.root)))
     code.statements.sort(key=lambda each: each.start_byte)
@@ -66,13 +69,25 @@ def read(file: File, statement: Node) -> Statement:
     return Statement(statement, set(map(text, own)), set(map(text, uses)), early)
 
 
+def _property_setters(file: File, name: str) -> list[Node]:
+    """Statements such as `Button.defaultProps = …`, which belong to a declaration."""
+    pattern = re.compile(rf"{re.escape(name)}(\.[\w$]+)+\s*=[^=]")
+    uses = (top_statement(node) for node in scopes.variables(file, name, file.root))
+    return [each for each in uses if each.type == "expression_statement" and pattern.match(text(each))]
+
+
+def directives(file: File) -> list[Node]:
+    """Such as "use client", at the top of a file."""
+    return [each for each in children(file.root) if re.fullmatch(r"""["']use \w+["'];?""", text(each))]
+
+
 def _is_assigned(node: Node) -> bool:
     is_left = is_field(node, ("assignment_expression", "augmented_assignment_expression"), "left")
     return is_left or is_field(node, "update_expression", "argument")
 
 
 def everything(file: File) -> list[Node]:
-    linking = {link.statement for link in links(file)}
+    linking = {*directives(file), *(link.statement for link in links(file))}
     return [each for each in children(file.root) if each not in linking and each.type != "hash_bang_line"]
 
 

@@ -17,6 +17,8 @@ from pilotage.refactor.typescript.tied_members import TiedMembers
 from pilotage.tools.suffixes import SCRIPT_CODE
 from pilotage.tools.syntax import text
 
+_CALLED_BY_NAME = ("toJSON", "toString", "toLocaleString", "valueOf", "then", "next", "handleEvent")
+
 
 def rename(draft: Draft, target: Target, new: str) -> None:
     names, old = Names(draft.original), target.word
@@ -32,6 +34,8 @@ def rename(draft: Draft, target: Target, new: str) -> None:
             _refuse_collision(file, mine, old, new)
             mine += [each for each in file.named(old) if scopes.is_member(each) and is_common_export(each)]
             edits = [respelt(each, new, _keeps_key(names, file, each, ref)) for each in mine]
+            if file.path.endswith(".svelte") and names.top(file, old) == ref:  # a store's value
+                edits += [renamed(each, f"${new}") for each in file.named(f"${old}")]
             draft.edit(file.path, edits + _in_texts(names, file, ref, new))
         elif b"spyOn" in file.data:
             draft.edit(file.path, _in_texts(names, file, ref, new))
@@ -42,6 +46,10 @@ def rename(draft: Draft, target: Target, new: str) -> None:
 
 def _rename_member(draft: Draft, target: Target, new: str) -> None:
     lsp.refuse_collision(draft, target, new, SCRIPT_CODE)
+    if special := next((name for name in (target.word, new) if name in _CALLED_BY_NAME), None):
+        draft.leave(
+            draft.original.file(target.path), target.offset, f"JavaScript itself calls a {special} by its name."
+        )
     holders = draft.original.holders(target.word, SCRIPT_CODE)
     with draft.session(target.path, holders) as server:
         if not server:
@@ -53,6 +61,9 @@ def _rename_member(draft: Draft, target: Target, new: str) -> None:
 
 
 def _refuse_collision(file: File, nodes: list[Node], old: str, new: str) -> None:
+    tags = (node for node in nodes if re.fullmatch(r"jsx_\w+_element", (node.parent or node).type))
+    if new[0].islower() and (tag := next(tags, None)):
+        raise ToolError(f"At {file.place(tag.start_byte)}, JSX would take <{new}> for HTML. Begin it with a capital.")
     exports = {link.local: link.node for link in links(file) if link.exports}
     clash = scopes.captures(file, list(filter(scopes.is_variable, nodes)), new)
     if clash := clash or (exports.get(new) if old in exports else None):

@@ -33,14 +33,13 @@ def change_signature(draft: Draft, target: Target, request: Request) -> None:
     for file, function in functions:
         edits[file.path] += definitions.renamed_variables(file, function, {**spelt.rename, **request.rename})
     found: list[calls.Call] = []
-    if request.moves_arguments or request.values:
-        found = _calls(draft, uses, own[-1], old, new, request, edits)
-        if is_field(own[-1], "type_alias_declaration", "value"):
-            typed = function_types.holders(draft, target, own[-1])
-            found += [calls.Call(*site) for site in typed.calls]
-            functions = list(dict.fromkeys(functions + typed.functions))
-    elif request.add:  # only a call within the function has anything to pass
-        found = [call for site in uses.proven if (call := calls.call_of(*site))]
+    concerns_calls = request.moves_arguments or request.values
+    if concerns_calls or request.add:
+        found = _calls(draft, uses if concerns_calls else Uses(uses.proven), own[-1], old, new, request, edits)
+    if concerns_calls and is_field(own[-1], "type_alias_declaration", "value"):
+        typed = function_types.holders(draft, target, own[-1])
+        found += [calls.Call(*site) for site in typed.calls]
+        functions = list(dict.fromkeys(functions + typed.functions))
     # Inner calls go first, so that an outer one takes their new text with it.
     for call in sorted(found, key=lambda call: call.arguments.end_byte - call.arguments.start_byte):
         inside = any(function in ancestors(call.arguments) for holder, function in functions if holder is call.file)
