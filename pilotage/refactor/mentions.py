@@ -104,14 +104,23 @@ def after_file_move(draft: Draft, source: str, target: str) -> None:
     word, new = module_word(source), module_word(target)
     folder = re.escape(posixpath.basename(posixpath.dirname(target)).encode("utf-8", "surrogateescape"))
     is_python = source.endswith(PYTHON_CODE) or f"{source}/__init__.py" in draft.original
+    is_imported_by_name = is_python and _may_be_imported_by_name(draft, source)
     for each in _mentions(draft, word, (".py",) if is_python else SCRIPT_CODE):
         is_mended = word == new and folder and re.search(rb"\b%s([./]| import )$" % folder, each.before)
         if is_mended or (each.file.path.endswith(SCRIPT_CODE) and _SPECIFIER.search(each.before)):
             continue
         is_path = each.before.endswith(b"/") or re.match(rb"/|\.\w{1,6}\b(?![(.])", each.after)
         is_joined = each.is_quoted and re.search(rb"\b(join|resolve|Path)\(|/ .$", each.before)
-        if is_path or is_joined or ((is_python or each.kind == Kind.PROSE) and _may_mean(draft, each, PYTHON_CODE)):
+        is_module = is_imported_by_name if each.is_quoted and each.file.grammar else is_python
+        if is_path or is_joined or ((is_module or each.kind == Kind.PROSE) and _may_mean(draft, each, PYTHON_CODE)):
             each.leave(draft, f"That is now {target}.", new if new != word else "")
+
+
+def _may_be_imported_by_name(draft: Draft, source: str) -> bool:
+    """Whether a string with only its last name may lead to a module: it is in no package, or names are imported."""
+    is_in_package = posixpath.join(posixpath.dirname(source), "__init__.py") in draft.original
+    loaders = ("import_module", "__import__", "find_spec", "run_module", "pkgutil", "sys.modules")
+    return not is_in_package or any(draft.holders(word, PYTHON_CODE) for word in loaders)
 
 
 def after_symbol_move(draft: Draft, names: list[str], source: str, suffixes: tuple[str, ...]) -> None:

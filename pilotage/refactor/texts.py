@@ -97,6 +97,8 @@ def _of_string(file: File, string: Node, is_whole: bool) -> Kind:
     is_first = not string.prev_named_sibling and "argument" in within[0].type
     if is_whole and (within[0].type == "preproc_include" or (is_first and callees and _LOADER.search(callees[0]))):
         return Kind.LOADED
+    if within[0].type == "assert_statement" and string.prev_named_sibling:  # its message
+        return Kind.PROSE
     is_compared = within[0].type == "comparison_operator" or any(c.type in ("===", "==") for c in within[0].children)
     if is_compared or _statement(string).type == "assert_statement" or any(map(_ASSERTION.search, callees[:2])):
         return Kind.EXPECTED if is_test(file.path) or not is_compared else Kind.STRING

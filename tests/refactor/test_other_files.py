@@ -83,6 +83,16 @@ def test_a_fixture_is_followed_to_all_that_asks_for_it(refactor):
     assert done.files == {path: each.replace("OLD", "cart") for path, each in files.items()}
 
 
+def test_a_fixture_shows_the_class_of_what_a_test_is_given(refactor):
+    files = {
+        "a.py": "class A:\n    old = 1\nclass B:\n    old = 2\n",
+        "conftest.py": "from a import A, B\n@fixture\ndef one():\n    x = A()\n    yield x\n@fixture\ndef two(): return B()\n",
+        "tests/test_a.py": "def test(one, two): one.old, two.old\n",
+    }
+    done = refactor(files, 'rename_symbol("A.old", "fresh")')
+    assert (done.files["tests/test_a.py"], done.leftovers) == ("def test(one, two): one.fresh, two.old\n", [])
+
+
 def test_a_test_that_may_get_a_fixture_from_a_plugin_is_left(refactor):
     files = {
         "plugin.py": "import pytest\n@pytest.fixture\ndef basket(): pass\n",

@@ -2,16 +2,17 @@
 
 import posixpath
 import re
+from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
 from pilotage.refactor.files import File, Site
 from pilotage.refactor.findings import Doubt, Rank, Uses
-from pilotage.refactor.layout import ancestors, is_field
+from pilotage.refactor.layout import ancestors, children, is_field
 from pilotage.refactor.python import decorators, scopes
 from pilotage.refactor.python.names import Names
 from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.syntax import text, walk
 
 
 def is_fixture(name: Node) -> bool:
@@ -37,6 +38,21 @@ def add_requests(names: Names, name: str, uses: Uses) -> None:
             reason = f"This may be given the fixture {name} by a plugin or a base class."
             uses.doubts += [Doubt(site, reason, Rank.LIKELY) for site in _with_variables(file, node)]
     uses.proven = list(dict.fromkeys(uses.proven + proven))
+
+
+def values(names: Names, file: File, variable: Node) -> list[Site]:
+    """If a variable is a test's parameter, what the nearest fixture of that name returns or yields."""
+    scope = scopes.scope_of(file, variable) if variable.type == "identifier" else None
+    bound = scopes.bindings(file, text(variable))[scope] if scope else []
+    if len(bound) != 1 or not _is_request(bound[0]):
+        return []
+    shared = (str(folder / "conftest.py") for folder in PurePosixPath(file.path).parents)
+    for home in [file, *(names.draft.file(path) for path in shared if path in names.draft)]:
+        named = (node for node in scopes.identifiers(home, text(variable)) if node.parent != scope and is_fixture(node))
+        if seen := [node.parent for node in named if _sees((file, variable), (home, node))]:
+            results = (it for each in seen if each for it in walk(each) if it.type in ("return_statement", "yield"))
+            return [(home, it) for each in results if next(scopes.scopes(each)) in seen for it in children(each)]
+    return []
 
 
 def _with_variables(file: File, node: Node) -> list[Site]:

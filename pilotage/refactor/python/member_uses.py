@@ -9,11 +9,10 @@ from pilotage.refactor.files import File, Site
 from pilotage.refactor.findings import Doubt, Rank, Uses
 from pilotage.refactor.layout import children, is_field
 from pilotage.refactor.lsp import place_of
-from pilotage.refactor.python import calls, decorators, likelihood, parameters, scopes
+from pilotage.refactor.python import calls, decorators, fixtures, likelihood, parameters, scopes
 from pilotage.refactor.python.members import Member
 from pilotage.refactor.python.names import Ref
 from pilotage.tools.symbols import is_test
-from pilotage.tools.syntax import text
 
 
 def uses_of_member(member: Member) -> Uses:
@@ -39,16 +38,19 @@ def uses_of_member(member: Member) -> Uses:
 
 
 def _by_variable(member: Member, file: File, node: Node) -> bool | None:
-    """Where no server answers, a variable that only ever holds one class still does."""
-    ref = member.tree.instance_class(file, children(node.parent)[0])
+    """Where no server answers, a variable or a fixture that only ever holds one class still does."""
+    owner = children(node.parent)[0]
+    values = fixtures.values(member.names, file, owner) or [(file, owner)]
+    refs = {member.tree.instance_class(*each) for each in values}
+    ref = refs.pop() if len(refs) == 1 else None
     return member.belongs_to(ref) if ref and member.tree.has(ref, member.name) else None
 
 
 def _is_of_library(member: Member, file: File, node: Node) -> bool:
-    """Whether a name is taken from the standard library, as in `os.path.join`, or straight from an imported module."""
-    owner = children(node.parent)[0]
-    packages = {ref.module[1:].partition(".")[0] if ref.is_foreign else "" for ref in member.names.of(file, owner)}
-    return bool(packages) and packages <= {*sys.stdlib_module_names, text(owner)}
+    """Whether a name is taken from the standard library, as in `os.path.join`, or straight from an imported package."""
+    refs = member.names.of(file, children(node.parent)[0])
+    paths = [ref.module[1:].split(".") for ref in refs if ref.is_foreign]
+    return 0 < len(paths) == len(refs) and all(not it[1:] or it[0] in sys.stdlib_module_names for it in paths)
 
 
 def _rivals_in_doubt(member: Member, rivals: dict[Site, Ref], has_untyped_uses: bool) -> Iterator[Doubt]:
