@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from dataclasses import replace
 from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
@@ -34,7 +35,9 @@ def propose(run: Run) -> None:
     ask = run.ask("planner")
     if run.state.briefing is None:
         run.progress("looking up the task's names")
-        run.emit(Briefed(tuple(brief(run.workspace, run.state.task))))
+        found = brief(run.workspace, run.state.task)
+        entries = (replace(each, fragments=tuple(policies.readable(run, each.fragments))) for each in found)
+        run.emit(Briefed(tuple(each for each in entries if each.fragments or each.text)))
     tools, situation, steers = reference.reference(Toolbox(run).tools()), _situation(run), len(run.state.steers)
     seen: dict[str, str] = {}
 

@@ -16,6 +16,7 @@ from pilotage.engine import gates, values
 from pilotage.engine.extensions import policy_name
 from pilotage.engine.run import Run
 from pilotage.records.errors import ToolError
+from pilotage.records.fragments import Fragment
 from pilotage.records.policies import Decision, Policy, ToolCall, Verdict
 from pilotage.tools import bash, globs, hazards
 
@@ -59,6 +60,17 @@ def admit(run: Run, call: ToolCall, paths: tuple[str, ...] = (), by_default: boo
         written = f"{call.tool}({', '.join(f'{name}={value!r}' for name, value in call.input.items())})"
         key = values.digest(call.tool, [], dict(call.input))
         gates.require(run, "tool", key, written, for_person=asked, warning=decision.reason)
+
+
+def readable(run: Run, found: Iterable[Fragment]) -> list[Fragment]:
+    """What a lookup found, without the files that a rule on paths keeps a plan from reading unasked."""
+    rules = [rule for rule in run.settings.policies if rule.path]
+
+    def is_open(path: str) -> bool:
+        verdicts = (_by_rule(rule, ToolCall("read", {"path": path}), _Piece(path)).verdict for rule in rules)
+        return next((each for each in verdicts if each != "defer"), "approve") == "approve"
+
+    return [fragment for fragment in found if is_open(fragment.path)]
 
 
 def judge(run: Run, call: ToolCall) -> Decision:

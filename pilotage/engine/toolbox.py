@@ -35,6 +35,7 @@ ACTING = frozenset(
     {"set_coding_goal", "replace", "edit", "write", "delete", "shell"}
     | {"rename_symbol", "move_file", "move_symbols", "change_signature", "rewrite"}
 )
+_SEARCHES = ("search", "find_pattern", "find_definition", "find_references", "locate")
 
 
 class Toolbox:
@@ -53,7 +54,11 @@ class Toolbox:
             return call_added(run, added, self._call)
         if name not in ACTING or name == "set_coding_goal":
             policies.admit(run, self._call, paths_in(run.workspace, name, given))
-        return tool(**given)
+        result = tool(**given)
+        if name in _SEARCHES and len(shown := policies.readable(run, result)) < len(result):
+            self._remark = "a policy holds back some files"
+            return shown
+        return result
 
     def take_remark(self) -> str:
         """Who answered the latest call, if that is worth knowing."""

@@ -131,3 +131,11 @@ def test_a_path_rule_stops_a_command_that_names_the_file_and_a_misspelt_tool_is_
     user_settings(rule(path="migrations/**", decision="reject") + rule(tool="shel", decision="reject"))
     outcome = repo.exec('shell("sed -i s/a/b/ ./migrations/1.sql")', "--auto", "--allow", "*")
     assert ("A policy rejects" in outcome.status["summary"], "Did you mean shell?" in outcome.out) == (True, True)
+
+
+def test_what_a_rule_keeps_from_being_read_is_not_found_or_previewed_either(repo, user_settings, model):
+    user_settings(rule(tool="read", path="vault/**", decision="reject"))
+    repo.add({"vault/a.py": "def take_fee(): return 'hidden'\n", "b.py": "take_fee('open')\n"})
+    model.script(planner=['memento(search("take_fee") + find_definition("take_fee"), "it")', 'answer("seen")'])
+    assert repo.json("run", "explain take_fee", "--auto").code == 0
+    assert "take_fee('open')" in str(model.requests) and "'hidden'" not in str(model.requests).replace("\\", "")

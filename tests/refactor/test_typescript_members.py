@@ -72,3 +72,9 @@ def test_a_function_type_changes_with_its_calls_and_the_functions_written_for_it
 
 def test_a_function_type_needs_a_server(refactor):
     assert "is a type" in refactor({"a.ts": "type F = (a: 1) => void;\n"}, f'change_signature("F", {TYPED})').summary
+
+
+def test_an_override_that_lacks_the_new_first_parameter_is_left(refactor):
+    source = "class A { f(a: 1, b: 2) {} }\nclass B extends A { f(a: 1) {} }\n"
+    done = refactor({"tsconfig.json": "{}", "a.ts": source}, 'change_signature("A.f", order=["b", "a"])', "tsc")
+    assert (done.files["a.ts"], done.leftovers) == (source.replace("a: 1, b: 2", "b: 2, a: 1"), ["a.ts:2"])

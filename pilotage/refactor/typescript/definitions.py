@@ -81,11 +81,15 @@ def rewrite(
         (None, each.source if body else parameters.without_default(each.source)) if each.index is None
         else (nodes[each.index], texts[each.index]) if each.index < len(nodes)
         else (None, f"{each.name}?: undefined") if function.type == "function_signature" and each.name.isidentifier()
-        else (None, f"_{parameters.without_default(each.source)}")
+        else (None, "")
         for each in new
     ]  # fmt: skip
     while items and not items[-1][0] and new[len(items) - 1].index is not None:
         items.pop()
+    if not all(source for _, source in items):
+        draft.leave(file, function.start_byte, "This takes fewer parameters, and one that it lacks now comes first.")
+        edits += [renamed(node, source) for node, source in zip(nodes, texts, strict=True)]
+        return
     items += list(zip(nodes[len(old) :], texts[len(old) :], strict=True))
     items = list(zip((node for node, _ in items), parameters.well_ordered([each for _, each in items]), strict=True))
     if holder := function.child_by_field_name("parameters"):
