@@ -287,6 +287,7 @@ class Trials:
                 began = stored.time
             elif isinstance(stored.event, e.CommandEnded) and has_changed:
                 spans.append((began - 0.01, stored.time))  # files are stamped by a coarser clock
+        run.workspace.refresh()  # the checks may have made files since the tree was last listed
         return ignored.written_during(run.workspace, spans)
 
 
