@@ -160,6 +160,7 @@ class Trials:
             reading = listing.result()
         else:
             reading = self._run_check(check, tree, files, selection, self._pulse(check, purpose), timeout)
+        run.workspace.refresh()  # the check may have made files
         run.secrets.scan()
         output, reading = run.texts.put(reading.output), run.secrets.mask_record(replace(reading, output=""))
         is_whole = not reading.narrowed
@@ -287,7 +288,6 @@ class Trials:
                 began = stored.time
             elif isinstance(stored.event, e.CommandEnded) and has_changed:
                 spans.append((began - 0.01, stored.time))  # files are stamped by a coarser clock
-        run.workspace.refresh()  # the checks may have made files since the tree was last listed
         return ignored.written_during(run.workspace, spans)
 
 
