@@ -51,4 +51,5 @@ class Findings:
     marks: list[Mark] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     broken: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
     server: str = ""

@@ -18,6 +18,7 @@ from pilotage.refactor.signatures import Request
 from pilotage.refactor.targets import Target
 from pilotage.refactor.typescript.backend import TypeScript
 from pilotage.tools.grammars import grammar_for
+from pilotage.tools.ignored import irreplaceable, is_log
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.suffixes import PYTHON, PYTHON_CODE, SCRIPT, SCRIPT_CODE, family
 from pilotage.tools.workspace import Workspace
@@ -86,11 +87,17 @@ def move_file(workspace: Workspace, servers: Servers, source: str, target: str) 
     symlinks.mend(draft, move)
     paths.rewrite_file_path(draft, move.source, move.target, in_code=True)
     mentions.after_file_move(draft, move.source, move.target)
-    ignored = [path for path in workspace.ignored() if path.startswith(f"{move.source}/") and "__pycache__" not in path]
-    if ignored:
-        draft.note(f"What git ignores stays behind, such as {ignored[0]}.")
+    draft.findings.unread += [f"{path}: git ignores it, so it stays behind" for path in _left_behind(workspace, move)]
     suffixes = tuple({suffix for path in move.paths for suffix in language_of(path).suffixes})
     return report.finish(draft, f"Moved {move.source} to {move.target}", [paths.module_word(move.source)], suffixes)
+
+
+def _left_behind(workspace: Workspace, move: FileMove) -> list[str]:
+    """The ignored files that the moved code may need. To move them could bring them out from under git's rule."""
+    if not (inside := tuple(path for path in workspace.ignored() if path.startswith(f"{move.source}/"))):
+        return []
+    needed = [path for path in irreplaceable(workspace) if not is_log(path) and not path.endswith(".DS_Store")]
+    return [place for place in inside if any(path.startswith(place) for path in needed)]
 
 
 def _file_move(draft: Draft, source: str, target: str) -> FileMove:

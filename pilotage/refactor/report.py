@@ -47,7 +47,8 @@ def finish(draft: Draft, what: str, words: list[str], suffixes: tuple[str, ...])
     lines += draft.findings.notes[:_MOST_NOTES]
     if more := draft.findings.notes[_MOST_NOTES:]:
         lines.append(f"And {len(more)} more such notes.")
-    listed, missed = (*code, *text[:MOST_TEXT_LEFTOVERS]), tuple(unread(draft.workspace, words, suffixes))
+    listed = (*code, *text[:MOST_TEXT_LEFTOVERS])
+    missed = (*unread(draft.workspace, words, suffixes), *draft.findings.unread)
     return Refactoring(change, Report("\n".join(lines), tuple(draft.findings.broken), listed, missed))
 
 

@@ -86,3 +86,29 @@ def test_a_stores_value_follows_and_an_attribute_keeps_its_name(refactor):
     done = refactor(files, 'rename_symbol("userCount", "total")')
     assert done.files["A.svelte"] == files["A.svelte"].replace("userCount", "total")
     assert done.suggestions == ['<a :user-count="total" />', '<a :userCount="total" />']
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.js"])
+@pytest.mark.parametrize(
+    ("call", "change", "reason"),
+    [
+        ("f(1, save())", 'remove=["b"]', "no longer evaluates save()"),
+        ("f(1, save())", 'values={"b": "2"}', "no longer evaluates save()"),
+        ("f(pop(), top())", 'order=["b", "a"]', "evaluates top() before pop()"),
+        ("f(x.advance(), x.place)", 'order=["b", "a"]', "evaluates x.place before x.advance()"),
+        ("f(pop(), y.size)", 'order=["b", "a"]', ""),
+        ("f(pop(), top())", 'add=["n"], order=["n", "a", "b"], values={"n": "0"}', ""),
+        ("f(pop(), LATER top())", 'remove=["b"]', ""),
+    ],
+)
+def test_a_call_is_left_if_what_its_arguments_do_may_change(refactor, path, call, change, reason):
+    head, later = ("def f(a, b): pass", "lambda:") if path == "a.py" else ("function f(a, b) {}", "() =>")
+    done = refactor({path: f"{head}\n{call.replace('LATER', later)}\n"}, f'change_signature("f", {change})', None)
+    assert done.files and reason in done.reasons and done.leftovers == [f"{path}:2"] * bool(reason), done
+
+
+def test_a_moved_folder_is_not_done_while_its_ignored_settings_stay_behind(refactor):
+    files = dict.fromkeys(["app/a.py", "app/local.py", "app/run.log", "app/old/__pycache__/b.pyc"], "x = 1\n")
+    files[".gitignore"] = "local.py\n*.log\n__pycache__\n"
+    done = refactor(files, 'move_file("app", "shop")')
+    assert done.unread == ["app/local.py: git ignores it, so it stays behind"]

@@ -7,6 +7,7 @@ from itertools import takewhile
 from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
+from pilotage.refactor import evaluation
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.layout import Item, children, is_field, relist, renamed, spliced
 from pilotage.refactor.python import decorators, parameters, scopes
@@ -69,8 +70,10 @@ def hides_arguments(call: Call, old: list[Parameter], new: list[Parameter], requ
     return (call.spreads and given.is_shifted) or (bool(unseen) and has_stars)
 
 
-def refitted(call: Call, old: list[Parameter], new: list[Parameter], request: Request, edits: list[Edit]) -> Edit:
-    """The edit to a call's arguments. It takes in those of the `edits` that lie inside them."""
+def refitted(
+    call: Call, old: list[Parameter], new: list[Parameter], request: Request, edits: list[Edit]
+) -> tuple[Edit, str]:
+    """The edit to a call's arguments, and what it may upset. It takes in those of the `edits` that lie inside them."""
     file, given = call.file, _Given(call, old, new)
     items, named = _placed(call, given, new, request, edits)
     items += [(node, spliced(file, *node.byte_range, edits)) for node in given.surplus]
@@ -80,11 +83,12 @@ def refitted(call: Call, old: list[Parameter], new: list[Parameter], request: Re
     items += [item for item in named if not item[0]] + stars
     for node in given.written:  # edits inside an argument that is gone
         spliced(file, *node.byte_range, edits)
+    upset = evaluation.upset(given.written, items, request)
     if call.arguments.type != "generator_expression":
-        return relist(file, given.written, items, call.arguments.start_byte + 1)
+        return relist(file, given.written, items, call.arguments.start_byte + 1), upset
     if [node for node, _ in items] == given.written and items[0][1][0] == "(":
-        return renamed(call.arguments, items[0][1])
-    return renamed(call.arguments, f"({', '.join(source for _, source in items)})")
+        return renamed(call.arguments, items[0][1]), upset
+    return renamed(call.arguments, f"({', '.join(source for _, source in items)})"), upset
 
 
 class _Given:

@@ -92,7 +92,10 @@ class _Change:
         now = parameters.changed(was, asked, parameters.receiver(self.function))
         if calls.hides_arguments(call, was[skipped:], now[skipped:], asked):
             self.draft.leave(file, node.start_byte, "This passes *args or **kwargs, which may need the change too.")
-        self.edits[file.path].append(calls.refitted(call, was[skipped:], now[skipped:], asked, self.edits[file.path]))
+        edit, upset = calls.refitted(call, was[skipped:], now[skipped:], asked, self.edits[file.path])
+        self.edits[file.path].append(edit)
+        if upset:
+            self.draft.leave(file, node.start_byte, upset, Rank.UNLIKELY)
 
     def _leave(self, doubt: Doubt) -> None:
         """With what would become of the place, if it does mean the function."""
@@ -102,7 +105,7 @@ class _Change:
         if arguments := arguments_of(node):
             call, was = Call(file, arguments, False), spliced(file, start, arguments.end_byte, list(pending))
             with suppress(ToolError):
-                edit = calls.refitted(call, old, new, self.request, pending)
+                edit, _ = calls.refitted(call, old, new, self.request, pending)
                 now = spliced(file, start, arguments.end_byte, [edit])
             if now == was and not calls.hides_arguments(call, old, new, self.request):
                 return

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
+from pilotage.refactor import evaluation
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.layout import Item, children, is_field, relist, spliced
 from pilotage.refactor.signatures import Request
@@ -80,15 +81,15 @@ def fitted(call: Call, old: list[Parameter], new: list[Parameter]) -> tuple[list
 
 def refitted(
     call: Call, old: list[Parameter], new: list[Parameter], request: Request, edits: list[Edit], inside: bool = False
-) -> Edit | None:
-    """The edit to a call's arguments, which takes in those of the `edits` that lie inside them.
+) -> tuple[Edit | None, str]:
+    """The edit to a call's arguments, and what it may upset. It takes in those of the `edits` that lie inside them.
 
-    None if a spread forbids it. A call `inside` the function itself passes a new parameter on.
+    There is no edit if a spread forbids it. A call `inside` the function itself passes a new parameter on.
     """
     file, arguments = call.file, call.arguments
     written = children(arguments)[call.skipped :]
     if not (layout := fitted(call, old, new)):
-        return None
+        return None, "This call spreads its arguments, and is unchanged."
     new, rest = layout
     texts = [spliced(file, *node.byte_range, edits) for node in written]
     items: list[Item] = []
@@ -108,7 +109,11 @@ def refitted(
     if rest == len(old):  # an override may take more than the target does
         items += list(zip(written[rest:], texts[rest:], strict=True))
     is_open = call.is_partial and any(each.is_rest for each in new)
-    while items and items[-1] == (None, "undefined") and (new[len(items) - 1 :] or new)[0].optional and not is_open:
+    while items and items[-1] == (None, "undefined") and not is_open:
+        last = (new[len(items) - 1 :] or new)[0]
+        if last.index is None and not last.optional:
+            break
         items.pop()
     items[:0] = [(node, spliced(file, *node.byte_range, edits)) for node in children(arguments)[: call.skipped]]
-    return relist(file, children(arguments), items, arguments.start_byte + 1)
+    edit = relist(file, children(arguments), items, arguments.start_byte + 1)
+    return edit, evaluation.upset(children(arguments), items, request)

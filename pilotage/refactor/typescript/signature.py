@@ -8,7 +8,7 @@ from tree_sitter import Node
 from pilotage.records.errors import ToolError
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
-from pilotage.refactor.findings import Uses
+from pilotage.refactor.findings import Rank, Uses
 from pilotage.refactor.layout import ancestors, is_field, spliced
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.targets import Target
@@ -43,10 +43,10 @@ def change_signature(draft: Draft, target: Target, request: Request) -> None:
     # Inner calls go first, so that an outer one takes their new text with it.
     for call in sorted(found, key=lambda call: call.arguments.end_byte - call.arguments.start_byte):
         inside = any(function in ancestors(call.arguments) for holder, function in functions if holder is call.file)
-        if edit := calls.refitted(call, old, new, request, edits[call.file.path], inside):
-            edits[call.file.path].append(edit)
-        else:
-            draft.leave(call.file, call.arguments.start_byte, "This call spreads its arguments, and is unchanged.")
+        edit, upset = calls.refitted(call, old, new, request, edits[call.file.path], inside)
+        edits[call.file.path] += [edit] if edit else []
+        if upset:
+            draft.leave(call.file, call.arguments.start_byte, upset, Rank.UNLIKELY if edit else Rank.LIKELY)
     for file, function in functions:
         definitions.rewrite(draft, file, function, old, new, edits[file.path])
         if request.moves_arguments:
@@ -71,7 +71,8 @@ def _calls(
         if call := calls.call_of(file, node):
             start, end = node.start_byte, call.arguments.end_byte
             with suppress(ToolError):
-                now = spliced(file, start, end, [edit]) if (edit := calls.refitted(call, old, new, request, [])) else ""
+                edit, _ = calls.refitted(call, old, new, request, [])
+                now = spliced(file, start, end, [edit]) if edit else ""
         else:
             start, end = callbacks.value_of(node).byte_range
             now = callbacks.as_arrow(file, node, function, new, request)

@@ -1,5 +1,6 @@
 """Members that must change together though no declaration says so, because types are compared by their shape."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from pilotage.tools.servers.server import Place, Server
 
 Change = tuple[str, int, int, str]
+# A path, a line, and which of the errors in that line it is.
+Error = tuple[str, int, int]
 _MOST_FILES = 100
 _MOST_TRIALS = 40
 
@@ -29,7 +32,7 @@ class TiedMembers:
         self._draft, self._server, self._target, self._new = draft, server, target, new
         self._holders = draft.holders(target.word, SCRIPT)
         self._tokens = [(file, node) for file in self._holders for node in file.named(target.word)]
-        self.errors: set[tuple[str, int]] = set()
+        self.errors: set[Error] = set()
         if (changes := self._renamed((target.path, target.offset))) is None:
             raise ToolError(f"{target} belongs to a type outside the repository as well, which cannot change with it.")
         self.changes = changes
@@ -46,7 +49,7 @@ class TiedMembers:
         return {path: [(start, end, new) for each, start, end, new in self.changes if each == path] for path in paths}
 
     def leave_errors(self) -> None:
-        for path, line in sorted(self.errors):
+        for path, line, _ in sorted(self.errors):
             file = self._draft.file(path)
             start = sum(len(each) + 1 for each in file.data.split(b"\n")[: line - 1])
             self._draft.leave(file, start, f"{self._server.name} sees an error here that the new name causes.")
@@ -88,7 +91,7 @@ class TiedMembers:
             self.errors = after - known
             waiting, trials = list(self._namesakes()) if self.errors else [], 0
             queue, changes, errors = list(waiting), self.changes, self.errors
-            detours: list[tuple[set[Change], set[tuple[str, int]]]] = []
+            detours: list[tuple[set[Change], set[Error]]] = []
             while errors and (queue or detours) and trials < _MOST_TRIALS:
                 if queue:
                     group, trials = queue.pop(0), trials + 1
@@ -107,7 +110,7 @@ class TiedMembers:
 
     def _namesakes(self) -> Iterator[set[Change]]:
         """Those in files with errors come first, as the number of trials is limited."""
-        seen, troubled = set(self.changes), {path for path, _ in self.errors}
+        seen, troubled = set(self.changes), {path for path, *_ in self.errors}
         for file, node in sorted(self._tokens, key=lambda token: token[0].path not in troubled):
             if _covers(seen, file.path, node.start_byte):
                 continue
@@ -129,14 +132,15 @@ class TiedMembers:
         texts = self._server.rename(place, self._new).texts
         return {(path, *edit) for path, edits in texts.items() for edit in edits}
 
-    def _errors(self, files: list[File], changes: set[Change]) -> set[tuple[str, int]]:
+    def _errors(self, files: list[File], changes: set[Change]) -> set[Error]:
         contents = {}
         for file in files:
             data = file.data
             for _, start, end, new in sorted((each for each in changes if each[0] == file.path), reverse=True):
                 data = data[:start] + new.encode() + data[end:]
             contents[file.path] = data
-        return {(each.path, each.line) for each in self._server.errors(contents)}
+        counts = Counter((each.path, each.line) for each in self._server.errors(contents))
+        return {(path, line, number) for (path, line), count in counts.items() for number in range(count)}
 
 
 def _line(names: Names, file: File, owner: Node) -> list[Site]:

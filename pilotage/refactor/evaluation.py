@@ -1,0 +1,49 @@
+"""Arguments that run code, which a changed call may drop or evaluate in another order."""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+
+from tree_sitter import Node
+
+from pilotage.refactor.layout import Item
+from pilotage.refactor.signatures import Request
+from pilotage.tools.syntax import text
+
+_RUNS = re.compile(r"call|await|yield|named_expression|(call|new|await|yield|update|.*assignment)_expression")
+_RUNS_LATER = ("lambda", "arrow_function", "function_expression", "method_definition")
+
+
+def upset(before: list[Node], after: list[Item], request: Request) -> str:
+    """Why a call may no longer do what it did, though each parameter gets the right argument. Else empty."""
+    values = {value for globs in request.values.values() for value in globs.values()}
+    kept = [node for node, source in after if node and re.sub(r"^\w+=", "", source) not in values]
+    for node in before:
+        if node not in kept and _runs(node) and text(node) not in (source for _, source in after):
+            return f"This call no longer evaluates {_short(node)}, which may have had an effect."
+    for first, second in combinations(kept, 2):
+        running = _runs(first) + _runs(second)
+        if first.start_byte > second.start_byte and (running == 2 or (running and _names(first) & _names(second))):
+            return f"This call now evaluates {_short(first)} before {_short(second)}, and one may affect the other."
+    return ""
+
+
+def _evaluated(argument: Node) -> Iterator[Node]:
+    waiting = [argument]
+    while waiting:
+        if (node := waiting.pop()).type not in _RUNS_LATER:
+            yield node
+            waiting += node.named_children
+
+
+def _runs(argument: Node) -> bool:
+    return any(_RUNS.fullmatch(node.type) for node in _evaluated(argument))
+
+
+def _names(argument: Node) -> set[str]:
+    return {text(node) for node in _evaluated(argument) if node.type in ("identifier", "this")}
+
+
+def _short(argument: Node) -> str:
+    written = " ".join(text(argument).split())
+    return written if len(written) <= 60 else f"{written[:57]}..."
