@@ -17,10 +17,10 @@ import masking_projects
 from releases import CACHE, commit, unpack
 
 from pilotage.engine.engine import Engine
-from pilotage.engine.run import open_workspace
 from pilotage.llm.transport import Ending
 from pilotage.records.commands import Start
 from pilotage.tools.secrets import Secrets
+from pilotage.tools.workspace import open_workspace
 
 SETS = {
     "first": masking_projects.FIRST,

@@ -20,11 +20,11 @@ from hypothesis import settings
 
 from pilotage.cli import parser
 from pilotage.cli.main import main
-from pilotage.engine.run import open_workspace
 from pilotage.llm import client
 from pilotage.store import database
 from pilotage.tools import jail
 from pilotage.tools.servers import catalog
+from pilotage.tools.workspace import open_workspace
 from tests.endpoint import Endpoint
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)

@@ -16,7 +16,6 @@ from pilotage import __version__, config, places
 from pilotage.critic import wording
 from pilotage.engine.engine import Engine
 from pilotage.engine.extensions import Extensions
-from pilotage.engine.run import open_workspace
 from pilotage.engine.state import State
 from pilotage.records.checks import Comparison
 from pilotage.records.commands import Answer, Resume, Start, Undo
@@ -28,6 +27,7 @@ from pilotage.tools import lookup, structure, unread
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.symbols import outline
+from pilotage.tools.workspace import open_workspace
 from pilotage.ui import leftovers
 
 MAX_CHARS = 60_000

@@ -13,7 +13,6 @@ from pilotage import config, places
 from pilotage.critic.checks import configured
 from pilotage.critic.detect import detect
 from pilotage.engine.engine import Engine
-from pilotage.engine.run import open_workspace
 from pilotage.llm import catalog, choice, llama
 from pilotage.planner.sandbox import Sandbox
 from pilotage.records.errors import PilotageError
@@ -21,6 +20,7 @@ from pilotage.records.prompts import Usage
 from pilotage.tools import grammars, jail
 from pilotage.tools.git import find_root, git
 from pilotage.tools.servers.pool import Servers
+from pilotage.tools.workspace import open_workspace
 from pilotage.ui import jsonl
 from pilotage.ui.terminal import console
 from pilotage.ui.text import plain

@@ -5,12 +5,12 @@ from contextlib import closing
 
 from pilotage import config, places
 from pilotage.cli.paths import from_root
-from pilotage.engine.run import open_workspace
 from pilotage.records.errors import PilotageError
 from pilotage.tools import lookup, symbols, unread
 from pilotage.tools.git import find_root
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
+from pilotage.tools.workspace import open_workspace
 from pilotage.ui import jsonl
 from pilotage.ui.terminal import console
 from pilotage.ui.text import plain

@@ -8,7 +8,7 @@ from pathlib import Path
 from pilotage import config
 from pilotage.config import Settings
 from pilotage.critic.decider import LooseEnds
-from pilotage.engine.run import Run, Services, open_workspace
+from pilotage.engine.run import Run, Services
 from pilotage.engine.state import State
 from pilotage.records.errors import PilotageError
 from pilotage.records.events import Committed, RunStarted, Warned
@@ -16,6 +16,7 @@ from pilotage.tools import commits, vanished, worktrees
 from pilotage.tools.git import ignored_among
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.tree import private_copies
+from pilotage.tools.workspace import open_workspace
 
 STANDING = ("approved", "always", "unsandboxed")
 _SUBJECT_CHARS = 72

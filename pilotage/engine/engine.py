@@ -11,7 +11,7 @@ from pilotage.engine import answering, branching, journal, leftovers, pruning, s
 from pilotage.engine.budget import require_prices
 from pilotage.engine.extensions import Extensions
 from pilotage.engine.reader import Reader
-from pilotage.engine.run import Listener, Run, Services, open_workspace
+from pilotage.engine.run import Listener, Run, Services
 from pilotage.engine.state import State
 from pilotage.engine.vetting import needs_model, vet
 from pilotage.llm import choice, routing
@@ -41,6 +41,7 @@ from pilotage.store.trees import tree_lock
 from pilotage.tools import diffs, hunks
 from pilotage.tools.git import find_root
 from pilotage.tools.secrets import Secrets
+from pilotage.tools.workspace import open_workspace
 
 
 class Engine(Reader):

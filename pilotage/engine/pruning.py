@@ -11,8 +11,9 @@ from pilotage.engine import journal
 from pilotage.engine.budget import start_of_today
 from pilotage.engine.fold import fold
 from pilotage.engine.run import Services
+from pilotage.places import private_folder
 from pilotage.records.events import Stored
-from pilotage.store.trees import private_folder, tree_lock
+from pilotage.store.trees import tree_lock
 from pilotage.tools.secrets import vault
 
 _ID = re.compile(r'"([0-9a-f]{40}|[0-9a-f]{20})"')

@@ -10,7 +10,6 @@ from pathlib import Path
 from pilotage import config
 from pilotage.engine.engine import Engine
 from pilotage.engine.fold import apply, fold
-from pilotage.engine.run import open_workspace
 from pilotage.engine.state import Review, State
 from pilotage.records import events as e
 from pilotage.records.flows import StageBegan
@@ -19,7 +18,7 @@ from pilotage.records.spend import Spend
 from pilotage.store.database import branch_to
 from pilotage.tools import symbols, syntax
 from pilotage.tools.grammars import grammar_for
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.workspace import Workspace, open_workspace
 
 _LOOKED_AT = 500
 

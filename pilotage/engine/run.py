@@ -18,6 +18,7 @@ from pilotage.llm import catalog, choice
 from pilotage.llm.client import Client
 from pilotage.llm.transport import Transport
 from pilotage.memento.entries import Current, refresh
+from pilotage.places import private_folder
 from pilotage.planner.briefing import Layout
 from pilotage.records import codec
 from pilotage.records.changes import Change
@@ -26,16 +27,14 @@ from pilotage.records.fragments import Fragment
 from pilotage.records.prompts import Ask, Prompt, PromptBuilder, Reply, Role, Section, Usage
 from pilotage.store.database import Database
 from pilotage.store.texts import Texts
-from pilotage.store.trees import private_folder
 from pilotage.tools.changes import total
 from pilotage.tools.contents import Contents
 from pilotage.tools.follow import Follower
-from pilotage.tools.objects import Objects
 from pilotage.tools.other_tree import scratch_folder
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.tree.listing import Lister
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
     from pilotage.llm.llama import Server
@@ -67,10 +66,6 @@ class Services:
             server.close()
         for servers in self.servers.values():
             servers.close()
-
-
-def open_workspace(home: Path, root: Path, exclude: tuple[str, ...] = ()) -> Workspace:
-    return Workspace(root, Objects(private_folder(home, root)), home, exclude)
 
 
 class Run:

@@ -20,7 +20,7 @@ from pilotage import places
 from pilotage.interactive import completing, status
 from pilotage.interactive.helm import Helm
 from pilotage.interactive.history import PrivateHistory
-from pilotage.store.trees import private_folder
+from pilotage.places import private_folder
 from pilotage.ui.text import safe
 
 # A question gets the keyboard only when it has been in sight, and the line empty and untouched, for this long.

@@ -12,10 +12,11 @@ from tree_sitter import Node
 from pilotage.refactor import components
 from pilotage.tools.grammars import Grammar, grammar_for, parse
 from pilotage.tools.suffixes import COMPONENT
-from pilotage.tools.syntax import walk, word_pattern
+from pilotage.tools.syntax import walk
 
 # The bytes from a start to an end, and the text that takes their place.
 Edit = tuple[int, int, str]
+_IN_WORD = re.compile(rb"[\w\x80-\xff]")
 
 
 @dataclass(eq=False)
@@ -59,7 +60,12 @@ class File:
         return self.data[start:end].decode("utf-8", "surrogateescape").replace("\r\n", "\n")
 
     def offsets(self, word: str) -> list[int]:
-        return [match.start() for match in word_pattern(word).finditer(self.data)]
+        """Where it stands as a whole word. Thousands of words are asked for, and a pattern for each would be slow."""
+        needle, found, at = word.encode("utf-8", "replace"), [], -1
+        while (at := self.data.find(needle, at + 1)) >= 0:
+            if not (at and _IN_WORD.match(self.data, at - 1)) and not _IN_WORD.match(self.data, at + len(needle)):
+                found.append(at)
+        return found
 
     def node_at(self, offset: int) -> Node:
         return self.root.descendant_for_byte_range(offset, offset + 1) or self.root

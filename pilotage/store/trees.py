@@ -1,7 +1,6 @@
-"""The private folder kept for each working tree, and the lock that lets one run at a time write to the tree."""
+"""The lock that lets one run at a time write to a working tree."""
 
 import fcntl
-import hashlib
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -9,17 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from pilotage.places import private_folder
 from pilotage.records.errors import PilotageError
 
 _NAME_BYTES = 16
 _TRIES = 20
-
-
-def private_folder(home: Path, root: Path) -> Path:
-    folder = home / "trees" / hashlib.sha256(bytes(root)).hexdigest()[:16]
-    for each in (home, folder.parent, folder):
-        each.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
 
 
 @contextmanager

@@ -77,9 +77,10 @@ def _new_fault(path: str, before: Source | None, after: Source, departed: Callab
     if before and not before.text().strip():
         before = None
     for form in formats_of(path):
-        holds = form.fault(before) is None if before else form.binds_new_files
-        if holds:
-            return form.fault(after)
+        if not (fault := form.fault(after)):
+            return None
+        if form.fault(before) is None if before else form.binds_new_files:
+            return fault
     if not (grammar := grammar_for(path)) or notebooks.is_notebook(path):
         return None
     old, new = list(tree_faults(grammar, before or Source())), list(tree_faults(grammar, after))

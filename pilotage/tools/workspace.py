@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
+from pilotage.places import private_folder
 from pilotage.records.changes import LINK, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
@@ -265,3 +266,7 @@ class Workspace:
         siblings = [file for file in self.files() if file.rpartition("/")[0] == path.rpartition("/")[0]]
         close = difflib.get_close_matches(path, namesakes, 3, 0) or difflib.get_close_matches(path, siblings, 3, 0.8)
         return f" Did you mean {' or '.join(close)}?" if close else ""
+
+
+def open_workspace(home: Path, root: Path, exclude: tuple[str, ...] = ()) -> Workspace:
+    return Workspace(root, Objects(private_folder(home, root)), home, exclude)

@@ -5,6 +5,9 @@ The hint is weak, so the value itself must look like a secret.
 
 import re
 from collections.abc import Iterator
+from functools import cache
+
+import ahocorasick
 
 from pilotage.tools.secrets import values
 from pilotage.tools.secrets.names import Kind, kind_of, name_at
@@ -14,6 +17,11 @@ _SECRET_WORD = re.compile(r"(?:pass|pwd|secret|token|cred|(?:api|access|private|
 _SIGNING_CALL = re.compile(
     r"(?:connect(?:ion)?|log_?in|\.sign(?:_?in)?|auth(?:enticate)?|credentials?|hmac(?:\.new)?)(?: ?= ?)?\("
     r"|(?:user|account|client|pdo|mysqli|ftp|smtp|imap|ldap|bind)\(|securestring "
+)
+# How those two can begin. To look for these first is several times faster.
+_BEGINNINGS = (
+    "pass pwd secret token cred api access private signing connect log .sign auth hmac "
+    "user( account( client( pdo( mysqli( ftp( smtp( imap( ldap( bind( securestring"
 )
 _REST_OF_STATEMENT = re.compile(r"(?:[(\[][ \t]*\r?\n|[^\n;\0]){0,200}")
 _OTHER_FIELD = re.compile(r"""[,\s]\s*\\?["']?(?!default|value|fallback)[a-z][\w-]*\\?["']?(?:=|: )""", re.IGNORECASE)
@@ -27,13 +35,23 @@ _DEFAULT = re.compile(r""":[ \t]*\r?\n(?:[^\n]*: [^\n]*\n){0,4}?[^\n]*\b[Dd]efau
 
 def find(text: str) -> Iterator[Found]:
     lower = values.lowered(text)
-    for word in _SECRET_WORD.finditer(lower):
+    starts = [end - length + 1 for end, length in _beginnings().iter(lower)]
+    for word in filter(None, (_SECRET_WORD.match(lower, start) for start in starts)):
         name = name_at(text, word.end())
         if kind_of(name.removesuffix("s").removesuffix("S")) in (Kind.PASSWORD, Kind.TOKEN):
             yield from _secrets_among([*_before_other_fields(text, word.end()), *_fields_below(text, word.end())])
-    for call in _SIGNING_CALL.finditer(lower):
+    for call in filter(None, (_SIGNING_CALL.match(lower, start) for start in starts)):
         strings = _strings_after(text, call.end() - 1)
         yield from _secrets_among([each for each in strings if not _NAMED.search(text, call.end(), each.start())])
+
+
+@cache
+def _beginnings() -> ahocorasick.Automaton:
+    automaton = ahocorasick.Automaton()
+    for word in _BEGINNINGS.split():
+        automaton.add_word(word, len(word))
+    automaton.make_automaton()
+    return automaton
 
 
 def _strings_after(text: str, start: int) -> list[re.Match[str]]:
