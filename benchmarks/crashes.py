@@ -111,15 +111,15 @@ class Trial:
         if not self.command("runs")[0]:
             assert (tree, self.endpoint.requests) == (BEFORE, []), "effects without a run"
             return
-        self.take_back() if undo else self.finish()
+        self.take_back(printed) if undo else self.finish()
         self.check_commits()
         events = self.command("show")[0]
         assert all(line in events for line in printed if line["type"] == "model_called"), "spend was lost"
         assert events[-1]["calls"] >= len(self.endpoint.requests), "a prompt was sent and not counted"
 
-    def take_back(self):
+    def take_back(self, printed):
         """An undo that was complete when it was cut short is not repeated, as that would put the change back."""
-        if self.tree() != BEFORE:
+        if self.tree() != BEFORE or any(line["type"] == "model_asked" for line in printed):
             self.command("undo")
         assert self.tree() == BEFORE, f"undo left {sorted(dict(self.tree().items() ^ BEFORE.items()))}"
 

@@ -75,9 +75,9 @@ class Budget:
 
     def settle(self, call: ModelCalled) -> None:
         with self._turn:
-            self._under_way -= 1
+            self._under_way = max(self._under_way - 1, 0)
             self._turn.notify_all()
-            self._run.emit(call)
+            self._run.emit_from(lambda state: (call,) if call.prompt in (ask.prompt for ask in state.asking) else ())
 
     def _grant(self, state: State, request: Request) -> tuple[int, float] | None:
         model, settings = request.model, self._run.sources.config(state.options).settings

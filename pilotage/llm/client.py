@@ -30,7 +30,7 @@ class Purse(Protocol):
         """Hold money for a call: the output tokens that it may use, and the dollars held. Or raise BudgetError."""
 
     def settle(self, call: ModelCalled) -> None:
-        """Record a call that has ended."""
+        """Record a call that has ended, unless it is recorded already."""
 
 
 @dataclass
@@ -88,14 +88,8 @@ class Client:
         prompt = self.keep_text(json.dumps(codec.dump(request.prompt)))
         most_output, reserved = self.purse.reserve(request, prompt)
         incoming = Incoming(most_output, lambda text: self.progress(Progress(activity, text)))
-        try:
-            self.progress(Progress(activity))
-            ending = self._awaited(replace(request, model=replace(model, max_output=most_output)), incoming)
-            failure = f"It refused the {role}'s prompt ({ending.refusal[:300]})." if ending.refusal else ""
-        except TransportError as error:
-            failure = error.message
-            raise
-        finally:
+
+        def record() -> ModelCalled:
             incoming.close()
             tagged, text = thinking.separate(incoming.text)
             thought = "\n\n".join(filter(None, [incoming.thinking, tagged]))
@@ -110,6 +104,21 @@ class Client:
             )
             call = replace(call, thinking=thought, cut_off=ending.cut_off, error=failure, released=reserved)
             self.purse.settle(call)
+            return call
+
+        try:
+            self.progress(Progress(activity))
+            ending = self._awaited(replace(request, model=replace(model, max_output=most_output)), incoming)
+            failure = f"It refused the {role}'s prompt ({ending.refusal[:300]})." if ending.refusal else ""
+        except TransportError as error:
+            failure = error.message
+            raise
+        finally:
+            try:
+                text = record().reply
+            except KeyboardInterrupt:  # the call is paid for, whenever the signal comes
+                record()
+                raise
         if failure:
             raise TransportError(f"{failure} Reword the task, or name another model.")
         if ending.cut_off and most_output < model.max_output:

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from pilotage.engine.budget import Budget
 from pilotage.tools import writer
 from tests.conftest import wait_for
 from tests.endpoint import Reply
@@ -90,6 +91,22 @@ def test_ctrl_c_during_a_model_call_leaves_a_resumable_run(buggy, model):
     assert (process.returncode, err, json.loads(out.splitlines()[-1])["status"]) == (130, "", "stopped")
     assert buggy.json("resume").code == 0
     assert model.roles == ["planner", "coder", "coder", "summarizer"]
+
+
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_a_call_counts_once_if_ctrl_c_comes_as_it_is_being_recorded(buggy, model, monkeypatch, is_recorded):
+    settle = Budget.settle
+
+    def interrupted(budget, call):
+        monkeypatch.setattr(Budget, "settle", settle)
+        if is_recorded:
+            settle(budget, call)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Budget, "settle", interrupted)
+    outcome = buggy.json("run", "mend double", "--auto")
+
+    assert (outcome.code, outcome.status["calls"], outcome.status["estimated"]) == (130, 1, False)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
