@@ -43,6 +43,12 @@ class Draft:
         tree.origins, tree._edited, tree.touched = self._first_origins, {}, set()
         return tree
 
+    @cached_property
+    def doctest_settings(self) -> list[bytes]:
+        """The contents of the files that may tell a runner to run doctests."""
+        suffixes = (".py", ".toml", ".ini", ".cfg", ".yml", ".yaml", "Makefile")
+        return [file.data for file in self.holders("doctest", suffixes)]
+
     def frozen(self) -> "Draft":
         """The tree as it is at this moment, whatever is done to the draft later."""
         tree = copy.copy(self)

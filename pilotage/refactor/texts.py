@@ -84,11 +84,8 @@ def _of_doc(draft: Draft, file: File, offset: int) -> Kind:
 
 
 def _runs_doctests(draft: Draft, file: File) -> bool:
-    if "doctests" not in file.memo:
-        pattern = rb"doctest[-_]modules|DocTestSuite|testmod" if file.grammar else rb"doctest[-_]glob|DocFile|testfile"
-        holders = draft.holders("doctest", (".py", ".toml", ".ini", ".cfg", ".yml", ".yaml", "Makefile"))
-        file.memo["doctests"] = any(re.search(pattern + rb"|-[mb] doctest", each.data) for each in holders)
-    return bool(file.memo["doctests"])
+    pattern = rb"doctest[-_]modules|DocTestSuite|testmod" if file.grammar else rb"doctest[-_]glob|DocFile|testfile"
+    return any(re.search(pattern + rb"|-[mb] doctest", data) for data in draft.doctest_settings)
 
 
 def _of_string(file: File, string: Node, is_whole: bool) -> Kind:

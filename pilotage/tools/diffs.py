@@ -2,6 +2,7 @@
 
 import stat
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 from pilotage.records.changes import Change, FileChange
 from pilotage.tools.align import Block, align
@@ -12,6 +13,8 @@ from pilotage.tools.syntax import Outline, outline
 from pilotage.tools.workspace import Workspace
 
 CONTEXT = 3
+# One change is shown at its gate, when it is written and at the end. Its diffs are kept as long as the workspace is.
+_MADE = WeakKeyDictionary[Workspace, dict[tuple[FileChange, FileChange, int], str]]()
 _KIND = stat.S_IXUSR | stat.S_IFLNK
 
 
@@ -21,7 +24,9 @@ def unified(workspace: Workspace, change: Change, context: int = CONTEXT) -> str
 
 def by_file(workspace: Workspace, change: Change, context: int) -> list[str]:
     """One diff for each file. A file that was deleted and made again elsewhere, much the same, shows as moved."""
-    return [_file_diff(workspace, origin, file, context) for origin, file in paired(workspace, change)]
+    made, keys = _MADE.setdefault(workspace, {}), [(*pair, context) for pair in paired(workspace, change)]
+    made |= {key: _file_diff(workspace, *key) for key in keys if key not in made}
+    return [made[key] for key in keys]
 
 
 def paired(workspace: Workspace, change: Change) -> list[tuple[FileChange, FileChange]]:
