@@ -111,7 +111,7 @@ PROJECTS = {
     "w3lib": lambda: python("w3lib==2.2.1", "w3lib"),
     "html2text": lambda: python("html2text==2024.2.26", "html2text", tests="test"),
     "h11": lambda: python("h11==0.14.0", "h11", "--ignore h11/tests/test_against_stdlib_http.py", tests="h11/tests"),
-    "cerberus": lambda: python("cerberus==1.3.5", "cerberus", tests="cerberus/tests"),
+    "pyjwt": lambda: python("pyjwt==2.10.1", "jwt"),
     "rxjs": lambda: typescript("rxjs@7.8.2"),
     "immer": lambda: typescript("immer@10.1.1", strict=False, strictNullChecks=True),
     "redux": lambda: typescript("redux@5.0.1"),
