@@ -167,12 +167,17 @@ def test_everyday_values_of_an_env_file_are_left_alone_and_can_be_edited_and_ren
         'ERROR_BAD_PASSWORD = "Try again later"; PASSWORD_HASHER = "argon2id"; PASSWORD_RESET_TIMEOUT = 259200',
         'DB_PASSWORD="$DB_PASS_2"; password: "$dbPassword"; RESET_PASSWORD = "reset"',
         'connect("localhost", "shop_2024", "utf8mb4_bin"); docker run -p 127.0.0.1:8080:80',
+        'CASES = [("normalize_password", "src/rfc3986/normalizers.py")]',
         "commit 3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d6e5f4a3b fixes the token refresh",
         'HEAD = "-----BEGIN PRIVATE KEY-----"' + "\n# a line" * 30 + '\nSUM = "3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d"',
     ],
 )
 def test_code_and_examples_are_not_masked(repo, text):
     assert Secrets(repo.workspace).mask(text) == text
+
+
+def test_a_password_with_a_quotation_mark_near_its_start_is_masked_whole(repo):
+    assert re.sub(MASK, "?", Secrets(repo.workspace).mask("password = 'Zq8\"xK2vLp91'")) == "password = '?'"
 
 
 @pytest.mark.parametrize(

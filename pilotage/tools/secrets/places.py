@@ -34,7 +34,7 @@ _LINKS = (
     rf"(?:{_QUOTE}\]?)?[ \t]*(?::=|=>|<-|\?=|:-|={{1,3}}|:)[ \t]*",
     r"[ \t]+",
 )
-_QUOTED = r"""(?P<quoted>(?! )(?:[^\s"'`\\\0]| (?=[^\s"'`])|\\[^\s"'`nrt\0]){4,8000}+)"""
+_QUOTED = r"""(?P<quoted>(?! )(?:[^\s"'`\\\0]| (?=[^\s"'`])|\\[^\s"'`nrt\0]){1,8000}+)"""
 _BARE = r"""(?P<bare>[\w+/.-]{200,8000}+=*|[^\s"'`\\<\0]{1,200}+)"""
 _WRAPPER = r"(?:[\w.:\[\]]{0,20}(?:byte|Str|String|from|Secret)\(|[bru@])?"
 _VALUE = re.compile(rf"(?P<link>{'|'.join(_LINKS)})(?:{_WRAPPER}{_QUOTE}{_QUOTED}{_QUOTE}|{_BARE})", re.MULTILINE)

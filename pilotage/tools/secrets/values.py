@@ -53,7 +53,7 @@ _PLAIN_WORDS = re.compile(r"[a-z]+(?: [a-z]+){2,}")
 _PHRASE = re.compile(r"[\w$!@#*][\w!@#$%^&*+~.-]*(?: [\w!@#$^&*~.-]+){1,9}")
 _DIGIT_OR_SYMBOL = re.compile(r"[\d!@#$%^&*+~]")
 _LIKE_CODE = re.compile(r"[\w-]+(?:[./:][\w-]+)+|\w+_\w+|.*[(){}<>\[\]\s,=?].*")
-_PATH = re.compile(r"(?:\.{0,2}|~)/(?:[a-z_.-]+/|.*\.[a-z]{2,4}$)")
+_PATH = re.compile(r"(?:\.{0,2}|~)/(?:[a-z_.-]+/|.*\.[a-z]{2,4}$)|(?:[\w.-]+/)++[\w-]+\.[a-z]{2,4}$")
 _STAND_IN = re.compile(
     r"(?:pass(?:word|wd)?|pwd?|secret|token|key|api|test(?:ing)?|example|sample|change|dummy|fake|invalid|wrong|bad"
     r"|your|my|me|some|new|old|here|foo|bar|baz|abc|user|[\W\d_])++",
