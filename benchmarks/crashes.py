@@ -205,7 +205,7 @@ def main():
     os.environ.update(OPENAI_API_BASE=endpoint.url, OPENAI_API_KEY="none", PILOTAGE_MODEL="openai/gpt-4.1")
     for role in ("AUTHOR", "COMMITTER"):
         os.environ.update({f"GIT_{role}_NAME": "none", f"GIT_{role}_EMAIL": "none@example.invalid"})
-    preloaded = ["pilotage.cli.running", "pilotage.cli.steering", "pilotage.cli.reports", "pilotage.engine.perform"]
+    preloaded = ["pilotage.cli.running", "pilotage.cli.steering", "pilotage.cli.reports", "pilotage.engine.loop"]
     FORKS.set_forkserver_preload(["__main__", "openai.resources.chat", "git", *preloaded])
     with tempfile.TemporaryDirectory(dir=os.environ.get("SMALL_DISK")) as scratch:
         trials = (kills if kind == "kill" else full_disks)(Path(scratch, "trial"), endpoint, *map(int, numbers))

@@ -20,7 +20,7 @@ from pilotage.engine.engine import Engine
 from pilotage.llm.transport import Ending
 from pilotage.records.commands import Start
 from pilotage.tools.secrets import Secrets
-from pilotage.tools.workspace import open_workspace
+from pilotage.tools.tree.workspace import open_workspace
 
 SETS = {
     "first": masking_projects.FIRST,

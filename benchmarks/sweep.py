@@ -33,9 +33,9 @@ from sweep_draws import KINDS, draws
 from sweep_projects import PROJECTS, TOOLS, prepare_tools
 
 from pilotage.config import Settings
-from pilotage.tools.objects import Objects
+from pilotage.tools.tree.objects import Objects
 from pilotage.tools.servers.pool import Servers
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 OUTCOMES = ("clean", "left", "taken", "unsettled", "refused", "silent", "stranger", "crashed")
 MOST_TRIES = 6

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from releases import run
 
-from pilotage.tools import syntax
-from pilotage.tools.grammars import grammar_for, parse
+from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols.grammars import grammar_for, parse
 
 KINDS = ("rename_symbol", "move_file", "move_symbols", "change_signature")
 

@@ -7,7 +7,7 @@ import argparse
 import inspect
 
 from pilotage.cli import parser
-from pilotage.engine.toolbox import Toolbox
+from pilotage.engine.plan_tools.toolbox import Toolbox
 
 SHARED = ("help", "folder", "json")
 

@@ -22,9 +22,9 @@ from pilotage.cli import parser
 from pilotage.cli.main import main
 from pilotage.llm import client
 from pilotage.store import database
-from pilotage.tools import jail
+from pilotage.tools.shell import sandbox
 from pilotage.tools.servers import catalog
-from pilotage.tools.workspace import open_workspace
+from pilotage.tools.tree.workspace import open_workspace
 from tests.endpoint import Endpoint
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -182,7 +182,7 @@ def committer(monkeypatch):
 
 @pytest.fixture
 def sandbox():
-    if why := jail.why_unavailable():
+    if why := sandbox.why_unavailable():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
 
 

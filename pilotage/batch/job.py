@@ -8,10 +8,10 @@ from typing import Any
 
 from pilotage import places
 from pilotage.engine.engine import Engine
-from pilotage.engine.state import State
+from pilotage.engine.core.state import State
 from pilotage.records.commands import Resume, Retry, Start
 from pilotage.records.errors import PilotageError
-from pilotage.tools.git import find_root
+from pilotage.tools.git.command import find_root
 from pilotage.ui import leftovers
 
 

@@ -15,15 +15,15 @@ from acp import PROTOCOL_VERSION, Agent, Client, RequestError, run_agent, schema
 from pilotage import __version__, config
 from pilotage.bridges import acp_updates
 from pilotage.engine.engine import Engine
-from pilotage.engine.extensions import Extensions
+from pilotage.engine.session.extensions import Extensions
 from pilotage.engine.reader import Reader
-from pilotage.engine.state import State
+from pilotage.engine.core.state import State
 from pilotage.records import events as e
 from pilotage.records.commands import Answer, Command, Pause, Resume, Start, Steer, Undo
 from pilotage.records.errors import PilotageError
 from pilotage.records.options import MODES
 from pilotage.store.database import branch_to
-from pilotage.tools.git import find_root
+from pilotage.tools.git.command import find_root
 from pilotage.tools.mcp_client import McpServers
 
 _PLAN_EVENTS = (e.RunStarted, e.IntentSet, e.TodoAdded, e.TodoClosed, e.StepEnded, e.RunEnded)

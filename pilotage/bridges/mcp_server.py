@@ -15,19 +15,21 @@ from mcp.types import ToolAnnotations
 from pilotage import __version__, config, places
 from pilotage.critic import wording
 from pilotage.engine.engine import Engine
-from pilotage.engine.extensions import Extensions
-from pilotage.engine.state import State
+from pilotage.engine.session.extensions import Extensions
+from pilotage.engine.core.state import State
 from pilotage.records.checks import Comparison
 from pilotage.records.commands import Answer, Resume, Start, Undo
 from pilotage.records.errors import PilotageError
 from pilotage.records.events import ChangeApplied
 from pilotage.records.fragments import Fragment
 from pilotage.records.policies import ToolCall, Verdict
-from pilotage.tools import lookup, structure, unread
+from pilotage.tools.symbols import lookup
+from pilotage.tools.symbols import patterns
+from pilotage.tools.tree import unread
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
-from pilotage.tools.symbols import outline
-from pilotage.tools.workspace import open_workspace
+from pilotage.tools.symbols.by_name import outline
+from pilotage.tools.tree.workspace import open_workspace
 from pilotage.ui import leftovers
 
 MAX_CHARS = 60_000
@@ -67,8 +69,8 @@ class Tools:
 
     def find_pattern(self, pattern: str, glob: str = "") -> str:
         """The code that matches an ast-grep pattern, in which $NAME is one node and $$$NAME any number."""
-        found = self._listed(lambda: structure.find(self._workspace, self._secrets.unmask(pattern), glob))
-        return f"{unread.in_words(structure.not_searched(self._workspace, pattern, glob))}\n{found}".lstrip()
+        found = self._listed(lambda: patterns.find(self._workspace, self._secrets.unmask(pattern), glob))
+        return f"{unread.in_words(patterns.not_searched(self._workspace, pattern, glob))}\n{found}".lstrip()
 
     def rename_symbol(self, symbol: str, new_name: str, mentions: bool = False, preview: bool = False) -> str:
         """Rename path:Name, path:Class.method or path:function.parameter with each use that imports, scopes or types

@@ -10,7 +10,7 @@ from pilotage.cli.inputs import read_text
 from pilotage.records import codec
 from pilotage.records.commands import Start
 from pilotage.records.errors import UsageError
-from pilotage.tools.git import find_root
+from pilotage.tools.git.command import find_root
 from pilotage.ui import jsonl, tables, text
 from pilotage.ui.terminal import console
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from pilotage.cli import flags
-from pilotage.tools.git import find_root
+from pilotage.tools.git.command import find_root
 
 
 def acp(arguments: Namespace) -> int:

@@ -17,10 +17,11 @@ from pilotage.llm import catalog, choice, llama
 from pilotage.planner.sandbox import Sandbox
 from pilotage.records.errors import PilotageError
 from pilotage.records.prompts import Usage
-from pilotage.tools import grammars, jail
-from pilotage.tools.git import find_root, git
+from pilotage.tools.symbols import grammars
+from pilotage.tools.shell import sandbox
+from pilotage.tools.git.command import find_root, git
 from pilotage.tools.servers.pool import Servers
-from pilotage.tools.workspace import open_workspace
+from pilotage.tools.tree.workspace import open_workspace
 from pilotage.ui import jsonl
 from pilotage.ui.terminal import console
 from pilotage.ui.text import plain
@@ -129,7 +130,7 @@ def _servers(root: Path) -> Finding:
 
 def _sandbox(root: Path) -> Finding:
     settings, asks = config.load(root, {}).settings, "Shell commands ask for approval, even with --auto."
-    if why := jail.why_unavailable() if settings.sandbox else "The setting `sandbox` turns it off.":
+    if why := sandbox.why_unavailable() if settings.sandbox else "The setting `sandbox` turns it off.":
         return "warning", f"{why} {asks}"
     return "ok", f"it starts, {'with' if settings.network else 'without'} the network"
 

@@ -6,11 +6,13 @@ from contextlib import closing
 from pilotage import config, places
 from pilotage.cli.paths import from_root
 from pilotage.records.errors import PilotageError
-from pilotage.tools import lookup, symbols, unread
-from pilotage.tools.git import find_root
+from pilotage.tools.symbols import lookup
+from pilotage.tools.symbols import by_name
+from pilotage.tools.tree import unread
+from pilotage.tools.git.command import find_root
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
-from pilotage.tools.workspace import open_workspace
+from pilotage.tools.tree.workspace import open_workspace
 from pilotage.ui import jsonl
 from pilotage.ui.terminal import console
 from pilotage.ui.text import plain
@@ -28,7 +30,7 @@ def find(arguments: Namespace) -> int:
         raise PilotageError(f"No {kind} of {arguments.name} in {workspace.root}. {unread.in_words(missed)}".strip())
     out, secrets = console(), Secrets(workspace)
     for fragment in found.fragments:
-        line = symbols.naming_line(workspace, fragment)
+        line = by_name.naming_line(workspace, fragment)
         text = secrets.mask_lines(workspace.source_of(fragment.version).line(line).strip())[:300]
         if arguments.json:
             jsonl.write(

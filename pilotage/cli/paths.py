@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pilotage.tools.git import find_root
+from pilotage.tools.git.command import find_root
 
 
 def from_root(folder: Path, argument: str, like: str | None = None) -> str:

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from pilotage.engine.fold import fold
+from pilotage.engine.core.fold import fold
 from pilotage.engine.reader import Reader
 from pilotage.store.database import branch_to
 from pilotage.ui import jsonl, reports, text

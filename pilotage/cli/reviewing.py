@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 from pilotage.cli import flags, following
 from pilotage.engine.engine import Engine
-from pilotage.engine.state import Review, State
+from pilotage.engine.core.state import Review, State
 from pilotage.records import codec
 from pilotage.records.commands import Judge, Start
 from pilotage.records.errors import UsageError

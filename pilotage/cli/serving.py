@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import segno
 
-from pilotage.tools.git import find_root
+from pilotage.tools.git.command import find_root
 from pilotage.ui import jsonl
 from pilotage.ui.text import safe
 from pilotage.web import server

@@ -7,7 +7,7 @@ from contextlib import closing
 from pilotage import config
 from pilotage.engine.engine import Engine
 from pilotage.records import codec
-from pilotage.tools.git import find_root
+from pilotage.tools.git.command import find_root
 from pilotage.ui import jsonl
 from pilotage.ui.terminal import console
 from pilotage.ui.text import count, plain

@@ -16,9 +16,9 @@ from pilotage.records.changes import Change
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Shown
 from pilotage.records.prompts import Ask, Prompt, Reply
-from pilotage.tools.changes import rebase
-from pilotage.tools.validity import new_syntax_errors
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.changes.arithmetic import rebase
+from pilotage.tools.changes.syntax_errors import new_syntax_errors
+from pilotage.tools.tree.workspace import Workspace
 
 ATTEMPTS = 3
 SIDE_BY_SIDE = 4

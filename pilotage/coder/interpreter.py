@@ -6,10 +6,10 @@ from pilotage.coder.script import Edit
 from pilotage.records.changes import Change, Version
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Shown
-from pilotage.tools.changes import effective
-from pilotage.tools.edits import spans
-from pilotage.tools.source import Source, body
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.changes.arithmetic import effective
+from pilotage.tools.changes.edits import spans
+from pilotage.tools.text.source import Source, body
+from pilotage.tools.tree.workspace import Workspace
 
 
 def interpret(

@@ -13,10 +13,10 @@ from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.records.leftovers import BatchAnswered, Left, Site
 from pilotage.records.prompts import Ask, PromptBuilder, Reply
-from pilotage.tools import syntax
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.validity import new_syntax_errors
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.changes.syntax_errors import new_syntax_errors
+from pilotage.tools.tree.workspace import Workspace
 
 MOST_IN_A_BATCH = 30
 _LINES_ABOVE, _LINES_ABOVE_IN_A_DEFINITION, _LINES_BELOW = 6, 20, 3

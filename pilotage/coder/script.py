@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from pilotage.records.errors import ToolError
-from pilotage.tools.source import body, split_lines
+from pilotage.tools.text.source import body, split_lines
 
 MAX_COMMANDS = 10_000
 _LINE = r"(?:\d{1,9}|\$)"

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pilotage.memento.entries import Current
 from pilotage.memento.render import weight
 from pilotage.records.fragments import Entry, Fragment
-from pilotage.tools import syntax
-from pilotage.tools.edits import spans
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.symbols import syntax
+from pilotage.tools.changes.edits import spans
+from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.tree.workspace import Workspace
 
 FILES_A_PART = 12
 MAX_PARTS = 25

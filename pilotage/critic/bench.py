@@ -4,7 +4,7 @@ from typing import Protocol
 
 from pilotage.records.checks import Check
 from pilotage.records.evidence import Reading, Selection
-from pilotage.tools.other_tree import Files
+from pilotage.tools.tree.other_tree import Files
 
 
 class Bench(Protocol):

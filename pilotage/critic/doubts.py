@@ -8,8 +8,8 @@ from pilotage.critic.running import runners_of
 from pilotage.critic.steps import unfold
 from pilotage.critic.subject import text_in
 from pilotage.records.checks import Check
-from pilotage.tools.listeners import serves_from
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.shell.listeners import serves_from
+from pilotage.tools.tree.workspace import Workspace
 
 # These hand their work to a process that sees the real tree, or another machine's.
 _DELEGATING = (

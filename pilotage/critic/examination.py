@@ -12,7 +12,7 @@ from pilotage.critic.steps import unfold
 from pilotage.critic.subject import Subject, is_test_path
 from pilotage.records.checks import Check
 from pilotage.records.evidence import EVERYTHING, SKIPPED, Reading, Remark, Selection, Test
-from pilotage.tools import jail
+from pilotage.tools.shell import sandbox
 
 # When a change breaks much, so many failures are enough to say so.
 _FIRST_COMPARED = 20
@@ -98,7 +98,7 @@ class Examination:
 
     def is_kept_out(self, blocked: str) -> None:
         self.blocked = blocked
-        self._gaps.append(f"The sandbox keeps tests from {blocked}. {jail.remedy(blocked)}")
+        self._gaps.append(f"The sandbox keeps tests from {blocked}. {sandbox.remedy(blocked)}")
 
     def proves_nothing(self, why: str) -> None:
         self.not_run.append(Remark(self.check.label, why))
@@ -257,7 +257,7 @@ class Examination:
 
     def _cause(self, reading: Reading) -> str:
         if reading.blocked:
-            return f"{_tail(reading, 3)}\nThe sandbox keeps it from {reading.blocked}. {jail.remedy(reading.blocked)}"
+            return f"{_tail(reading, 3)}\nThe sandbox keeps it from {reading.blocked}. {sandbox.remedy(reading.blocked)}"
         return _tail(reading, 6)
 
     def _cut_short(self, reading: Reading) -> None:

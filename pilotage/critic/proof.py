@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from pilotage.critic.examination import Examination
 from pilotage.critic.subject import Subject, is_prose, is_test_path
 from pilotage.records.evidence import EVERYTHING, Evidence, Reading, Remark, Test
-from pilotage.tools import hunks
-from pilotage.tools.other_tree import Files
+from pilotage.tools.changes import hunks
+from pilotage.tools.tree.other_tree import Files
 
 
 @dataclass

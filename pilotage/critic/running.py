@@ -15,7 +15,7 @@ from pilotage.critic.runners.registry import RUNNERS
 from pilotage.critic.steps import Read, unfold
 from pilotage.records.checks import Check
 from pilotage.records.evidence import EVERYTHING, Reading, RunnerReport, Selection
-from pilotage.tools import shell
+from pilotage.tools.shell import running
 
 NO_TEST = "it ran no test"
 _HOOKS = Path(__file__).with_name("runners") / "hooks"
@@ -32,7 +32,7 @@ class Site:
 
     root: Path
     read: Read
-    enclose: Callable[[Path], shell.Enclosure | None] = lambda _: None
+    enclose: Callable[[Path], running.Enclosure | None] = lambda _: None
     variables: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -56,7 +56,7 @@ def run_check(
         for runner in RUNNERS:
             runner.prepare(launch)
         counter = _ResultCounter(launch.reports)
-        finished = shell.run(
+        finished = running.run(
             launch.command, folder, timeout, enclosure, lambda: pulse(counter.count()), launch.environment
         )
         found = [report for runner in RUNNERS for report in runner.read(launch)]

@@ -8,7 +8,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 
-from pilotage.tools import bash
+from pilotage.tools.shell import bash
 
 # Gives the text of a file, by its path from the root; the empty text if there is none.
 Read = Callable[[str], str]

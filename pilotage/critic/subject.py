@@ -9,10 +9,13 @@ from pathlib import PurePosixPath
 
 from pilotage.critic.detect import language_of
 from pilotage.records.changes import Change, Version
-from pilotage.tools import diffs, ignored, symbols, syntax
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.other_tree import Files
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.changes import diffs
+from pilotage.tools.tree import ignored
+from pilotage.tools.symbols import by_name
+from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.tree.other_tree import Files
+from pilotage.tools.tree.workspace import Workspace
 
 _MORE_TEST_PATHS = re.compile(
     r"(^|/)(testing/|testdata/|__snapshots__/|__mocks__/|(conftest|tests?)\.\w+$)|Tests?\.\w+$"
@@ -26,7 +29,7 @@ _RUST_TESTS = re.compile(rb"^#\[cfg\(test\)\]\s*mod \w+ \{", re.MULTILINE)
 
 def is_test_path(path: str) -> bool:
     """Tests, and their helpers and data."""
-    return symbols.is_test(path) or bool(_MORE_TEST_PATHS.search(path))
+    return by_name.is_test(path) or bool(_MORE_TEST_PATHS.search(path))
 
 
 def is_prose(path: str) -> bool:

@@ -10,9 +10,9 @@ from pilotage.records.errors import ModelError
 from pilotage.records.events import Summarized
 from pilotage.records.fragments import Fragment
 from pilotage.records.prompts import Ask, Prompt, Reply
-from pilotage.tools import diffs
-from pilotage.tools.leftovers import leftover_mentions, listed
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.changes import diffs
+from pilotage.tools.changes.stale_mentions import leftover_mentions, listed
+from pilotage.tools.tree.workspace import Workspace
 
 ATTEMPTS = 2
 DIFF_TOKENS = 12_000

@@ -16,7 +16,7 @@ from pilotage.critic.runners.registry import RUNNERS
 from pilotage.critic.subject import Subject
 from pilotage.records.checks import Check
 from pilotage.records.evidence import EVERYTHING, Evidence, Remark
-from pilotage.tools import jail
+from pilotage.tools.shell import sandbox
 
 # A second round of near tests pays only while it is a small part of them all.
 _NEAR_SHARE = 0.1
@@ -149,7 +149,7 @@ class Verification:
             return [Remark(exam.check.label, "its turn had not come")]
         found = list(exam.not_run)
         for blocked, count in Counter(exam.kept_out.values()).items():
-            why = f"the sandbox keeps them from {blocked}. {jail.remedy(blocked)}"
+            why = f"the sandbox keeps them from {blocked}. {sandbox.remedy(blocked)}"
             found.append(Remark(_tests(count), why))
         outcomes = Counter(test.outcome for test in exam.tests.values())
         for outcome, why in (("skipped", "skipped or expected to fail"), ("listed", "not reached")):

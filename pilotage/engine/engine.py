@@ -7,13 +7,18 @@ from pathlib import Path
 from typing import assert_never
 
 from pilotage import config
-from pilotage.engine import answering, branching, journal, leftovers, pruning, steering
-from pilotage.engine.budget import require_prices
-from pilotage.engine.extensions import Extensions
+from pilotage.engine.approvals import answers
+from pilotage.engine.commands import commit
+from pilotage.engine.session import journal
+from pilotage.engine.actions import leftover_sites
+from pilotage.engine.commands import prune
+from pilotage.engine.commands import steer
+from pilotage.engine.session.budget import require_prices
+from pilotage.engine.session.extensions import Extensions
 from pilotage.engine.reader import Reader
 from pilotage.engine.run import Listener, Run, Services
-from pilotage.engine.state import State
-from pilotage.engine.vetting import needs_model, vet
+from pilotage.engine.core.state import State
+from pilotage.engine.commands.start import needs_model, vet
 from pilotage.llm import choice, routing
 from pilotage.llm.transport import Transport
 from pilotage.memento import entries, render
@@ -38,10 +43,11 @@ from pilotage.records.fragments import Entry
 from pilotage.records.leftovers import RunReopened
 from pilotage.store.database import EVERYWHERE
 from pilotage.store.trees import tree_lock
-from pilotage.tools import diffs, hunks
-from pilotage.tools.git import find_root
+from pilotage.tools.changes import diffs
+from pilotage.tools.changes import hunks
+from pilotage.tools.git.command import find_root
 from pilotage.tools.secrets import Secrets
-from pilotage.tools.workspace import open_workspace
+from pilotage.tools.tree.workspace import open_workspace
 
 
 class Engine(Reader):
@@ -72,23 +78,23 @@ class Engine(Reader):
             case Resume():
                 return self._resume(run, command)
             case Answer():
-                answering.answer(run, command)
+                answers.answer(run, command)
             case Settle():
-                leftovers.settle(run, command)
+                leftover_sites.settle(run, command)
             case Steer():
-                steering.steer(run, command)
+                steer.steer(run, command)
             case Pause():
                 if not self.is_at_work(command.run):
                     raise UsageError(f"Run {command.run} is not at work, so there is nothing to pause.")
                 run.pause_file.touch()
             case Skip():
-                steering.skip(run, self.is_at_work(command.run))
+                steer.skip(run, self.is_at_work(command.run))
             case Undo():
                 with self._holding(run):
-                    steering.undo(run, command)
+                    steer.undo(run, command)
             case Retry():
                 with self._holding(run):
-                    steering.retry(run, command)
+                    steer.retry(run, command)
             case Judge():
                 self._judge(run, command)
             case Curate():
@@ -100,8 +106,8 @@ class Engine(Reader):
     def mark_delivered(self, run: str, gate: str) -> None:
         Run(self._services, run).emit(e.GateDelivered(gate))
 
-    def prune(self, days: float, megabytes: float | None) -> pruning.Pruned:
-        return pruning.prune(self._services, days, megabytes)
+    def prune(self, days: float, megabytes: float | None) -> prune.Pruned:
+        return prune.prune(self._services, days, megabytes)
 
     def set_budget(self, group: str, usd: float | None) -> None:
         """A ceiling for all runs of a group together."""
@@ -121,16 +127,16 @@ class Engine(Reader):
     def distrust(self, folder: Path) -> None:
         """Forget every standing approval for a repository."""
         config.distrust(root := find_root(folder))
-        self._database.forget(root, *branching.STANDING)
+        self._database.forget(root, *commit.STANDING)
 
     def fixing_task(self, run: str, findings: tuple[str, ...]) -> str:
-        from pilotage.engine.judging import fixing_task
+        from pilotage.engine.review.findings import fixing_task
 
         return fixing_task(self.state(run), findings)
 
     def call_at(self, command: Retry) -> e.ModelCalled | None:
         """The model call whose prompt and reply a retry would edit."""
-        return steering.branching_point(self.events(command.run), command)[1]
+        return steer.branching_point(self.events(command.run), command)[1]
 
     def diff(self, run: str) -> str:
         return self._diff(Run(self._services, run))
@@ -164,17 +170,17 @@ class Engine(Reader):
 
     def _drive(self, run: Run) -> State:
         # Imported here, so that commands that only answer or steer need not load the sandbox and the roles.
-        from pilotage.engine.perform import drive
+        from pilotage.engine.loop import drive
 
         drive(run)
         if run.state.ended:
             self._diff(run)
-        if branching.is_due(run):
-            branching.commit(run)
+        if commit.is_due(run):
+            commit.commit(run)
         return run.state
 
     def _judge(self, run: Run, command: Judge) -> None:
-        from pilotage.engine.judging import judge
+        from pilotage.engine.review.findings import judge
 
         with self._holding(run) if command.action in ("recreate", "restart") else nullcontext():
             judge(run, command)
@@ -190,7 +196,7 @@ class Engine(Reader):
         vet(first, loaded.settings, command.worktree)
         warnings = loaded.warnings
         if command.worktree:
-            first, more = branching.in_worktree(self._services, first, loaded.settings)
+            first, more = commit.in_worktree(self._services, first, loaded.settings)
             root, warnings = Path(first.root), warnings + more
         with tree_lock(home, root) as claim:
             self._recover(root)
@@ -220,9 +226,9 @@ class Engine(Reader):
         if run.state.ended and not reopens:
             if command.options.get("commit") and not run.settings.commit:
                 run.emit(e.RunResumed({"commit": True}))
-            if branching.is_due(run):
+            if commit.is_due(run):
                 with self._holding(run):
-                    branching.commit(run)
+                    commit.commit(run)
             return run.state
         if missing := set(run.state.start.extensions) - set(self._services.extensions.names()):
             raise UsageError(

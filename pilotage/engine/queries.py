@@ -9,16 +9,17 @@ from pathlib import Path
 
 from pilotage import config
 from pilotage.engine.engine import Engine
-from pilotage.engine.fold import apply, fold
-from pilotage.engine.state import Review, State
+from pilotage.engine.core.fold import apply, fold
+from pilotage.engine.core.state import Review, State
 from pilotage.records import events as e
 from pilotage.records.flows import StageBegan
 from pilotage.records.reviews import FindingsChanged, ReviewReady, UnitsAccepted, UnitsFound
 from pilotage.records.spend import Spend
 from pilotage.store.database import branch_to
-from pilotage.tools import symbols, syntax
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.workspace import Workspace, open_workspace
+from pilotage.tools.symbols import by_name
+from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.tree.workspace import Workspace, open_workspace
 
 _LOOKED_AT = 500
 
@@ -99,7 +100,7 @@ class Queries(Engine):
 
         def distance(target: str) -> tuple[bool, bool, int]:
             name = re.split(r"[:/]", target)[-1].lower()
-            return wanted not in (name, name.rpartition(".")[2]), symbols.is_test(target.partition(":")[0]), len(name)
+            return wanted not in (name, name.rpartition(".")[2]), by_name.is_test(target.partition(":")[0]), len(name)
 
         paths = [path for path in workspace.files() if wanted in path.lower()]
         named = dict.fromkeys(islice(_definitions(workspace, wanted), _LOOKED_AT))

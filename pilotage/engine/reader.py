@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pilotage import places
-from pilotage.engine.fold import fold
-from pilotage.engine.state import State
+from pilotage.engine.core.fold import fold
+from pilotage.engine.core.state import State
 from pilotage.records import codec, events as e
 from pilotage.records.errors import UsageError
 from pilotage.records.prompts import Prompt
 from pilotage.store.database import Database
 from pilotage.store.texts import Texts
 from pilotage.store.trees import lock_holder
-from pilotage.tools.git import find_root
+from pilotage.tools.git.command import find_root
 
 
 class Reader:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from pilotage import config
 from pilotage.config import Config, Settings
-from pilotage.engine.budget import Budget
-from pilotage.engine.extensions import Extensions
-from pilotage.engine.fold import apply, fold
-from pilotage.engine.head_start import HeadStart
-from pilotage.engine.state import State, Step
+from pilotage.engine.session.budget import Budget
+from pilotage.engine.session.extensions import Extensions
+from pilotage.engine.core.fold import apply, fold
+from pilotage.engine.session.head_start import HeadStart
+from pilotage.engine.core.state import State, Step
 from pilotage.llm import catalog, choice
 from pilotage.llm.client import Client
 from pilotage.llm.transport import Transport
@@ -27,14 +27,14 @@ from pilotage.records.fragments import Fragment
 from pilotage.records.prompts import Ask, Prompt, PromptBuilder, Reply, Role, Section, Usage
 from pilotage.store.database import Database
 from pilotage.store.texts import Texts
-from pilotage.tools.changes import total
-from pilotage.tools.contents import Contents
-from pilotage.tools.follow import Follower
-from pilotage.tools.other_tree import scratch_folder
+from pilotage.tools.changes.arithmetic import total
+from pilotage.tools.tree.contents import Contents
+from pilotage.tools.changes.follow import Follower
+from pilotage.tools.tree.other_tree import scratch_folder
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.tree.listing import Lister
-from pilotage.tools.workspace import Workspace, open_workspace
+from pilotage.tools.tree.workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
     from pilotage.llm.llama import Server
@@ -213,7 +213,7 @@ class Run:
         """A model on the user's own machine may have to be loaded first, and only then is its context known."""
         model, settings = catalog.describe(name, self.settings), self.settings
         if model.provider == "local":
-            from pilotage.engine.local_model import served
+            from pilotage.engine.session.local_model import served
 
             return served(self, model)
         if model.provider in catalog.OLLAMA:

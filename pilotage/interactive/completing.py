@@ -12,9 +12,10 @@ from prompt_toolkit.document import Document
 from pilotage.interactive import mentions
 from pilotage.interactive.slash import COMMANDS
 from pilotage.records.errors import PilotageError
-from pilotage.tools import symbols, syntax
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.symbols import by_name
+from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.tree.workspace import Workspace
 from pilotage.ui.text import safe
 
 _MOST = 30
@@ -81,7 +82,7 @@ def _symbols(workspace: Workspace, paths: list[str], typed: str) -> Iterator[tup
     """There is no index, so only files that hold the word are parsed, and a huge tree only in part."""
     low, deadline = typed.lower(), time.monotonic() + _SEARCH_SECONDS
     word = typed.rpartition(".")[2].encode("utf-8", "replace").lower()
-    for path, data in workspace.scan(sorted(filter(grammar_for, paths), key=symbols.is_test)):
+    for path, data in workspace.scan(sorted(filter(grammar_for, paths), key=by_name.is_test)):
         if time.monotonic() > deadline:
             return
         if word in data.lower() and (grammar := grammar_for(path)):

@@ -9,16 +9,16 @@ from typing import Any
 
 from pilotage import config, places
 from pilotage.engine.engine import Engine
-from pilotage.engine.fold import apply, fold
-from pilotage.engine.state import State
+from pilotage.engine.core.fold import apply, fold
+from pilotage.engine.core.state import State
 from pilotage.interactive.worker import Worker
 from pilotage.llm import choice
 from pilotage.records import events as e
 from pilotage.records.commands import Curate, Pause, Resume, Start, Steer
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.reviews import Scope
-from pilotage.tools.git import find_root
-from pilotage.tools.workspace import Workspace, open_workspace
+from pilotage.tools.git.command import find_root
+from pilotage.tools.tree.workspace import Workspace, open_workspace
 from pilotage.ui import dialog, narration, reviews
 from pilotage.ui.review_dialog import ReviewDialog
 from pilotage.ui.terminal import Terminal

@@ -10,7 +10,7 @@ from prompt_toolkit.history import FileHistory
 
 from pilotage.records.errors import PilotageError
 from pilotage.tools.secrets import Secrets
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 from pilotage.ui.text import safe
 
 _MOST = 1000

@@ -4,7 +4,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from pilotage.config import Settings
-from pilotage.engine.state import State
+from pilotage.engine.core.state import State
 from pilotage.records.spend import Spend
 from pilotage.ui import text
 

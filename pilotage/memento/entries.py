@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.store.texts import Texts
-from pilotage.tools import symbols
-from pilotage.tools.follow import Follower
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.symbols import by_name
+from pilotage.tools.changes.follow import Follower
+from pilotage.tools.tree.workspace import Workspace
 
 _NEAR = 3
 
@@ -48,7 +48,7 @@ def named(workspace: Workspace, target: str) -> tuple[Fragment, ...]:
         return (lines_of(workspace, match[1], int(match[2]), int(match[3] or match[2])),)
     if ("/" in target and ":" not in target) or (workspace.root / workspace.resolve(target)).is_file():
         return (workspace.whole(target),)
-    if found := symbols.find_definition(workspace, target):
+    if found := by_name.find_definition(workspace, target):
         return tuple(found)
     raise ToolError(f"There is no file or symbol {target}. Name a path, path:10-20, Name or path:Name.")
 

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from pilotage.llm.tokens import clip, estimate_up_to, share
 from pilotage.records.errors import ToolError
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 MOST_TOKENS = 8000
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from pilotage.records.changes import Change
 from pilotage.records.fragments import Entry, Fragment
-from pilotage.tools import symbols
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.symbols import by_name
+from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.tree.workspace import Workspace
 
 USES = ("uses of ", "imports of ")
 OUTLINE = "outline of "
@@ -108,7 +108,7 @@ def _about_file(workspace: Workspace, code: list[tuple[str, bytes]], path: str, 
     elif 0 < line <= whole.end:
         entries = [Entry(path, (Fragment(path, max(line - 15, 1), min(line + 15, whole.end), whole.version),))]
     else:
-        top = [each for each in symbols.outline(workspace, path) if "." not in each.name]
+        top = [each for each in by_name.outline(workspace, path) if "." not in each.name]
         entries = [
             Entry(OUTLINE + path, tuple(top[:_MOST_OUTLINED]) or (Fragment(path, 1, 40, whole.version),), step=-1)
         ]
@@ -116,7 +116,7 @@ def _about_file(workspace: Workspace, code: list[tuple[str, bytes]], path: str, 
     word = re.escape(stem.encode("utf-8", "replace"))
     importing = re.compile(rb"\b(?:import|from|require|include|use|mock)\b[^\n]{0,200}?\b%s\b" % word)
     holders = [(other, data) for other, data in code if other != path and stem.encode("utf-8", "replace") in data]
-    importers = symbols.mentions(workspace, holders, importing) if grammar_for(path) else []
+    importers = by_name.mentions(workspace, holders, importing) if grammar_for(path) else []
     return entries + ([Entry(f"imports of {stem}", tuple(importers), step=-1)] if len(importers) <= MOST_USES else [])
 
 
@@ -127,19 +127,19 @@ def _about_name(
     last = name.rpartition(".")[2].encode()
     holders = [(path, data) for path, data in code if last in data]
     named_holders = [(path, data) for path, data in holders if path in paths]
-    definitions = symbols.definitions_in(workspace, named_holders, name)
+    definitions = by_name.definitions_in(workspace, named_holders, name)
     if not definitions and (is_code or len(holders) <= _COMMON_WORD_FILES):
-        definitions = symbols.definitions_in(workspace, holders, name)
+        definitions = by_name.definitions_in(workspace, holders, name)
     if not definitions and "." not in name:
         definitions = _named_after(workspace, code, name)
     if not is_code:
         # A plain word may be English that happens to be a name, so only a clear match counts.
-        definitions = [each for each in definitions if each.end > each.start and not symbols.is_test(each.path)]
+        definitions = [each for each in definitions if each.end > each.start and not by_name.is_test(each.path)]
         if not 0 < len(definitions) <= 2:
             return []
     # The head of a long class tells little, and would crowd out a method that the task also names.
     rank = (0 if is_code else -2) - any(each.end - each.start > SMALL_FILE_LINES for each in definitions) * 2
-    uses = symbols.references_in(workspace, holders, name) if len(holders) <= _COMMON_WORD_FILES else []
+    uses = by_name.references_in(workspace, holders, name) if len(holders) <= _COMMON_WORD_FILES else []
     if hasattr(builtins, name) and not any(each.name == name for each in definitions):
         return []
     if not definitions and len(uses) > MOST_USES:
@@ -155,12 +155,12 @@ def _named_after(workspace: Workspace, code: list[tuple[str, bytes]], word: str)
     parts = re.findall(r"[A-Z]?[a-z0-9]+", word)
     snake, camel = "_".join(parts).lower().encode(), "".join(map(str.title, parts)).encode()
     pattern = re.compile(rb"\b(?:def|class|function|func|fn) +(\w*?(?:(?<![a-z])%s|%s)(?![a-z])\w*)" % (snake, camel))
-    holders = [(path, data) for path, data in code if (snake in data or camel in data) and not symbols.is_test(path)]
+    holders = [(path, data) for path, data in code if (snake in data or camel in data) and not by_name.is_test(path)]
     if len(word) < 5 or not parts or len(holders) > _COMMON_WORD_FILES:
         return []
     names = {name.decode() for _, data in holders for name in pattern.findall(data)}
     few = sorted(names) if len(names) <= 2 else []
-    return [each for name in few for each in symbols.definitions_in(workspace, holders, name)]
+    return [each for name in few for each in by_name.definitions_in(workspace, holders, name)]
 
 
 def _tag(tag: str, found: list[Fragment], most: int) -> str:

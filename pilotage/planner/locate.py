@@ -9,9 +9,11 @@ from pilotage.memento.render import render, weight
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.records.prompts import Ask, Prompt
-from pilotage.tools import search, symbols, syntax
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree import search
+from pilotage.tools.symbols import by_name
+from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.tree.workspace import Workspace
 
 MOST_TOKENS = 40_000
 MOST_FILES = 40
@@ -28,7 +30,7 @@ def locate(workspace: Workspace, question: str, path: str, ask: Ask) -> list[Fra
         entry = _entry(path, [workspace.whole(each) for each in paths])
         if weight(workspace, entry) > budget:
             entry = _entry(
-                path, [f for each in paths for f in symbols.outline(workspace, each) or [workspace.whole(each)]]
+                path, [f for each in paths for f in by_name.outline(workspace, each) or [workspace.whole(each)]]
             )
         return Prompt.of(system, {"Code": render(workspace, [entry], budget).text, "Question": question})
 
@@ -55,7 +57,7 @@ def _likeliest(workspace: Workspace, question: str, paths: list[str]) -> list[st
         for path, data in workspace.scan(paths)
         for text in [data.lower()]
     }
-    ranked = sorted(scores, key=lambda path: (not grammar_for(path), symbols.is_test(path), -scores[path]))
+    ranked = sorted(scores, key=lambda path: (not grammar_for(path), by_name.is_test(path), -scores[path]))
     return ranked[:MOST_FILES]
 
 

@@ -9,8 +9,8 @@ from tree_sitter import Node
 
 from pilotage.records.errors import PilotageError
 from pilotage.records.prompts import Reply
-from pilotage.tools.grammars import PYTHON, parse
-from pilotage.tools.syntax import lines, text, walk
+from pilotage.tools.symbols.grammars import PYTHON, parse
+from pilotage.tools.symbols.syntax import lines, text, walk
 
 MAX_PLAN_BYTES = 1_000_000
 

@@ -8,10 +8,11 @@ from pilotage.memento.entries import Current
 from pilotage.memento.render import Rendered, render
 from pilotage.planner.briefing import MOST_USES, OUTLINE, USES
 from pilotage.records.fragments import Fragment
-from pilotage.tools import symbols, syntax
-from pilotage.tools.edits import spans
-from pilotage.tools.grammars import grammar_for, parse
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.symbols import by_name
+from pilotage.tools.symbols import syntax
+from pilotage.tools.changes.edits import spans
+from pilotage.tools.symbols.grammars import grammar_for, parse
+from pilotage.tools.tree.workspace import Workspace
 
 TOKENS = 900
 _LONGEST_COMMENT = 4
@@ -34,7 +35,7 @@ def preview(workspace: Workspace, entries: list[Current], task: str, room: int) 
             shown.append(replace(each, fragments=(), text=" ".join(dict.fromkeys(names)), whole=""))
             continue
         if each.entry.tag.startswith(USES) and len(each.fragments) > _FEW_USES:
-            fragments = [fragment for fragment in each.fragments if not symbols.is_test(fragment.path)]
+            fragments = [fragment for fragment in each.fragments if not by_name.is_test(fragment.path)]
         else:
             shorten = _names if by_name else _without_long_comments
             fragments = [part for fragment in each.fragments for part in shorten(workspace, fragment)]
@@ -44,11 +45,11 @@ def preview(workspace: Workspace, entries: list[Current], task: str, room: int) 
 
 def _names(workspace: Workspace, fragment: Fragment) -> list[Fragment]:
     if fragment.name:
-        line = symbols.naming_line(workspace, fragment)
+        line = by_name.naming_line(workspace, fragment)
         return [replace(fragment, start=line, end=line)]
     if not grammar_for(fragment.path) or fragment.start > 1:
         return [fragment]
-    return [each for each in symbols.outline(workspace, fragment.path) if "." not in each.name] or [fragment]
+    return [each for each in by_name.outline(workspace, fragment.path) if "." not in each.name] or [fragment]
 
 
 def _without_long_comments(workspace: Workspace, fragment: Fragment) -> Iterator[Fragment]:

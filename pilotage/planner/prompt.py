@@ -9,7 +9,7 @@ from pilotage.memento.guidance import instructions
 from pilotage.memento.render import render
 from pilotage.planner.preview import preview
 from pilotage.records.prompts import Prompt
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 DIFF_TOKENS = 2000
 FEEDBACK_TOKENS = 3000

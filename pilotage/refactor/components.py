@@ -2,7 +2,7 @@
 
 import re
 
-from pilotage.tools.grammars import Grammar, grammar_for
+from pilotage.tools.symbols.grammars import Grammar, grammar_for
 
 _OPENING = rb"""<script\b((?:"[^"]*"|'[^']*'|[^'">])*)(?<!/)>"""
 _SCRIPT_OR_COMMENT = re.compile(rb"<!--.*?-->|%s(.*?)</script\s*>" % _OPENING, re.DOTALL)

@@ -11,10 +11,10 @@ from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.findings import Doubt, Findings, Mark, Rank
-from pilotage.tools.changes import effective
+from pilotage.tools.changes.arithmetic import effective
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.servers.positions import BOM
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 if TYPE_CHECKING:
     from pilotage.tools.servers.server import Server

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from pilotage.refactor.layout import Item
 from pilotage.refactor.signatures import Request
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 _RUNS = re.compile(r"call|await|yield|named_expression|(call|new|await|yield|update|.*assignment)_expression")
 _RUNS_LATER = ("lambda", "arrow_function", "function_expression", "method_definition")

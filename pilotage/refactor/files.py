@@ -10,9 +10,9 @@ from typing import Any
 from tree_sitter import Node
 
 from pilotage.refactor import components
-from pilotage.tools.grammars import Grammar, grammar_for, parse
-from pilotage.tools.suffixes import COMPONENT
-from pilotage.tools.syntax import walk
+from pilotage.tools.symbols.grammars import Grammar, grammar_for, parse
+from pilotage.tools.symbols.suffixes import COMPONENT
+from pilotage.tools.symbols.syntax import walk
 
 # The bytes from a start to an end, and the text that takes their place.
 Edit = tuple[int, int, str]

@@ -2,7 +2,7 @@
 
 import keyword
 
-from pilotage.tools.grammars import grammar_for
+from pilotage.tools.symbols.grammars import grammar_for
 
 _COMMON = "break continue else for if return"
 _C = """auto case char const default do double enum extern float goto inline int long register short signed sizeof

@@ -16,7 +16,7 @@ from pilotage.refactor.language import FileMove, SymbolMove
 from pilotage.refactor.layout import renamed
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.targets import Target
-from pilotage.tools import syntax
+from pilotage.tools.symbols import syntax
 
 if TYPE_CHECKING:
     from pilotage.tools.servers.server import Server

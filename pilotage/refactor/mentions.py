@@ -13,7 +13,7 @@ from pilotage.refactor.layout import ancestors, top_statement
 from pilotage.refactor.paths import module_word
 from pilotage.refactor.targets import Target
 from pilotage.refactor.texts import Kind
-from pilotage.tools.suffixes import COMPONENT, PYTHON_CODE, SCRIPT_CODE
+from pilotage.tools.symbols.suffixes import COMPONENT, PYTHON_CODE, SCRIPT_CODE
 
 _REASONS = {
     Kind.HISTORY: "This tells of {} in the past.",

@@ -9,7 +9,7 @@ from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.findings import Rank
 from pilotage.refactor.texts import Kind
-from pilotage.tools.suffixes import SCRIPT_CODE
+from pilotage.tools.symbols.suffixes import SCRIPT_CODE
 
 _DOTTED = re.compile(rb"(?<![\w./\\-])[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
 _PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")

@@ -10,8 +10,8 @@ from pilotage.refactor import formatting
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
 from pilotage.refactor.findings import Mark, Rank
-from pilotage.tools.symbols import is_test
-from pilotage.tools.unread import unread
+from pilotage.tools.symbols.by_name import is_test
+from pilotage.tools.tree.unread import unread
 
 MOST_CODE_LEFTOVERS = 5000
 MOST_TEXT_LEFTOVERS = 500

@@ -9,14 +9,15 @@ from ast_grep_py import SgNode
 from pilotage.records.changes import Change, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.records.reports import Leftover, Report
-from pilotage.tools import notebooks, structure
-from pilotage.tools.align import align
-from pilotage.tools.formats import python_fault
-from pilotage.tools.source import Source, readable, split_lines
-from pilotage.tools.structure import HOLE, LENIENT, Match, faults, framed, parse, span
-from pilotage.tools.unread import in_words
-from pilotage.tools.validity import new_syntax_errors
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.text import notebooks
+from pilotage.tools.symbols import patterns
+from pilotage.tools.text.align import align
+from pilotage.tools.text.formats import python_fault
+from pilotage.tools.text.source import Source, readable, split_lines
+from pilotage.tools.symbols.patterns import HOLE, LENIENT, Match, faults, framed, parse, span
+from pilotage.tools.tree.unread import in_words
+from pilotage.tools.changes.syntax_errors import new_syntax_errors
+from pilotage.tools.tree.workspace import Workspace
 
 # No file's text has these. They mark code that must stay one node, and a line end that no indent may follow.
 _OPEN, _CLOSE, _IN_STRING = "\ud801", "\ud802", "\ud803"
@@ -36,11 +37,11 @@ class _UnfitError(Exception):
 
 def rewrite(workspace: Workspace, pattern: str, replacement: str, glob: str = "") -> tuple[Change, Report]:
     pattern, replacement = (readable(each).replace("\r\n", "\n").strip() for each in (pattern, replacement))
-    holes = set(filter(structure.is_named, HOLE.findall(pattern)))
+    holes = set(filter(patterns.is_named, HOLE.findall(pattern)))
     if unknown := [hole for hole in HOLE.findall(replacement) if hole not in holes]:
         raise ToolError(f"The pattern has no {unknown[0]}. Its named holes are: {', '.join(sorted(holes)) or 'none'}.")
-    unread = tuple(structure.not_searched(workspace, pattern, glob))
-    if not (found := list(structure.matches_by_file(workspace, pattern, glob))):
+    unread = tuple(patterns.not_searched(workspace, pattern, glob))
+    if not (found := list(patterns.matches_by_file(workspace, pattern, glob))):
         raise ToolError(f"Nothing in {glob or 'the tree'} matches {pattern!r:.80}. {in_words(unread) or _HINT}")
     if len(families := {_FAMILIES.get(language, language): path for path, _, language, _ in found}) > 1:
         raise ToolError(f"The pattern matches in several languages: {', '.join(families.values())}. Give a glob.")
@@ -262,7 +263,7 @@ def _grouped(marked: str, language: str, may_add: bool = True) -> str:
 
 def _is_torn(root: SgNode, language: str, text: str, start: int, end: int) -> bool:
     """A name is never torn, and neither is what the replacement puts into a string or a comment."""
-    node, code = structure.node_around(root, start, end), text[start:end].replace(_IN_STRING, "\n")
+    node, code = patterns.node_around(root, start, end), text[start:end].replace(_IN_STRING, "\n")
     if (
         code.startswith("{")
         and language in ("javascript", "typescript", "tsx")

@@ -11,10 +11,11 @@ from pilotage.records.fragments import Fragment
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
 from pilotage.refactor.layout import ancestors
-from pilotage.tools import symbols, syntax
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.search import files
-from pilotage.tools.suffixes import COMPONENT, PYTHON, C
+from pilotage.tools.symbols import by_name
+from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.tree.search import files
+from pilotage.tools.symbols.suffixes import COMPONENT, PYTHON, C
 
 _MOST_CANDIDATES = 10
 
@@ -43,7 +44,7 @@ class Target:
 
 
 def resolve(draft: Draft, symbol: str) -> Target:
-    path, name = symbols.split_symbol(symbol)
+    path, name = by_name.split_symbol(symbol)
     if path and not files(draft.workspace, path):
         raise ToolError(f"{draft.workspace.whole(path).path} is ignored by git, so it is not refactored.")
     if found := _definitions(draft, path, name):
@@ -77,14 +78,14 @@ def _assigned_member(file: File, owner: Target, name: str) -> Node | None:
 def _definitions(draft: Draft, path: str, name: str) -> list[Fragment]:
     within = set(files(draft.workspace, path))
     holders = [each for each in draft.holders(name.rpartition(".")[2]) if each.path in within]
-    found = symbols.definitions_in(draft.workspace, [(each.path, each.data) for each in holders], name)
+    found = by_name.definitions_in(draft.workspace, [(each.path, each.data) for each in holders], name)
     for file in (each for each in holders if each.path.endswith(COMPONENT)):
-        in_script = symbols.definitions_in(draft.workspace, [(f"{file.path}.ts", file.code)], name)
+        in_script = by_name.definitions_in(draft.workspace, [(f"{file.path}.ts", file.code)], name)
         found += [replace(each, path=file.path) for each in in_script]
     if not found and path:  # in a language with no grammar, a server may still know it
         found = [
             Fragment(f.path, f.start, f.end, f.version, name)
-            for f in symbols.find_definition(draft.workspace, f"{path}:{name}")
+            for f in by_name.find_definition(draft.workspace, f"{path}:{name}")
         ]
     return ([each for each in found if each.name == name] if path else []) or found
 
@@ -121,7 +122,7 @@ def _similar(draft: Draft, path: str, name: str) -> str:
         else [each.path for each in draft.holders(word[:4]) + draft.holders(word[-4:])]
     )
     for each in list(filter(grammar_for, dict.fromkeys(near)))[:100]:
-        for definition in symbols.outline(draft.workspace, each):
+        for definition in by_name.outline(draft.workspace, each):
             likeness = difflib.SequenceMatcher(None, word, definition.name.rpartition(".")[2]).ratio()
             if likeness > 0.6 or path:
                 known[f"{each}:{definition.name}"] = likeness

@@ -10,11 +10,11 @@ from pilotage.records.reviews import UnitKind
 from pilotage.reviewer.links import EVERYDAY
 from pilotage.reviewer.pieces import Piece, cut, digest, is_reordered, renamed
 from pilotage.reviewer.sides import Side, Token, module_name
-from pilotage.tools import diffs
-from pilotage.tools.changes import sides
-from pilotage.tools.notebooks import is_notebook
-from pilotage.tools.suffixes import PYTHON, SCRIPT, family
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.changes import diffs
+from pilotage.tools.changes.arithmetic import sides
+from pilotage.tools.text.notebooks import is_notebook
+from pilotage.tools.symbols.suffixes import PYTHON, SCRIPT, family
+from pilotage.tools.tree.workspace import Workspace
 
 _Pair = tuple[Side, Side]
 _IMPORT_WORDS = {"from", "import", "type", "use", "require", "js"}

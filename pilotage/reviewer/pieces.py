@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 
 from pilotage.records.reviews import Excerpt
 from pilotage.reviewer.sides import TOP, Side
-from pilotage.tools.align import Block, align
-from pilotage.tools.diffs import grouped
+from pilotage.tools.text.align import Block, align
+from pilotage.tools.changes.diffs import grouped
 
 WHOLE_UP_TO = 60
 _CONTEXT = 8

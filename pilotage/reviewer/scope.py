@@ -8,10 +8,10 @@ from pathlib import Path
 from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import ToolError, UsageError
 from pilotage.records.reviews import Scope, Skipped
-from pilotage.tools.git import GitError, git, index_of_hook, names
-from pilotage.tools.notebooks import is_notebook
-from pilotage.tools.source import is_binary
-from pilotage.tools.workspace import MAX_FILE_BYTES as MAX_READABLE_BYTES, Workspace
+from pilotage.tools.git.command import GitError, git, index_of_hook, names
+from pilotage.tools.text.notebooks import is_notebook
+from pilotage.tools.text.source import is_binary
+from pilotage.tools.tree.workspace import MAX_FILE_BYTES as MAX_READABLE_BYTES, Workspace
 
 MAX_FILE_BYTES = 500_000
 MAX_FILES = 5000

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from pilotage.tools import syntax
-from pilotage.tools.grammars import grammar_for, parse
-from pilotage.tools.source import Source
+from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols.grammars import grammar_for, parse
+from pilotage.tools.text.source import Source
 
 TOP = ""
 _WHOLE = ("string", "heredoc", "comment", "regex", "char", "jsx_text", "preproc_arg")

@@ -9,9 +9,9 @@ from pilotage.reviewer.folding import Group, groups
 from pilotage.reviewer.links import Links, Symbol
 from pilotage.reviewer.pieces import Piece, digest
 from pilotage.reviewer.scope import Subject
-from pilotage.tools.grammars import grammar_for
-from pilotage.tools.symbols import is_test
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.symbols.by_name import is_test
+from pilotage.tools.tree.workspace import Workspace
 
 # For a part that was accepted, the seals that its callees had then; else None.
 Memory = Callable[[str], dict[str, str] | None]

@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from pilotage import __version__
-from pilotage.engine.state import Review
+from pilotage.engine.core.state import Review
 from pilotage.records import codec
 from pilotage.records.reviews import Finding
-from pilotage.tools.notebooks import is_notebook
+from pilotage.tools.text.notebooks import is_notebook
 from pilotage.ui import jsonl
 from pilotage.ui.reviews import tally
 from pilotage.ui.text import safe

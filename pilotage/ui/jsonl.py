@@ -4,7 +4,7 @@ import json
 import sys
 from typing import Any
 
-from pilotage.engine.state import State
+from pilotage.engine.core.state import State
 from pilotage.records import codec
 from pilotage.records.events import Progress, Stored
 from pilotage.records.spend import Spend

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
-from pilotage.engine.state import State
+from pilotage.engine.core.state import State
 from pilotage.records.leftovers import Site
 from pilotage.ui.text import count, plain
 

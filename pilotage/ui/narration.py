@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from pilotage.critic import wording
-from pilotage.engine.state import State
+from pilotage.engine.core.state import State
 from pilotage.records import events as e
 from pilotage.records.evidence import Evidence
 from pilotage.records.leftovers import BatchBegan, LeftoversDecided

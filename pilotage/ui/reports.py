@@ -8,7 +8,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from pilotage.engine.reader import Reader
-from pilotage.engine.state import State
+from pilotage.engine.core.state import State
 from pilotage.records.events import ModelCalled, Stored
 from pilotage.records.spend import Spend
 from pilotage.store.database import branch_to

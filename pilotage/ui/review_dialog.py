@@ -7,7 +7,7 @@ from dataclasses import replace
 from rich.text import Text
 
 from pilotage.engine.engine import Engine
-from pilotage.engine.state import Review
+from pilotage.engine.core.state import Review
 from pilotage.records.commands import Answer, Judge
 from pilotage.records.errors import PilotageError
 from pilotage.records.reviews import Finding

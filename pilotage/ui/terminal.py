@@ -5,7 +5,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from pilotage.engine.state import Review, State
+from pilotage.engine.core.state import Review, State
 from pilotage.records import events as e
 from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site

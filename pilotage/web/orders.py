@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from pilotage.engine import flow_files
+from pilotage.engine.workflows import flow_files
 from pilotage.engine.engine import Engine
 from pilotage.records import codec
 from pilotage.records.commands import (

@@ -5,8 +5,8 @@ import re
 from pilotage.records.reports import Leftover, Report
 from pilotage.refactor import operations
 from pilotage.refactor.report import Refactoring
-from pilotage.tools import edits
-from pilotage.tools.unread import unread
+from pilotage.tools.changes import edits
+from pilotage.tools.tree.unread import unread
 
 CART = "class Cart:\n    def total(self):\n        return 1\n"
 USE = (

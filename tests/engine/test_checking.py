@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pilotage.engine import head_start
+from pilotage.engine.session import head_start
 from pilotage.engine.engine import Engine
 from pilotage.records.commands import Skip, Steer
 from pilotage.records.errors import UsageError

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from pilotage.tools import snapshots
+from pilotage.tools.tree import snapshots
 from tests.conftest import wait_for
 
 DESTROY = "rm -f data/db.sqlite; echo theirs > draft.txt; echo theirs > edited.txt"

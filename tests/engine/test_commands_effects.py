@@ -12,7 +12,7 @@ import pytest
 
 from pilotage.engine.run import Run
 from pilotage.records.events import CommandEnded
-from pilotage.tools import snapshots
+from pilotage.tools.tree import snapshots
 from pilotage.tools.tree import renames
 from tests.conftest import Repo, is_running, wait_for
 

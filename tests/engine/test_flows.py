@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pilotage.engine import flow_files
+from pilotage.engine.workflows import flow_files
 from tests.endpoint import Reply
 
 FINDING = json.dumps({"path": "calc.py", "line": 2, "severity": "low", "claim": "It may overflow."})

@@ -16,7 +16,7 @@ from pilotage.records.commands import Start
 from pilotage.records.reports import Leftover, Report
 from pilotage.refactor import operations
 from pilotage.refactor.report import Refactoring
-from pilotage.tools import edits
+from pilotage.tools.changes import edits
 from tests.engine.leftover_shop import RENAME, USE, plan, shop
 
 

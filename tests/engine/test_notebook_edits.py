@@ -7,8 +7,11 @@ import pytest
 
 from pilotage.engine.engine import Engine
 from pilotage.records.commands import Answer
-from pilotage.tools import diffs, edits, hunks, symbols
-from pilotage.tools.validity import new_syntax_errors
+from pilotage.tools.changes import diffs
+from pilotage.tools.changes import edits
+from pilotage.tools.changes import hunks
+from pilotage.tools.symbols import by_name
+from pilotage.tools.changes.syntax_errors import new_syntax_errors
 from tests.tools.test_notebooks import cell, notebook
 
 FILLER = "".join(f"step{number} = {number}\n" for number in range(9))
@@ -43,8 +46,8 @@ def test_no_role_sees_an_output_and_the_coder_edits_a_cell_in_place(repo, model)
 
 def test_symbols_are_found_in_cells_and_in_magics(repo):
     workspace = repo.add({"a.ipynb": SALES, "r.ipynb": notebook(kernel="R"), "broken.ipynb": b"{"}).workspace
-    assert [(each.start, each.end) for each in symbols.find_definition(workspace, "double")] == [(5, 7)]
-    assert "double" in [each.name for each in symbols.outline(workspace, "a.ipynb")]
+    assert [(each.start, each.end) for each in by_name.find_definition(workspace, "double")] == [(5, 7)]
+    assert "double" in [each.name for each in by_name.outline(workspace, "a.ipynb")]
     assert [line.split(": ")[0] for line in repo.cli("find", "double", "--references").out.splitlines()[:2]] == [
         "a.ipynb:19",
         "a.ipynb:20",

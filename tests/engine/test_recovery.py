@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from pilotage.engine.budget import Budget
-from pilotage.tools import writer
+from pilotage.engine.session.budget import Budget
+from pilotage.tools.changes import writer
 from tests.conftest import wait_for
 from tests.endpoint import Reply
 

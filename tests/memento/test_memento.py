@@ -7,8 +7,8 @@ from pilotage.llm.tokens import estimate
 from pilotage.memento.entries import Current, lines_of
 from pilotage.memento.render import render
 from pilotage.records.fragments import Entry
-from pilotage.tools.follow import Follower
-from pilotage.tools.symbols import find_definition
+from pilotage.tools.changes.follow import Follower
+from pilotage.tools.symbols.by_name import find_definition
 
 CODE = "import os\n\n\ndef f():\n    return 0\n\n\ndef g(a):\n    a += 1\n    return 0\n"
 G = CODE[CODE.index("def g") :]

@@ -11,7 +11,7 @@ import pytest
 from pilotage.config import Settings
 from pilotage.records.errors import ToolError
 from pilotage.refactor import operations
-from pilotage.tools import writer
+from pilotage.tools.changes import writer
 from pilotage.tools.servers.pool import Servers
 from tests.conftest import need
 

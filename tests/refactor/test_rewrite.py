@@ -4,7 +4,7 @@ import pytest
 
 from pilotage.records.errors import ToolError
 from pilotage.refactor.rewrite import rewrite
-from pilotage.tools import structure
+from pilotage.tools.symbols import patterns
 from tests.conftest import Repo
 from tests.tools.test_notebooks import cell, notebook
 
@@ -164,10 +164,10 @@ def test_a_search_gives_the_lines_of_each_match(repo):
     workspace = repo.add(
         {"a.py": "# f(0)\nf(\n  1)\n", "b.ts": "f(2)\n", "r.ipynb": notebook(cell("f(3)"), kernel="R")}
     ).workspace
-    assert [workspace.text(each) for each in structure.find(workspace, "f($A)")] == ["f(\n  1)\n", "f(2)\n"]
-    assert structure.find(workspace, "g($A)") == structure.find(workspace, "f($A)", "*.go") == []
+    assert [workspace.text(each) for each in patterns.find(workspace, "f($A)")] == ["f(\n  1)\n", "f(2)\n"]
+    assert patterns.find(workspace, "g($A)") == patterns.find(workspace, "f($A)", "*.go") == []
     workspace = repo.add({"a.vue": "<script>f(4)</script>", "b.py": "f(5)".encode("utf-16")}).workspace
-    assert [each.partition(":")[0] for each in structure.not_searched(workspace, "f($A)", "")] == ["a.vue", "b.py"]
+    assert [each.partition(":")[0] for each in patterns.not_searched(workspace, "f($A)", "")] == ["a.vue", "b.py"]
 
 
 def test_the_command_waits_at_the_gate_is_checked_and_can_be_undone(repo):

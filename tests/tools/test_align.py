@@ -5,8 +5,11 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from pilotage.tools import align as module, diffs, edits, hunks
-from pilotage.tools.align import align, merge
+from pilotage.tools.text import align as module
+from pilotage.tools.changes import diffs
+from pilotage.tools.changes import edits
+from pilotage.tools.changes import hunks
+from pilotage.tools.text.align import align, merge
 from pilotage.tools.servers.positions import Document
 
 LINES = st.lists(st.sampled_from("abcd"), max_size=30)

@@ -1,6 +1,6 @@
 import pytest
 
-from pilotage.tools.bash import parts
+from pilotage.tools.shell.bash import parts
 
 PATTERNS = ["git status", "echo *", "pytest tests/*"]
 

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from pilotage.records.changes import FileChange
-from pilotage.tools import diffs, edits, snapshots
-from pilotage.tools.align import merge
-from pilotage.tools.source import Source
-from pilotage.tools.validity import new_syntax_errors
+from pilotage.tools.changes import diffs
+from pilotage.tools.changes import edits
+from pilotage.tools.tree import snapshots
+from pilotage.tools.text.align import merge
+from pilotage.tools.text.source import Source
+from pilotage.tools.changes.syntax_errors import new_syntax_errors
 from tests.conftest import Repo
 
 PIECES = [b"a", b"b", b"\n", b"\n", b"\r\n", b"\r", b"\x0c", b"\xf1", b"\xef\xbb\xbf", "é".encode()]

@@ -12,8 +12,9 @@ from threading import Thread
 import pytest
 
 from pilotage.config import Settings
-from pilotage.tools import jail, shell
-from pilotage.tools.jailing import jail_for
+from pilotage.tools.shell import sandbox
+from pilotage.tools.shell import running
+from pilotage.tools.shell.sandbox_paths import jail_for
 from tests.conftest import wait_for
 
 on_linux = pytest.mark.skipif(sys.platform == "darwin", reason="Seatbelt works otherwise")
@@ -79,7 +80,7 @@ def jail_of(repo, **settings):
 
 
 def jailed(repo, command, timeout=60, **settings):
-    return shell.run(command, repo.root, timeout, jail_of(repo, **settings))
+    return running.run(command, repo.root, timeout, jail_of(repo, **settings))
 
 
 def ask(repo, *place, **settings):
@@ -162,9 +163,9 @@ def test_a_git_command_that_could_print_an_excluded_file_asks(repo, user_setting
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="Seatbelt is always there")
 def test_with_no_sandbox_commands_ask_and_doctor_says_why(repo, monkeypatch):
-    which = jail.shutil.which
-    monkeypatch.setattr(jail.shutil, "which", lambda name, **more: None if name == "bwrap" else which(name, **more))
-    monkeypatch.setattr(jail, "why_unavailable", jail.why_unavailable.__wrapped__)
+    which = sandbox.shutil.which
+    monkeypatch.setattr(sandbox.shutil, "which", lambda name, **more: None if name == "bwrap" else which(name, **more))
+    monkeypatch.setattr(sandbox, "why_unavailable", sandbox.why_unavailable.__wrapped__)
 
     assert "no sandbox" in repo.exec('shell("touch a")').status["gate"]["warning"]
     assert "bubblewrap is not installed" in repo.cli("doctor").out
@@ -286,7 +287,7 @@ def test_the_sandbox_is_blamed_only_for_what_it_keeps_out(repo, user, serve, tex
     ],
 )
 def test_the_remedy_is_the_narrowest_setting(blocked, setting):
-    assert setting in jail.remedy(blocked)
+    assert setting in sandbox.remedy(blocked)
 
 
 def test_seatbelt_allows_the_loopback_listed_sockets_and_temporary_folders(repo, serve):
@@ -305,8 +306,8 @@ def test_doctor_gives_the_apparmor_profile_when_that_is_the_cause(repo, tmp_path
     (tmp_path / "bwrap").chmod(0o755)
     (tmp_path / "restriction").write_text(f"{restriction}\n")
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    monkeypatch.setattr(jail, "_APPARMOR_RESTRICTION", tmp_path / "restriction")
-    monkeypatch.setattr(jail, "why_unavailable", jail.why_unavailable.__wrapped__)
+    monkeypatch.setattr(sandbox, "_APPARMOR_RESTRICTION", tmp_path / "restriction")
+    monkeypatch.setattr(sandbox, "why_unavailable", sandbox.why_unavailable.__wrapped__)
 
     [detail] = [line["detail"] for line in repo.json("doctor").lines if line["subject"] == "sandbox"]
 

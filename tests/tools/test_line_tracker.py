@@ -1,8 +1,8 @@
 import pytest
 
 from pilotage.records.fragments import Fragment
-from pilotage.tools import edits
-from pilotage.tools.line_tracker import LineTracker, Passage
+from pilotage.tools.changes import edits
+from pilotage.tools.changes.line_tracker import LineTracker, Passage
 
 TEXT = "import a\n\nfirst = x.total(one, two)\nsecond = x.total(one, two)\nlast = 1\n"
 

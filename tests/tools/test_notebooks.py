@@ -4,8 +4,8 @@ import random
 import pytest
 
 from pilotage.records.errors import ToolError
-from pilotage.tools.grammars import PYTHON, parse
-from pilotage.tools.notebooks import as_text, language, with_text
+from pilotage.tools.symbols.grammars import PYTHON, parse
+from pilotage.tools.text.notebooks import as_text, language, with_text
 
 OUTPUT = [{"name": "stdout", "output_type": "stream", "text": ["PRIVATE ROW\n"]}]
 LINES = [

@@ -1,6 +1,6 @@
 import pytest
 
-from pilotage.tools import symbols
+from pilotage.tools.symbols import by_name
 
 TYPESCRIPT = """import { x } from "y";
 export const LIMIT = 3, OTHER = 4;
@@ -63,7 +63,7 @@ SOURCES = {
 
 
 def references(workspace, name):
-    return symbols.references_in(workspace, workspace.scan(workspace.files()), name)
+    return by_name.references_in(workspace, workspace.scan(workspace.files()), name)
 
 
 @pytest.mark.parametrize("path", SOURCES)
@@ -72,10 +72,10 @@ def test_outline_definition_and_references_in_each_language(repo, path):
     comment = "#" if path.endswith((".py", ".rb")) else "//"
     workspace = repo.add({path: f"{source}{comment} helper\n", "README.md": "helper"}).workspace
 
-    assert " ".join(each.name for each in symbols.outline(workspace, path)) == names
+    assert " ".join(each.name for each in by_name.outline(workspace, path)) == names
     for name in names.split():
-        assert name in [each.name for each in symbols.find_definition(workspace, f"{path}:{name}")]
-    [use], [definition] = references(workspace, "helper"), symbols.find_definition(workspace, "helper")
+        assert name in [each.name for each in by_name.find_definition(workspace, f"{path}:{name}")]
+    [use], [definition] = references(workspace, "helper"), by_name.find_definition(workspace, "helper")
     assert use.start != definition.start
     assert "helper" in workspace.text(use)
 
@@ -89,7 +89,7 @@ def test_outline_definition_and_references_in_each_language(repo, path):
     ],
 )
 def test_a_definition_takes_its_comments_and_decorators(repo, path, source):
-    [found] = symbols.find_definition(repo.add({path: source}).workspace, "f")
+    [found] = by_name.find_definition(repo.add({path: source}).workspace, "f")
     assert (found.start, found.end) == (2, 5)
 
 
@@ -97,12 +97,12 @@ def test_a_name_can_be_narrowed_by_class_path_or_module(repo):
     both = "class A:\n    def run(self): pass\nclass B:\n    def run(self): pass\n"
     workspace = repo.add({"pkg/one.py": both, "pkg/two.py": both}).workspace
     names = ("run", "B.run", "pkg/two.py:run", "two.py:B.run", "pkg.one.A.run", "C.run")
-    assert [len(symbols.find_definition(workspace, name)) for name in names] == [4, 2, 2, 1, 1, 0]
+    assert [len(by_name.find_definition(workspace, name)) for name in names] == [4, 2, 2, 1, 1, 0]
 
 
 def test_other_languages_are_searched(repo):
     workspace = repo.add({"a.php": "<?php\npublic function greet() {}\ngreet();\ngreeting();\n"}).workspace
-    assert [each.start for each in symbols.find_definition(workspace, "greet")] == [2]
+    assert [each.start for each in by_name.find_definition(workspace, "greet")] == [2]
     assert [each.start for each in references(workspace, "greet")] == [2, 3]
 
 
@@ -110,5 +110,5 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(repo):
     workspace = repo.add(
         {"my file.py": b"\xef\xbb\xbfdef caf\xc3\xa9():\r\n    pass\r\n\x0c\r\n# \xf1\r\ncaf\xc3\xa9()\r\n"}
     ).workspace
-    assert [each.place for each in symbols.find_definition(workspace, "café")] == ["my file.py:1-2"]
+    assert [each.place for each in by_name.find_definition(workspace, "café")] == ["my file.py:1-2"]
     assert [each.place for each in references(workspace, "café")] == ["my file.py:5"]

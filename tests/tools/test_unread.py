@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from pilotage.tools.unread import unread
+from pilotage.tools.tree.unread import unread
 from tests.conftest import Repo
 
 USER = "from shop import tax\n"

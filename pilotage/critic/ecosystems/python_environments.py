@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pilotage.critic.ecosystems.package import Package
-from pilotage.tools.toolchains import hatch_folder
+from pilotage.tools.shell.toolchains import hatch_folder
 
 _MANAGERS = {"poetry.lock": "poetry", "Pipfile.lock": "pipenv"}
 

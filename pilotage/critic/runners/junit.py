@@ -13,7 +13,7 @@ from pilotage.critic.runners.launch import Launch, Runner, UnreadableReport, Wor
 from pilotage.critic.runners.recorded import Recording, read_recorded, shortened
 from pilotage.records.errors import ToolError
 from pilotage.records.evidence import Outcome, RunnerReport, Test
-from pilotage.tools import globs
+from pilotage.tools.text import globs
 
 # A Makefile's `$(CHECK_JUNIT)` comes to us in lower case.
 _MENTION = re.compile(r"\bCHECK_JUNIT\b|(?<![\w/.-])check_junit(?![\w/.-])")

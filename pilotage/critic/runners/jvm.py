@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from pilotage.critic.runners.launch import Launch
 from pilotage.critic.runners.recorded import Recording, shortened, write_list
 from pilotage.records.evidence import Outcome, Test
-from pilotage.tools.grammars import BASH, parse
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.grammars import BASH, parse
+from pilotage.tools.symbols.syntax import text, walk
 
 _SUFFIXES = (".java", ".kt", ".groovy", ".scala")
 # As javac and kotlinc print an error, by themselves and through Maven, with the lines that belong to it.

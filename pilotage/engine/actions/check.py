@@ -6,8 +6,9 @@ from dataclasses import replace
 from pilotage.critic import checks, results
 from pilotage.critic.subject import Subject
 from pilotage.critic.verification import Terms, Verification
-from pilotage.engine import clearing
-from pilotage.engine.actions import drift, stand_ins
+from pilotage.engine.approvals import check_approval
+from pilotage.engine.actions import drift
+from pilotage.engine.actions import fallback_checks
 from pilotage.engine.actions.trials import ChecksChanged, Trials
 from pilotage.engine.run import Run
 from pilotage.llm.tokens import clip
@@ -18,9 +19,9 @@ from pilotage.records.checks import Check, CheckResult
 from pilotage.records.evidence import SKIPPED, Evidence, Remark
 from pilotage.records.fragments import Entry
 from pilotage.reviewer import scope
-from pilotage.tools import jail
-from pilotage.tools.changes import standing
-from pilotage.tools.contents import tree_hash
+from pilotage.tools.shell import sandbox
+from pilotage.tools.changes.arithmetic import standing
+from pilotage.tools.tree.contents import tree_hash
 
 FAILURE_TAG = "failing check"
 _FAILURE_TOKENS = 1500
@@ -35,7 +36,7 @@ def take_baseline(run: Run, change: Change) -> bool:
     probe = Trials(run, "", {})
     due = [check for check in due_checks(run, Subject(run.workspace, change)) if not check.missing]
     due = [check for check in due if check not in run.state.baselines and probe.doubt_beforehand(check)]
-    if not (due := clearing.approved(run, due)):
+    if not (due := check_approval.approved(run, due)):
         return False
     with suppress(ChecksChanged), closing(Trials(run, tree_hash(drift.contents(run)), {})) as trials:
         for check in due:
@@ -76,7 +77,7 @@ def _examine(run: Run, watch: drift.Watch, is_last: bool) -> tuple[list[CheckRes
     due = _installed(run, due_checks(run, subject))
     if state.todos and state.has_planner:  # done is not in sight
         due = [check for check in due if not check.slow]
-    cleared = clearing.approved(run, due)
+    cleared = check_approval.approved(run, due)
     if cleared:
         watch.begin(subject.change)
     with closing(Trials(run, watch.tree, subject.old_tree, cleared)) as trials:
@@ -87,8 +88,8 @@ def _examine(run: Run, watch: drift.Watch, is_last: bool) -> tuple[list[CheckRes
             if not (is_steady or is_last):
                 return None
         for exam in (exam for exam in verification.exams if exam.blocked and not verification.is_blocked):
-            why = f"The sandbox seems to keep it from {exam.blocked}. {jail.remedy(exam.blocked)}"
-            if clearing.frees(run, exam.check, why):
+            why = f"The sandbox seems to keep it from {exam.blocked}. {sandbox.remedy(exam.blocked)}"
+            if check_approval.frees(run, exam.check, why):
                 return _examine(run, watch, is_last)
         evidence = replace(verification.evidence(), tree=watch.tree)
     found = [results.of(exam, run.texts) for exam in verification.exams if exam.readings]
@@ -102,10 +103,10 @@ def _examine(run: Run, watch: drift.Watch, is_last: bool) -> tuple[list[CheckRes
     evidence = replace(evidence, not_run=(*evidence.not_run, *not_run), gaps=(*gaps, *evidence.gaps))
     if not evidence.failing:
         found += (
-            standing_in := stand_ins.results(run, subject.change, not (evidence.passed or evidence.passed_checks))
+            standing_in := fallback_checks.results(run, subject.change, not (evidence.passed or evidence.passed_checks))
         )
         failed = (Remark(each.check.label, each.detail) for each in standing_in if each.status == "failed")
-        evidence = stand_ins.with_failures(evidence, list(failed), state.contested)
+        evidence = fallback_checks.with_failures(evidence, list(failed), state.contested)
     return found, evidence
 
 

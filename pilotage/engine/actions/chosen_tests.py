@@ -6,18 +6,19 @@ from contextlib import closing, suppress
 
 from pilotage.critic.nearest import Nearest
 from pilotage.critic.subject import Subject
-from pilotage.engine import clearing, gates
+from pilotage.engine.approvals import check_approval
+from pilotage.engine.approvals import gates
 from pilotage.engine.actions import drift
 from pilotage.engine.actions.check import due_checks
 from pilotage.engine.actions.trials import ChecksChanged, Trials
 from pilotage.engine.run import Run
-from pilotage.engine.values import Data
+from pilotage.engine.plan_tools.values import Data
 from pilotage.llm.tokens import clip
 from pilotage.records.changes import FileChange
 from pilotage.records.errors import ToolError
 from pilotage.records.events import Contested
 from pilotage.records.evidence import Selection, Test
-from pilotage.tools.contents import tree_hash
+from pilotage.tools.tree.contents import tree_hash
 
 _DETAIL_TOKENS = 500
 
@@ -30,7 +31,7 @@ def try_tests(run: Run, names: list[str]) -> tuple[Data, str]:
     versions = {path: workspace.whole(path).version for path in places}
     subject = Subject(workspace, tuple(FileChange(p, v, v) for p in versions for v in [workspace.version(p)]))
     due = [check for check in due_checks(run, subject) if check.essential]
-    if not (places and (due := clearing.approved(run, due))):
+    if not (places and (due := check_approval.approved(run, due))):
         raise ToolError("No check here runs tests from those files. Name test files or ids, or use shell().")
     others = tuple(path for path in Nearest(subject).test_files if path not in places)
     selection, found, trouble = Selection(tuple(places), (), others), list[Test](), "The checks were changed."

@@ -10,9 +10,10 @@ from pilotage.records.changes import Change, FileChange
 from pilotage.records.checks import Check
 from pilotage.records.errors import PilotageError, ToolError
 from pilotage.records.events import ChecksWrote
-from pilotage.tools import diffs, vanished
-from pilotage.tools.contents import tree_hash
-from pilotage.tools.git import tracked
+from pilotage.tools.changes import diffs
+from pilotage.tools.changes import vanished
+from pilotage.tools.tree.contents import tree_hash
+from pilotage.tools.git.command import tracked
 
 
 def contents(run: Run) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """Seeing to the `code` leftovers: writing the suggestions that the person took, and handing the rest to the Coder."""
 
 from pilotage.coder import leftovers as coder
-from pilotage.engine import leftovers
-from pilotage.engine.landing import land
+from pilotage.engine.actions import leftover_sites
+from pilotage.engine.actions.write import land
 from pilotage.engine.run import Run
 from pilotage.records.changes import Change, Version
 from pilotage.records.errors import PilotageError, ToolError
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, LeftoversChecked, Site
 from pilotage.records.policies import ToolCall
-from pilotage.tools import diffs
+from pilotage.tools.changes import diffs
 
 MOST_BATCHES = 25
 
@@ -31,7 +31,7 @@ def advance(run: Run, with_coder: bool) -> None:
 
 
 def _begin_batch(run: Run, with_coder: bool) -> bool:
-    known, sites = run.state.leftovers, leftovers.current(run)
+    known, sites = run.state.leftovers, leftover_sites.current(run)
     taken = [site for site in sites if site.number in known.taken]
     if lapsed := [site for site in taken if not _can_take(run, site)]:
         why = f"The suggestion for {lapsed[0].place} no longer fits its line, so it was not written."
@@ -51,7 +51,7 @@ def _begin_batch(run: Run, with_coder: bool) -> bool:
     if due and known.batches < MOST_BATCHES:
         run.emit(BatchBegan(coder.next_batch(run.workspace, due, run.settings.memento_tokens), "coder"))
         return True
-    listing = leftovers.listing(run, sites)
+    listing = leftover_sites.listing(run, sites)
     if due:
         run.emit(*listing)
         raise PilotageError(f"The Coder has been given {MOST_BATCHES} batches of leftovers, and {len(due)} remain.")

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from itertools import count
 
 from pilotage.critic.detect import language_of
-from pilotage.engine import leftovers, values
-from pilotage.engine.landing import land
+from pilotage.engine.actions import leftover_sites
+from pilotage.engine.plan_tools import values
+from pilotage.engine.actions.write import land
 from pilotage.engine.run import Run
 from pilotage.records import codec
 from pilotage.records.changes import Change
@@ -16,8 +17,8 @@ from pilotage.records.leftovers import Site
 from pilotage.records.policies import ToolCall
 from pilotage.records.reports import Report
 from pilotage.refactor.report import Refactoring
-from pilotage.tools.contents import tree_hash
-from pilotage.tools.grammars import grammar_for
+from pilotage.tools.tree.contents import tree_hash
+from pilotage.tools.symbols.grammars import grammar_for
 
 # Besides source code, these can decide what a name or an import means.
 _TELLING = re.compile(r"(\.(astro|toml|cfg|ini|mod|work|pth)|config[^/]*\.json|package\.json|workspace\.yaml)$")
@@ -33,7 +34,7 @@ def refactor(run: Run, call: ToolCall, work: Callable[[Run], Refactoring]) -> Re
         sites = _numbered(run, done.report)
         written = f"{call.tool}({', '.join(f'{name}={values.brief(value)}' for name, value in call.input.items())})"
         event = Refactored(done.report, done.change, basis, written, tuple(site.number for site in sites))
-        run.emit(event, *leftovers.listing(run, [*leftovers.current(run), *sites]))
+        run.emit(event, *leftover_sites.listing(run, [*leftover_sites.current(run), *sites]))
         return done.change
 
     land(run, call, compute, recompute=True)
@@ -81,5 +82,5 @@ def _numbered(run: Run, report: Report) -> list[Site]:
     fresh, sites = count(run.state.leftovers.count + 1), []
     for leftover in report.code_leftovers:
         twins = known[leftover.path, workspace.text(leftover).strip()]
-        sites.append(leftovers.site_of(workspace, twins.pop(0) if twins else next(fresh), leftover, leftover))
+        sites.append(leftover_sites.site_of(workspace, twins.pop(0) if twins else next(fresh), leftover, leftover))
     return sites

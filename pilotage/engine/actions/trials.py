@@ -12,16 +12,18 @@ from pathlib import Path
 from pilotage.critic import checks, doubts
 from pilotage.critic.running import Site, run_check
 from pilotage.critic.subject import text_in
-from pilotage.engine import clearing, journal
+from pilotage.engine.approvals import check_approval
+from pilotage.engine.session import journal
 from pilotage.engine.run import Run
 from pilotage.records import codec, events as e
 from pilotage.records.checks import Check
 from pilotage.records.evidence import EVERYTHING, LISTING, SKIPPED, Reading, Remark, Selection
 from pilotage.store.database import branch_to
-from pilotage.tools import ignored, shell
-from pilotage.tools.jail import Jail
-from pilotage.tools.jailing import jail_for
-from pilotage.tools.other_tree import Files, OtherTree, Overlaid, can_overlay
+from pilotage.tools.tree import ignored
+from pilotage.tools.shell import running
+from pilotage.tools.shell.sandbox import Jail
+from pilotage.tools.shell.sandbox_paths import jail_for
+from pilotage.tools.tree.other_tree import Files, OtherTree, Overlaid, can_overlay
 from pilotage.tools.tree import backup
 
 Pulse = Callable[[int], str | None]
@@ -37,7 +39,7 @@ class ChecksChanged(Exception):
 
 
 def has_overlay(run: Run) -> bool:
-    return clearing.has_sandbox(run) and can_overlay(run.workspace)
+    return check_approval.has_sandbox(run) and can_overlay(run.workspace)
 
 
 class Trials:
@@ -108,12 +110,12 @@ class Trials:
     def doubt_beforehand(self, check: Check) -> str:
         """The doubts that a baseline would remove."""
         run, settings = self._run, self._run.settings
-        is_open = not clearing.is_jailed(run, check) or settings.network
+        is_open = not check_approval.is_jailed(run, check) or settings.network
         can_reach_out = bool(is_open or settings.sandbox_ports or settings.sandbox_sockets)
         return doubts.about_the_tree(run.workspace, check, has_overlay(run), can_reach_out)
 
     def blame(self, check: Check, text: str) -> str:
-        if not clearing.is_jailed(self._run, check):
+        if not check_approval.is_jailed(self._run, check):
             return ""
         self._jail = self._jail or self._jail_with(self._run.temporary_folder)
         return self._jail.blame(text)
@@ -218,8 +220,8 @@ class Trials:
         run = self._run
         root = tree.root if tree else run.root
 
-        def enclose(scratch: Path) -> shell.Enclosure | None:
-            if not clearing.is_jailed(run, check):
+        def enclose(scratch: Path) -> running.Enclosure | None:
+            if not check_approval.is_jailed(run, check):
                 return Overlaid(root, tree.mount, scratch / "tmp") if tree and tree.mount else None
             jail = self._jail_with(scratch / "tmp")
             if tree and not tree.mount:  # a copy, whose links lead into the real tree
@@ -271,7 +273,7 @@ class Trials:
 
     def _baseline_key(self, check: Check) -> tuple[str, ...]:
         sandbox = self._run.settings.model_dump(include={"network", "check_timeout", *_SANDBOX_LISTS})
-        return "baseline", self._tree, _digest(check, clearing.is_jailed(self._run, check), sandbox)
+        return "baseline", self._tree, _digest(check, check_approval.is_jailed(self._run, check), sandbox)
 
     @cached_property
     def _installed(self) -> dict[str, float]:

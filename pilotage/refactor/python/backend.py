@@ -1,7 +1,7 @@
 """Python as a Language. Names are followed through imports and scopes, and members by the server's types."""
 
 from pilotage.refactor.python import into_class, move_file, move_symbols, rename, signature
-from pilotage.tools.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
 
 
 class Python:

@@ -12,7 +12,7 @@ from pilotage.refactor.python import scopes
 from pilotage.refactor.python.calls import expression
 from pilotage.refactor.python.parameters import Parameter
 from pilotage.refactor.signatures import Request
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 def mend(

@@ -13,7 +13,7 @@ from pilotage.refactor.layout import Item, children, is_field, relist, renamed, 
 from pilotage.refactor.python import decorators, parameters, scopes
 from pilotage.refactor.python.parameters import Parameter
 from pilotage.refactor.signatures import Request
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from pilotage.refactor.layout import ancestors, children, is_field
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.names import Names, Ref, attribute_owner, qualified
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text, walk
 
 _MOST_ALIASES = 4
 _OWN = re.compile(r"(self|cls)|type\((self)\)|(self)\.__class__|super\([^()]*\)")

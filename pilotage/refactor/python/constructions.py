@@ -10,7 +10,7 @@ from pilotage.refactor.python.calls import arguments_of, expression
 from pilotage.refactor.python.classes import Classes
 from pilotage.refactor.python.names import Names, Ref
 from pilotage.refactor.python.uses import uses_of
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 def find(names: Names, file: File, owner: Node) -> Uses:

@@ -13,8 +13,8 @@ from pilotage.refactor.layout import ancestors, top_statement
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.imports import Import, imports, is_guarded
 from pilotage.refactor.python.modules import Modules, key_of
-from pilotage.tools.suffixes import PYTHON
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.suffixes import PYTHON
+from pilotage.tools.symbols.syntax import text, walk
 
 _MOST_ENTRIES = 12
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from pilotage.refactor.files import File
 from pilotage.refactor.layout import children
 from pilotage.refactor.python.names import Names
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 # These neither keep a definition anywhere, nor look at its name or at its arguments.
 _TRANSPARENT = re.compile(

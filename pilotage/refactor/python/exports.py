@@ -7,7 +7,7 @@ from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
 from pilotage.refactor.layout import children
 from pilotage.refactor.python import import_style
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.syntax import text, walk
 
 
 def remove_exports(draft: Draft, path: str, names: list[str]) -> None:

@@ -10,8 +10,8 @@ from pilotage.refactor.findings import Doubt, Rank, Uses
 from pilotage.refactor.layout import ancestors, children
 from pilotage.refactor.python import calls, parameters, scopes
 from pilotage.refactor.python.members import Member
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text
 
 _COPIERS = ("?dataclasses.replace", "?copy.replace", "?attr.evolve", "?attrs.evolve", "?attr.assoc")
 _MAY_PASS_ON = re.compile(r"\b(_?replace|evolve|partial|dict|(model_)?(copy|construct)|create|update)$")

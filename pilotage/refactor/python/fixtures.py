@@ -11,8 +11,8 @@ from pilotage.refactor.findings import Doubt, Rank, Uses
 from pilotage.refactor.layout import ancestors, children, is_field
 from pilotage.refactor.python import decorators, scopes
 from pilotage.refactor.python.names import Names
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text, walk
 
 
 def is_fixture(name: Node) -> bool:

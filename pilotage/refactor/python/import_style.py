@@ -13,7 +13,7 @@ from pilotage.refactor.layout import NAME_ORDERS, Key, children, order_of
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.imports import STATEMENTS, Spec, entries, imports, is_guarded, restate, statements
 from pilotage.refactor.python.modules import Modules
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 _WIDTH = 88
 _STANDARD, _FOREIGN, _OWN, _RELATIVE = range(1, 5)

@@ -13,7 +13,7 @@ from pilotage.refactor.python import import_style, scopes
 from pilotage.refactor.python.imports import Import, Spec, import_at, imports, restate
 from pilotage.refactor.python.modules import Modules, root_in
 from pilotage.refactor.python.names import Names, Ref
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.layout import ancestors, children, has_own_lines, relist, renamed, without_statements
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 STATEMENTS = ("import_statement", "import_from_statement", "future_import_statement")
 

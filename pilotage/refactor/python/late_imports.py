@@ -18,8 +18,8 @@ from pilotage.refactor.python.calls import arguments_of
 from pilotage.refactor.python.imports import Import, imports, restate
 from pilotage.refactor.python.modules import Modules, key_of
 from pilotage.refactor.python.names import Names, Ref
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text
 
 _MOST_DEFERRALS = 8
 

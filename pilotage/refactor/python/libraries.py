@@ -12,7 +12,7 @@ from pilotage.refactor.findings import Rank
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.members import Member
 from pilotage.refactor.python.names import Ref
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 _PLAIN_BASES = ("object", "ABC", "Generic", "Protocol", "NamedTuple", "TypedDict")
 _ACT_ON_IMPORT = ("antigravity", "this", "idlelib", "turtledemo", "__main__")

@@ -14,7 +14,7 @@ from pilotage.refactor.files import File
 from pilotage.refactor.findings import Rank
 from pilotage.refactor.layout import children
 from pilotage.refactor.python.names import Names, Ref
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 _EVERYDAY_TYPES = (
     *(str, bytes, int, list, dict, set, io.StringIO, io.BufferedReader, pathlib.Path, re.Match, re.Pattern),

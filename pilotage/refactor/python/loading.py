@@ -11,7 +11,7 @@ from pilotage.refactor.python import scopes
 from pilotage.refactor.python.cycles import Player, eager_imports
 from pilotage.refactor.python.imports import imports
 from pilotage.refactor.python.modules import Modules, key_of
-from pilotage.tools.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
 
 _MOST_LISTED = 12
 

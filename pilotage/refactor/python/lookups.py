@@ -12,8 +12,8 @@ from pilotage.refactor.python import calls, decorators, scopes
 from pilotage.refactor.python.classes import Classes
 from pilotage.refactor.python.members import Member
 from pilotage.refactor.python.names import Names
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text
 
 _PREFIX = re.compile(rb"""["'](\w+_)(?:["']\s*\+|%s["']|\{[^}\n]*\}["'])""")
 _OWN_NAME = re.compile(rb"(?:type\(self\)|self\.__class__|\bcls)\.__(?:qual)?name__")

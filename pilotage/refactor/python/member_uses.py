@@ -12,7 +12,7 @@ from pilotage.refactor.lsp import place_of
 from pilotage.refactor.python import calls, decorators, fixtures, likelihood, parameters, scopes
 from pilotage.refactor.python.members import Member
 from pilotage.refactor.python.names import Ref
-from pilotage.tools.symbols import is_test
+from pilotage.tools.symbols.by_name import is_test
 
 
 def uses_of_member(member: Member) -> Uses:

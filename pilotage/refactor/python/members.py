@@ -11,8 +11,8 @@ from pilotage.refactor.lsp import Place
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.classes import Classes
 from pilotage.refactor.python.names import Names, Ref
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text
 
 
 class Member:

@@ -4,7 +4,7 @@ import posixpath
 import sys
 
 from pilotage.refactor.draft import Draft
-from pilotage.tools.suffixes import PYTHON
+from pilotage.tools.symbols.suffixes import PYTHON
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 

@@ -16,7 +16,7 @@ from pilotage.refactor.python.importers import Relocation, mend
 from pilotage.refactor.python.imports import imports
 from pilotage.refactor.python.modules import Modules, key_of
 from pilotage.refactor.python.names import Names, Ref
-from pilotage.tools.suffixes import PYTHON, PYTHON_CODE
+from pilotage.tools.symbols.suffixes import PYTHON, PYTHON_CODE
 
 
 def mend_after_move(draft: Draft, move: FileMove) -> None:

@@ -32,7 +32,7 @@ from pilotage.refactor.python.imports import Spec, imports, is_guarded, restate
 from pilotage.refactor.python.modules import Modules, key_of, root_in
 from pilotage.refactor.python.moved_code import MovedCode
 from pilotage.refactor.python.names import Names
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 def move_symbols(draft: Draft, asked: SymbolMove) -> list[str]:

@@ -11,7 +11,7 @@ from pilotage.refactor.layout import ancestors, children, top_statement
 from pilotage.refactor.placement import Statement
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.imports import STATEMENTS, Import, import_at, imports, is_guarded
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.syntax import text, walk
 
 _FILLING = "add|append|extend|insert|register|setdefault|update"
 

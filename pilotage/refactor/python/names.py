@@ -13,7 +13,7 @@ from pilotage.refactor.layout import children
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.imports import Spec, import_at, imports
 from pilotage.refactor.python.modules import Modules, key_of
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.syntax import text, walk
 
 _DEEPEST = 30
 

@@ -14,7 +14,7 @@ from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.moved_code import MovedCode
 from pilotage.refactor.python.names import Ref
 from pilotage.refactor.python.users import Move
-from pilotage.tools.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
 
 _PATCH = re.compile(rb"(?:patch(?:\.object)?|setattr)\([^)]{0,200}")
 

@@ -12,7 +12,7 @@ from pilotage.refactor.files import File
 from pilotage.refactor.layout import children
 from pilotage.refactor.python import scopes
 from pilotage.refactor.signatures import Request
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.syntax import text, walk
 
 Kind = Literal["positional", "either", "keyword", "star", "stars", "marker"]
 

@@ -10,8 +10,8 @@ from pilotage.refactor.python import scopes
 from pilotage.refactor.python.classes import is_assigned
 from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.names import Names, Ref, Refs, attribute_owner
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text
 
 
 def replacements(names: Names, path: str, name: str) -> list[Site]:

@@ -16,8 +16,8 @@ from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.names import Names, Ref, Refs
 from pilotage.refactor.python.uses import uses_of
 from pilotage.refactor.targets import Target
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text
 
 
 def rename(draft: Draft, target: Target, new: str) -> None:

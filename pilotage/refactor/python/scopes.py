@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from pilotage.refactor.files import File
 from pilotage.refactor.layout import ancestors, children, is_field, top_statement
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 Role = Literal["use", "binding", "parameter", "declared", "attribute", "keyword", "imported"]
 _COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")

@@ -15,7 +15,7 @@ from pilotage.refactor.python.imports import imports
 from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.moved_code import MovedCode, plain_imports
 from pilotage.refactor.python.users import Move
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 _UNPORTABLE = {"curses", "fcntl", "grp", "msvcrt", "pwd", "resource", "termios", "tkinter", "tty", "winreg"}
 _OWN_MODULE = ("__file__", "__name__", "__package__", "globals")

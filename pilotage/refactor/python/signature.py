@@ -32,7 +32,7 @@ from pilotage.refactor.python.names import Names
 from pilotage.refactor.python.uses import uses_of
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.targets import Target
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 def change_signature(draft: Draft, target: Target, request: Request) -> None:

@@ -16,8 +16,8 @@ from pilotage.refactor.python.classes import is_assigned
 from pilotage.refactor.python.imports import Import, Spec, import_at, imports, is_guarded, restate
 from pilotage.refactor.python.modules import key_of, root_in
 from pilotage.refactor.python.names import Names, Ref, attribute_owner
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text
 
 
 @dataclass(frozen=True)

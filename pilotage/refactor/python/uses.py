@@ -15,8 +15,8 @@ from pilotage.refactor.python.imports import import_at
 from pilotage.refactor.python.members import trace
 from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.names import Names, Ref
-from pilotage.tools.suffixes import PYTHON_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.symbols.syntax import text
 
 
 def uses_of(names: Names, target: Ref, aliases: bool = False) -> Uses:

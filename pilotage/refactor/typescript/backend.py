@@ -1,7 +1,7 @@
 """TypeScript and JavaScript as a Language, with the scripts of Vue, Svelte and Astro files."""
 
 from pilotage.refactor.typescript import into_class, move_file, move_symbols, rename, signature
-from pilotage.tools.suffixes import SCRIPT_CODE
+from pilotage.tools.symbols.suffixes import SCRIPT_CODE
 
 
 class TypeScript:

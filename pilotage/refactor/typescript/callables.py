@@ -9,7 +9,7 @@ from pilotage.refactor.layout import ancestors, children, is_field
 from pilotage.refactor.targets import Target
 from pilotage.refactor.typescript import scopes, uses
 from pilotage.refactor.typescript.names import Names
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.syntax import text, walk
 
 
 def uses_of(draft: Draft, names: Names, target: Target) -> Uses:

@@ -12,7 +12,7 @@ from pilotage.refactor.signatures import Request
 from pilotage.refactor.typescript import parameters, scopes
 from pilotage.refactor.typescript.names import is_common_export
 from pilotage.refactor.typescript.parameters import Parameter
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.syntax import text, walk
 
 _ARRAY_METHOD = re.compile(r"\.(map|flatMap|forEach|filter|find(Last)?(Index)?|some|every|reduce|sort)$")
 _HOLDERS = ("arguments", "object", "array", "return_statement", "jsx_expression", "ternary_expression")

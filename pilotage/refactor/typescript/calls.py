@@ -11,7 +11,7 @@ from pilotage.refactor.layout import Item, children, is_field, relist, spliced
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.typescript import parameters, scopes
 from pilotage.refactor.typescript.parameters import Parameter
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pilotage.refactor.layout import ancestors
 from pilotage.refactor.typescript import scopes
 from pilotage.refactor.typescript.links import links
 from pilotage.refactor.typescript.names import Names, Ref, link_at
-from pilotage.tools.suffixes import SCRIPT_CODE
+from pilotage.tools.symbols.suffixes import SCRIPT_CODE
 
 _MOST_ENTRIES = 20
 _TYPES = ("nested_type_identifier", "type_query", "object_type", "interface_body")

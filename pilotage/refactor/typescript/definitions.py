@@ -12,7 +12,7 @@ from pilotage.refactor.layout import Item, ancestors, children, relist, renamed,
 from pilotage.refactor.typescript import parameters, scopes
 from pilotage.refactor.typescript.parameters import Parameter
 from pilotage.refactor.typescript.rename import respelt
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 def renamed_variables(file: File, function: Node, renames: dict[str, str]) -> list[Edit]:

@@ -11,7 +11,7 @@ from pilotage.refactor.findings import Rank
 from pilotage.refactor.layout import ancestors, children, is_field
 from pilotage.refactor.targets import Target
 from pilotage.refactor.typescript import scopes
-from pilotage.tools.suffixes import SCRIPT
+from pilotage.tools.symbols.suffixes import SCRIPT
 
 _MOST_FILES = 300
 _TOO_FEW_ARGUMENTS = "2554"

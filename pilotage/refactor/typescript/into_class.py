@@ -11,7 +11,7 @@ from pilotage.refactor.typescript import links, moved_code, scopes
 from pilotage.refactor.typescript.links import Wish
 from pilotage.refactor.typescript.names import Names, Ref, link_at
 from pilotage.refactor.typescript.rename import respelt
-from pilotage.tools.source import Source
+from pilotage.tools.text.source import Source
 
 _HEAD = re.compile(rb"(?:export\s+)?(async\s+)?function\s*(\*?)\s*")
 

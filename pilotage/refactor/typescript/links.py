@@ -10,7 +10,7 @@ from pilotage.refactor import layout
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.layout import children
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.syntax import text, walk
 
 _LOADERS = re.compile(
     r"import|require(\.resolve)?|import\.meta\.resolve|URL|(jest|vi|vitest|mock)\.(\w*[mM]ock\w*|\w+Actual|module)|proxyquire"

@@ -9,7 +9,7 @@ from pilotage.refactor.findings import Rank
 from pilotage.refactor.language import FileMove
 from pilotage.refactor.typescript.links import specifiers
 from pilotage.refactor.typescript.modules import Modules, may_be_own
-from pilotage.tools.suffixes import SCRIPT_CODE
+from pilotage.tools.symbols.suffixes import SCRIPT_CODE
 
 _OWN_PLACE = re.compile(rb"__dirname|import\.meta\.(glob|dirname)|require\.context|(import|require)\(`\.[^`]*\$\{")
 

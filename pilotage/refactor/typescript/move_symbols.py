@@ -14,8 +14,8 @@ from pilotage.refactor.typescript.links import Wish
 from pilotage.refactor.typescript.moved_code import MovedCode
 from pilotage.refactor.typescript.names import Names, Ref, is_common_export, is_default, link_at
 from pilotage.refactor.typescript.users import Move
-from pilotage.tools.suffixes import SCRIPT_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import SCRIPT_CODE
+from pilotage.tools.symbols.syntax import text
 
 
 def move_symbols(draft: Draft, asked: SymbolMove) -> list[str]:

@@ -12,7 +12,7 @@ from pilotage.refactor.placement import Statement
 from pilotage.refactor.typescript import scopes
 from pilotage.refactor.typescript.links import links
 from pilotage.refactor.typescript.names import is_default
-from pilotage.tools.syntax import text, walk
+from pilotage.tools.symbols.syntax import text, walk
 
 
 @dataclass

@@ -12,8 +12,8 @@ from pilotage.refactor.layout import ancestors, children, is_field, top_statemen
 from pilotage.refactor.typescript import scopes
 from pilotage.refactor.typescript.links import Link, links
 from pilotage.refactor.typescript.modules import Modules
-from pilotage.tools.suffixes import SCRIPT_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import SCRIPT_CODE
+from pilotage.tools.symbols.syntax import text
 
 _LOADED = re.compile(r"""\(*(?:await\s+)?(?:require|import|\w+\.(?:require|import)Actual)\(\s*["']([^"']+)["']\s*\)+""")
 

@@ -10,7 +10,7 @@ from pilotage.refactor.files import File
 from pilotage.refactor.layout import children
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.targets import Target
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from pilotage.refactor.typescript import scopes, uses
 from pilotage.refactor.typescript.links import links
 from pilotage.refactor.typescript.names import Names, Ref, is_common_export
 from pilotage.refactor.typescript.tied_members import TiedMembers
-from pilotage.tools.suffixes import SCRIPT_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import SCRIPT_CODE
+from pilotage.tools.symbols.syntax import text
 
 _CALLED_BY_NAME = ("toJSON", "toString", "toLocaleString", "valueOf", "then", "next", "handleEvent")
 

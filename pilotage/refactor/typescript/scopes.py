@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from pilotage.refactor.files import File
 from pilotage.refactor.layout import ancestors, is_field
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 FUNCTIONS = (
     *("function_declaration", "generator_function_declaration", "function_expression", "generator_function"),

@@ -17,7 +17,7 @@ from pilotage.refactor.typescript.callables import declared_by, uses_of
 from pilotage.refactor.typescript.names import Names, is_common_export, link_at
 from pilotage.refactor.typescript.parameters import Parameter
 from pilotage.tools.servers import diagnostics
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 def change_signature(draft: Draft, target: Target, request: Request) -> None:

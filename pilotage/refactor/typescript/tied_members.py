@@ -13,7 +13,7 @@ from pilotage.refactor.layout import children
 from pilotage.refactor.targets import Target
 from pilotage.refactor.typescript import scopes
 from pilotage.refactor.typescript.names import Names
-from pilotage.tools.suffixes import SCRIPT
+from pilotage.tools.symbols.suffixes import SCRIPT
 
 if TYPE_CHECKING:
     from pilotage.tools.servers.server import Place, Server

@@ -13,7 +13,7 @@ from pilotage.refactor.typescript import links, scopes
 from pilotage.refactor.typescript.links import Link, Wish
 from pilotage.refactor.typescript.moved_code import is_type
 from pilotage.refactor.typescript.names import Names, Ref, link_at
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.syntax import text
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from pilotage.refactor.typescript import scopes
 from pilotage.refactor.typescript.modules import may_be_own
 from pilotage.refactor.typescript.names import Names, Ref, is_common_export, link_at
 from pilotage.refactor.typescript.tied_members import TiedMembers
-from pilotage.tools.suffixes import SCRIPT_CODE
-from pilotage.tools.syntax import text
+from pilotage.tools.symbols.suffixes import SCRIPT_CODE
+from pilotage.tools.symbols.syntax import text
 
 
 def of_variable(names: Names, home: File, node: Node, aliases: bool = False) -> Uses:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pilotage.tools.secrets import nearby, phrases, places, shapes, values
 from pilotage.tools.secrets.names import Kind, is_secret_name, kind_of
 from pilotage.tools.secrets.values import Found
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 _FILE = re.compile(
     r"\.env(?:\..+)?|.+\.env|\.envrc|\.npmrc|\.pypirc|\.netrc|\.pgpass|\.git-credentials|credentials(?:\.json|\.toml)?"

@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from pilotage.tools.contents import UNSETTLED_NANOSECONDS
+from pilotage.tools.tree.contents import UNSETTLED_NANOSECONDS
 from pilotage.tools.secrets import credentials
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 
 class _Listing(NamedTuple):

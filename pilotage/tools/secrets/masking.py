@@ -9,15 +9,15 @@ from typing import TypeVar
 from pilotage.records import codec
 from pilotage.records.changes import Change, FileChange, Version
 from pilotage.records.errors import ToolError
-from pilotage.tools.changes import effective
-from pilotage.tools.notebooks import is_notebook
+from pilotage.tools.changes.arithmetic import effective
+from pilotage.tools.text.notebooks import is_notebook
 from pilotage.tools.secrets import credentials, damage, json_texts, named_masks, nearby, phrases, places, shapes
 from pilotage.tools.secrets.finder import Finder
 from pilotage.tools.secrets.known import Known, Span
 from pilotage.tools.secrets.values import Found
 from pilotage.tools.secrets.vault import MASK, Note, Origin, Vault
-from pilotage.tools.source import is_binary
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.text.source import is_binary
+from pilotage.tools.tree.workspace import Workspace
 
 T = TypeVar("T")
 _BETWEEN_TEXTS = "\n\0\n\0\n"

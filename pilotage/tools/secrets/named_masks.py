@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from pilotage.tools.secrets import credentials
 from pilotage.tools.secrets.names import is_secret_name
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 # Any mask in such a run, but not a slice such as `rows[secret:end]`.
 MASK = re.compile(r"\[secret:(?:[0-9a-f]{8}|(?<![\w)\]]\[secret:)(?:private key|[\w./:-]{1,120})(?: #\d+)?)\]")

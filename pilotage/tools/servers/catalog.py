@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from pilotage.config import ServerSettings
-from pilotage.tools.programs import find_program
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.shell.programs import find_program
+from pilotage.tools.tree.workspace import Workspace
 
 SCRIPTS = ("ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs")
 

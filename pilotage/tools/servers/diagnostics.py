@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pilotage.records.changes import LINK, Change
 from pilotage.tools.servers.pool import Servers
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 if TYPE_CHECKING:
     from pilotage.tools.servers.server import Diagnostic, Server

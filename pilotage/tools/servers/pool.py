@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pilotage.config import Settings
 from pilotage.tools.servers import catalog
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 if TYPE_CHECKING:
     from pilotage.tools.servers.connection import Connection

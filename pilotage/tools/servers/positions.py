@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from pilotage.tools.source import readable
+from pilotage.tools.text.source import readable
 
 BOM = b"\xef\xbb\xbf"
 

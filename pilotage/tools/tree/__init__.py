@@ -1,1 +1,1 @@
-"""The working tree, as commands change it."""
+"""The working tree: reading it, copying it, and catching what commands write to it."""

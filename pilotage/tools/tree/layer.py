@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pilotage.tools.tree.folders import parents_of
-from pilotage.tools.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace
 
 _MOST_LINKED_FILES = 200
 _MOST_LINKED_BYTES = 20_000_000

@@ -6,9 +6,9 @@ from collections import Counter, deque
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pilotage.tools import ignored
-from pilotage.tools.contents import UNSETTLED_NANOSECONDS
-from pilotage.tools.workspace import MAX_FILES, Workspace
+from pilotage.tools.tree import ignored
+from pilotage.tools.tree.contents import UNSETTLED_NANOSECONDS
+from pilotage.tools.tree.workspace import MAX_FILES, Workspace
 
 
 class Folder(NamedTuple):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from pilotage.tools import ignored
+from pilotage.tools.tree import ignored
 
 _EDITORS_SWAP = re.compile(r"(?:.*/)?\.[^/]+\.sw[a-p]")
 

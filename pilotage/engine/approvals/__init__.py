@@ -1,0 +1,1 @@
+"""Who may let something happen: gates, their answers, and policies."""

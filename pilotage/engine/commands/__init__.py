@@ -1,0 +1,1 @@
+"""What a person can ask for from outside the loop: start, steer, undo, retry, commit, prune."""

@@ -1,0 +1,1 @@
+"""State, fold and decide. Nothing here has an effect."""

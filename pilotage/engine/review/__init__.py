@@ -1,0 +1,1 @@
+"""Reviews of a change, and what a person does with their findings."""

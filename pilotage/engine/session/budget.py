@@ -1,0 +1,112 @@
+"""Budgets as ceilings: the most that a call can cost is set aside, in the log, before it is sent."""
+
+from __future__ import annotations
+
+import bisect
+import threading
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from pilotage.config import Settings
+from pilotage.engine.core.state import State
+from pilotage.llm import catalog
+from pilotage.llm.tokens import prompt_size
+from pilotage.llm.transport import Request
+from pilotage.places import user_file
+from pilotage.records.errors import BudgetError, UsageError
+from pilotage.records.events import ModelAsked, ModelCalled, ModelsChosen
+from pilotage.records.prompts import Usage
+from pilotage.store.database import EVERYWHERE
+
+if TYPE_CHECKING:
+    from pilotage.engine.run import Run
+
+# When money is short a call is allowed a shorter reply, but none shorter than this.
+LEAST_OUTPUT = 1000
+_FRAMING_TOKENS = 50
+_REMEDIES = {
+    "budget": "Raise it with `pilotage resume --budget USD`.",
+    "daily_budget": "Raise it, or wait a day.",
+    "batch's budget": "Run the batch again with a higher --budget.",
+}
+
+
+def require_prices(settings: Settings, chosen: ModelsChosen) -> None:
+    for name in chosen.models.values() if (settings.budget, settings.daily_budget) != (None, None) else ():
+        _require_price(settings, name)
+
+
+def _require_price(settings: Settings, name: str) -> None:
+    if catalog.describe(name, settings).cost(Usage(1)) is None:
+        raise UsageError(
+            f"A budget needs prices, and those of {name} are unknown. Give `input` and `output`, in dollars per "
+            f'million tokens, under [models."{name}"] in {user_file()}.'
+        )
+
+
+def start_of_today() -> float:
+    return datetime.now().replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+
+
+class Budget:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._under_way = 0
+        self._turn = threading.Condition()
+
+    def reserve(self, request: Request, prompt_id: str) -> tuple[int, float]:
+        """A call that does not fit whole beside our others waits for them, as they will cost less than was held."""
+        granted: list[tuple[int, float]] = []
+
+        def ask(state: State) -> tuple[ModelAsked, ...]:
+            if not (grant := self._grant(state, request)):
+                return ()
+            granted.append(grant)
+            model, tokens = request.model, prompt_size(request.prompt)
+            return (ModelAsked(request.role, model.name, prompt_id, tokens, model.cost(Usage(tokens)), grant[1]),)
+
+        with self._turn:
+            self._run.emit_from(ask)
+            while not granted:
+                self._turn.wait()
+                self._run.emit_from(ask)
+            self._under_way += 1
+        return granted[0]
+
+    def settle(self, call: ModelCalled) -> None:
+        with self._turn:
+            self._under_way = max(self._under_way - 1, 0)
+            self._turn.notify_all()
+            self._run.emit_from(lambda state: (call,) if call.prompt in (ask.prompt for ask in state.asking) else ())
+
+    def _grant(self, state: State, request: Request) -> tuple[int, float] | None:
+        model, settings = request.model, self._run.sources.config(state.options).settings
+        # No tokenizer makes more than a token of a byte.
+        most_input = len((request.prompt.system + request.prompt.user).encode()) + _FRAMING_TOKENS
+
+        def worst(output: int) -> float:
+            return model.worst_cost(most_input, output) or 0.0
+
+        limits = []
+        if settings.budget is not None:
+            limits.append((settings.budget - state.spend.known_usd - state.held, "budget", settings.budget))
+        if settings.daily_budget is not None:
+            today = self._run.services.database.committed_since(start_of_today())
+            limits.append((settings.daily_budget - today, "daily_budget", settings.daily_budget))
+        database, group = self._run.services.database, state.start.group
+        if group and (total := database.fact(EVERYWHERE, "budget", group)) is not None:
+            limits.append((total - database.committed_in(group), "batch's budget", total))
+        if not limits:
+            return model.max_output, worst(model.max_output)
+        _require_price(settings, model.name)
+        left, name, limit = min(limits)
+        fitting = bisect.bisect_right(range(1, model.max_output + 1), left, key=worst)
+        if fitting < model.max_output and self._under_way:
+            return None
+        if fitting < (least := min(LEAST_OUTPUT, model.max_output)):
+            remedy = _REMEDIES[name]
+            raise BudgetError(
+                f"The {name} of ${limit:g} has ${max(left, 0):.4f} left, and the {request.role}'s next call "
+                f"could cost ${worst(least):.4f}. {remedy}"
+            )
+        return fitting, worst(fitting)

@@ -1,0 +1,1 @@
+"""Workflows: reading their files, and going through their stages."""

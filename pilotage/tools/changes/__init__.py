@@ -1,0 +1,1 @@
+"""Changes: making, showing, combining and writing them."""

@@ -1,0 +1,56 @@
+"""A git worktree and a branch for one run."""
+
+import re
+import secrets
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from pilotage.records.errors import PilotageError, UsageError
+from pilotage.tools.shell import running
+from pilotage.tools.git.command import GitError, git
+
+
+@dataclass(frozen=True)
+class Worktree:
+    root: Path
+    branch: str
+
+
+def create(origin: Path, folder: Path, task: str) -> Worktree:
+    name = secrets.token_hex(4)
+    try:
+        git(origin, "rev-parse", "--verify", "HEAD")
+    except GitError:
+        raise UsageError(f"A worktree starts from a commit, and {origin} has none. Commit first.") from None
+    words = "-".join(re.findall(r"[a-z0-9]+", task.lower()[:200])[:4])[:30].strip("-")
+    made = Worktree(folder.resolve() / name / origin.name, f"pilotage/{words or 'run'}-{name}")
+    made.root.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        git(origin, "worktree", "add", "-q", "-b", made.branch, str(made.root), "HEAD")
+    except GitError:
+        if (made.root / ".git").exists():  # only its hook failed
+            remove(origin, made)
+        raise
+    return made
+
+
+def set_up(origin: Path, worktree: Worktree, command: str, timeout: float) -> None:
+    finished = running.run(f"export ORIGIN={shlex.quote(str(origin))}\n{command}", worktree.root, timeout)
+    if finished.exit_code:
+        raise PilotageError(
+            f"The command of the setting worktree_setup exited with {finished.exit_code}, so no run was started.\n"
+            f"{finished.output.strip()[-1000:]}"
+        )
+
+
+def remove(origin: Path, worktree: Worktree) -> None:
+    """Only for one in which no run has worked."""
+    git(origin, "worktree", "remove", "-ff", str(worktree.root))
+    git(origin, "branch", "-D", worktree.branch)
+    shutil.rmtree(worktree.root.parent, ignore_errors=True)
+
+
+def is_dirty(origin: Path) -> bool:
+    return bool(git(origin, "status", "--porcelain"))

@@ -1,0 +1,1 @@
+"""Shell commands: reading them, and running them in the sandbox."""

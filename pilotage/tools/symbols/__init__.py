@@ -1,0 +1,1 @@
+"""Definitions and their uses, read from syntax trees."""
