@@ -33,8 +33,8 @@ from sweep_draws import KINDS, draws
 from sweep_projects import PROJECTS, TOOLS, prepare_tools
 
 from pilotage.config import Settings
-from pilotage.tools.tree.objects import Objects
 from pilotage.tools.servers.pool import Servers
+from pilotage.tools.tree.objects import Objects
 from pilotage.tools.tree.workspace import Workspace
 
 OUTCOMES = ("clean", "left", "taken", "unsettled", "refused", "silent", "stranger", "crashed")

@@ -22,8 +22,8 @@ from pilotage.cli import parser
 from pilotage.cli.main import main
 from pilotage.llm import client
 from pilotage.store import database
-from pilotage.tools.shell import sandbox
 from pilotage.tools.servers import catalog
+from pilotage.tools.shell import sandbox
 from pilotage.tools.tree.workspace import open_workspace
 from tests.endpoint import Endpoint
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from pilotage.api.adapters import Adapter, Reply, Request
-from pilotage.engine.engine import Engine
-from pilotage.engine.session.extensions import Extensions
 from pilotage.engine.core.state import State
+from pilotage.engine.engine import Engine
 from pilotage.engine.plan_tools.toolbox import Toolbox
+from pilotage.engine.session.services import Extensions
 from pilotage.records import codec
 from pilotage.records.commands import Answer, Resume, Retry, Settle, Start, Steer, Undo
 from pilotage.records.errors import UsageError

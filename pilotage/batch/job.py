@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pilotage import places
-from pilotage.engine.engine import Engine
 from pilotage.engine.core.state import State
+from pilotage.engine.engine import Engine
 from pilotage.records.commands import Resume, Retry, Start
 from pilotage.records.errors import PilotageError
 from pilotage.tools.git.command import find_root

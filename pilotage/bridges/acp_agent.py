@@ -14,15 +14,15 @@ from acp import PROTOCOL_VERSION, Agent, Client, RequestError, run_agent, schema
 
 from pilotage import __version__, config
 from pilotage.bridges import acp_updates
-from pilotage.engine.engine import Engine
-from pilotage.engine.session.extensions import Extensions
-from pilotage.engine.reader import Reader
+from pilotage.engine.core.fold import branch_to
 from pilotage.engine.core.state import State
+from pilotage.engine.engine import Engine
+from pilotage.engine.reader import Reader
+from pilotage.engine.session.services import Extensions
 from pilotage.records import events as e
 from pilotage.records.commands import Answer, Command, Pause, Resume, Start, Steer, Undo
 from pilotage.records.errors import PilotageError
 from pilotage.records.options import MODES
-from pilotage.store.database import branch_to
 from pilotage.tools.git.command import find_root
 from pilotage.tools.mcp_client import McpServers
 

@@ -8,8 +8,8 @@ from typing import Any
 from acp import schema as acp
 
 from pilotage.critic import wording
-from pilotage.engine.engine import Engine
 from pilotage.engine.core.state import State
+from pilotage.engine.engine import Engine
 from pilotage.records import events as e
 from pilotage.records.changes import Change
 from pilotage.records.evidence import Evidence

@@ -14,21 +14,20 @@ from mcp.types import ToolAnnotations
 
 from pilotage import __version__, config, places
 from pilotage.critic import wording
-from pilotage.engine.engine import Engine
-from pilotage.engine.session.extensions import Extensions
 from pilotage.engine.core.state import State
+from pilotage.engine.engine import Engine
+from pilotage.engine.session.services import Extensions
 from pilotage.records.checks import Comparison
 from pilotage.records.commands import Answer, Resume, Start, Undo
 from pilotage.records.errors import PilotageError
 from pilotage.records.events import ChangeApplied
 from pilotage.records.fragments import Fragment
 from pilotage.records.policies import ToolCall, Verdict
-from pilotage.tools.symbols import lookup
-from pilotage.tools.symbols import patterns
-from pilotage.tools.tree import unread
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
+from pilotage.tools.symbols import lookup, patterns
 from pilotage.tools.symbols.by_name import outline
+from pilotage.tools.tree import unread
 from pilotage.tools.tree.workspace import open_workspace
 from pilotage.ui import leftovers
 

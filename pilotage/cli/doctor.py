@@ -17,10 +17,10 @@ from pilotage.llm import catalog, choice, llama
 from pilotage.planner.sandbox import Sandbox
 from pilotage.records.errors import PilotageError
 from pilotage.records.prompts import Usage
-from pilotage.tools.symbols import grammars
-from pilotage.tools.shell import sandbox
 from pilotage.tools.git.command import find_root, git
 from pilotage.tools.servers.pool import Servers
+from pilotage.tools.shell import sandbox
+from pilotage.tools.symbols import grammars
 from pilotage.tools.tree.workspace import open_workspace
 from pilotage.ui import jsonl
 from pilotage.ui.terminal import console

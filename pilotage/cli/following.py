@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from pilotage.cli.main import INTERRUPTED
 from pilotage.demo import sample
-from pilotage.engine.engine import Engine
 from pilotage.engine.core.state import State
+from pilotage.engine.engine import Engine
 from pilotage.llm import routing
 from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, Request

@@ -6,12 +6,11 @@ from contextlib import closing
 from pilotage import config, places
 from pilotage.cli.paths import from_root
 from pilotage.records.errors import PilotageError
-from pilotage.tools.symbols import lookup
-from pilotage.tools.symbols import by_name
-from pilotage.tools.tree import unread
 from pilotage.tools.git.command import find_root
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.servers.pool import Servers
+from pilotage.tools.symbols import by_name, lookup
+from pilotage.tools.tree import unread
 from pilotage.tools.tree.workspace import open_workspace
 from pilotage.ui import jsonl
 from pilotage.ui.terminal import console

@@ -6,9 +6,8 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from pilotage.engine.core.fold import fold
+from pilotage.engine.core.fold import branch_to, fold
 from pilotage.engine.reader import Reader
-from pilotage.store.database import branch_to
 from pilotage.ui import jsonl, reports, text
 from pilotage.ui.terminal import Terminal, console
 from pilotage.ui.text import plain

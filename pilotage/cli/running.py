@@ -9,8 +9,8 @@ from pilotage.cli.following import follow
 from pilotage.cli.inputs import read_text
 from pilotage.cli.paths import from_root
 from pilotage.demo import sample
-from pilotage.engine.workflows import flow_files
 from pilotage.engine.engine import Engine
+from pilotage.engine.workflows import flow_files
 from pilotage.records.checks import Comparison
 from pilotage.records.commands import Resume, Start
 from pilotage.records.errors import UsageError

@@ -7,8 +7,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from pilotage.cli.inputs import read_text
-from pilotage.engine.engine import Engine
 from pilotage.engine.core.state import State
+from pilotage.engine.engine import Engine
 from pilotage.records.commands import Answer, Command, Pause, Retry, Settle, Steer, Undo
 from pilotage.records.errors import UsageError
 from pilotage.ui import editor, jsonl

@@ -13,9 +13,9 @@ from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.records.leftovers import BatchAnswered, Left, Site
 from pilotage.records.prompts import Ask, PromptBuilder, Reply
+from pilotage.tools.changes.syntax_errors import new_syntax_errors
 from pilotage.tools.symbols import syntax
 from pilotage.tools.symbols.grammars import grammar_for
-from pilotage.tools.changes.syntax_errors import new_syntax_errors
 from pilotage.tools.tree.workspace import Workspace
 
 MOST_IN_A_BATCH = 30

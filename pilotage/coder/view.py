@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pilotage.memento.entries import Current
 from pilotage.memento.render import weight
 from pilotage.records.fragments import Entry, Fragment
-from pilotage.tools.symbols import syntax
 from pilotage.tools.changes.edits import spans
+from pilotage.tools.symbols import syntax
 from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace
 

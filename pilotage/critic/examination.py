@@ -257,7 +257,9 @@ class Examination:
 
     def _cause(self, reading: Reading) -> str:
         if reading.blocked:
-            return f"{_tail(reading, 3)}\nThe sandbox keeps it from {reading.blocked}. {sandbox.remedy(reading.blocked)}"
+            return (
+                f"{_tail(reading, 3)}\nThe sandbox keeps it from {reading.blocked}. {sandbox.remedy(reading.blocked)}"
+            )
         return _tail(reading, 6)
 
     def _cut_short(self, reading: Reading) -> None:

@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 
 from pilotage.critic.detect import language_of
 from pilotage.critic.subject import Subject, is_prose, is_test_path, may_configure
-from pilotage.tools.symbols import syntax
-from pilotage.tools.text.align import align
 from pilotage.tools.changes.arithmetic import sides
+from pilotage.tools.symbols import syntax
 from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.text.align import align
 
 _MOST_FIRST = 3
 _HOLDS_TESTS = re.compile(

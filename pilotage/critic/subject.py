@@ -10,10 +10,9 @@ from pathlib import PurePosixPath
 from pilotage.critic.detect import language_of
 from pilotage.records.changes import Change, Version
 from pilotage.tools.changes import diffs
-from pilotage.tools.tree import ignored
-from pilotage.tools.symbols import by_name
-from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.tree import ignored
 from pilotage.tools.tree.other_tree import Files
 from pilotage.tools.tree.workspace import Workspace
 

@@ -8,16 +8,14 @@ from itertools import islice
 from pathlib import Path
 
 from pilotage import config
+from pilotage.engine.core.fold import apply, branch_to, fold
+from pilotage.engine.core.state import Review
 from pilotage.engine.engine import Engine
-from pilotage.engine.core.fold import apply, fold
-from pilotage.engine.core.state import Review, State
 from pilotage.records import events as e
 from pilotage.records.flows import StageBegan
 from pilotage.records.reviews import FindingsChanged, ReviewReady, UnitsAccepted, UnitsFound
 from pilotage.records.spend import Spend
-from pilotage.store.database import branch_to
-from pilotage.tools.symbols import by_name
-from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace, open_workspace
 
@@ -34,23 +32,9 @@ class Reviewed:
 
 
 class Queries(Engine):
-    """It keeps what it has folded, and reads only the events that came since. Threads may share it."""
-
     def __init__(self) -> None:
         super().__init__()
-        self._states: dict[str, State] = {}
         self._days: dict[str, tuple[int, list[tuple[date, e.ModelCalled]]]] = {}
-
-    def state(self, run: str) -> State:
-        state = self._states.get(run)
-        news = self.events(run, state.head) if state else []
-        if not state or any(isinstance(stored.event, e.Retried) for stored in news):
-            state = fold(self.events(run))
-        else:
-            for stored in news:
-                state = apply(state, stored)
-        self._states[run] = state
-        return state
 
     def event(self, run: str, seq: int) -> e.Stored | None:
         return next(iter(self.events(run, seq - 1)), None)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pilotage import places
-from pilotage.engine.core.fold import fold
+from pilotage.engine.core.fold import caught_up, fold
 from pilotage.engine.core.state import State
 from pilotage.records import codec, events as e
 from pilotage.records.errors import UsageError
@@ -18,15 +18,25 @@ from pilotage.tools.git.command import find_root
 
 
 class Reader:
+    """It keeps what it has folded, and reads only the events that came since. Threads may share it."""
+
     def __init__(self) -> None:
         self._home = places.home()
         self._database, self._texts = Database(self._home), Texts(self._home)
+        self._states: dict[str, State] = {}
 
     def close(self) -> None:
         self._database.close()
 
     def state(self, run: str) -> State:
-        return fold(self.events(run))
+        known = self._states.get(run)
+        state = self.after(known, self.events(run, known.head)) if known else fold(self.events(run))
+        self._states[run] = state
+        return state
+
+    def after(self, state: State, news: list[e.Stored]) -> State:
+        """A state once the events that followed it are folded in."""
+        return caught_up(state, news, lambda: self.events(state.run))
 
     def events(self, run: str, after: int = 0) -> list[e.Stored]:
         return self._database.events(run, after)
@@ -79,11 +89,9 @@ class Reader:
         if not state.changes:
             return ""
         kept = self._database.fact(Path(state.start.root), "diff", state.run)
-        return str(kept["diff"]) if kept and kept["of"] == _seal(state) else None
-
-    def _keep_diff(self, state: State, diff: str) -> None:
-        self._database.remember(Path(state.start.root), "diff", state.run, value={"of": _seal(state), "diff": diff})
+        return str(kept["diff"]) if kept and kept["of"] == seal(state) else None
 
 
-def _seal(state: State) -> str:
+def seal(state: State) -> str:
+    """Stands for a run's changes so far."""
     return hashlib.sha256(ascii(state.changes).encode()).hexdigest()

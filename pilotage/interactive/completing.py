@@ -12,8 +12,7 @@ from prompt_toolkit.document import Document
 from pilotage.interactive import mentions
 from pilotage.interactive.slash import COMMANDS
 from pilotage.records.errors import PilotageError
-from pilotage.tools.symbols import by_name
-from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace
 from pilotage.ui.text import safe

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from pilotage import config, places
-from pilotage.engine.engine import Engine
 from pilotage.engine.core.fold import apply, fold
 from pilotage.engine.core.state import State
+from pilotage.engine.engine import Engine
 from pilotage.interactive.worker import Worker
 from pilotage.llm import choice
 from pilotage.records import events as e

@@ -5,8 +5,8 @@ from concurrent.futures import Future
 from contextlib import closing
 from queue import SimpleQueue
 
-from pilotage.engine.engine import Engine
 from pilotage.engine.core.state import State
+from pilotage.engine.engine import Engine
 from pilotage.records.commands import Resume, Start
 from pilotage.records.events import Progress, Stored
 from pilotage.ui.terminal import Activity

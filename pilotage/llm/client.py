@@ -35,14 +35,14 @@ class Purse(Protocol):
 
 @dataclass
 class Client:
-    """`heed` is called while a reply is awaited, and raises to give it up."""
+    """`raise_if_paused` is called while a reply is awaited, and raises to give it up."""
 
     transport: Transport
     timeout: float
     keep_text: Callable[[str], str]
     purse: Purse
     progress: Callable[[Progress], None]
-    heed: Callable[[], None]
+    raise_if_paused: Callable[[], None]
     cancelled: threading.Event = field(default_factory=threading.Event)
     _room: dict[str, int] = field(default_factory=dict)
 
@@ -163,7 +163,7 @@ class Client:
     def _raise_if_stopped(self) -> None:
         if self.cancelled.is_set():
             raise KeyboardInterrupt
-        self.heed()
+        self.raise_if_paused()
 
 
 def _sendable(prompt: Prompt) -> Prompt:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.store.texts import Texts
-from pilotage.tools.symbols import by_name
 from pilotage.tools.changes.follow import Follower
+from pilotage.tools.symbols import by_name
 from pilotage.tools.tree.workspace import Workspace
 
 _NEAR = 3

@@ -11,10 +11,10 @@ from itertools import groupby
 from pilotage.llm.tokens import clip, estimate, estimate_up_to, share
 from pilotage.memento.entries import Current
 from pilotage.records.fragments import Fragment, Shown
-from pilotage.tools.text import notebooks
-from pilotage.tools.symbols import syntax
 from pilotage.tools.changes.edits import spans
+from pilotage.tools.symbols import syntax
 from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.text import notebooks
 from pilotage.tools.tree.workspace import Workspace
 
 LONGEST_LINE = 1000

@@ -9,10 +9,9 @@ from pilotage.memento.render import render, weight
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.records.prompts import Ask, Prompt
-from pilotage.tools.tree import search
-from pilotage.tools.symbols import by_name
-from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.tree import search
 from pilotage.tools.tree.workspace import Workspace
 
 MOST_TOKENS = 40_000

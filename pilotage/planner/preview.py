@@ -8,9 +8,8 @@ from pilotage.memento.entries import Current
 from pilotage.memento.render import Rendered, render
 from pilotage.planner.briefing import MOST_USES, OUTLINE, USES
 from pilotage.records.fragments import Fragment
-from pilotage.tools.symbols import by_name
-from pilotage.tools.symbols import syntax
 from pilotage.tools.changes.edits import spans
+from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for, parse
 from pilotage.tools.tree.workspace import Workspace
 

@@ -1,6 +1,7 @@
 """Records as plain JSON data, and back."""
 
 import dataclasses
+import hashlib
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -94,3 +95,8 @@ def with_texts(value: T, change: Callable[[str], str]) -> T:
     elif dataclasses.is_dataclass(data) and not isinstance(data, type):
         data = dataclasses.replace(data, **with_texts(vars(data), change))
     return cast(T, data)
+
+
+def digest(*values: object) -> str:
+    """A short name for some values. Stores hold such names, so it must never change."""
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:16]

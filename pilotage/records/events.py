@@ -15,7 +15,6 @@ from pilotage.records.fragments import Entry
 from pilotage.records.interventions import (
     GateAnswered as GateAnswered,
     GateDelivered as GateDelivered,
-    GateKind as GateKind,
     GateOpened as GateOpened,
     GateReferred as GateReferred,
     ReplyAmended as ReplyAmended,
@@ -36,6 +35,8 @@ from pilotage.records.reports import Report
 from pilotage.records.reviews import FindingsChanged, ReviewReady, Scope, UnitsAccepted, UnitsFound
 
 StepResult = Literal["gathered", "continued", "rejected", "failed", "unfinished", "given_up", "done", "unverified"]
+ResultType = Literal["plain", "fragment", "fragments", "report", "command", "data"]
+Audience = Literal["everyone", "planner", "nobody"]
 Outcome = Literal["done", "unverified", "failed"]
 
 
@@ -178,7 +179,10 @@ class PlanProposed:
 
 @dataclass(frozen=True)
 class ToolCalled:
-    """A finished call, kept for replay. `digest` stands for the tool and all of its arguments."""
+    """A finished call, kept for replay. `digest` stands for the tool and all of its arguments.
+
+    `told` says who is shown the call: everyone, only the Planner among its earlier steps, or nobody.
+    """
 
     tool: str
     line: int
@@ -186,6 +190,8 @@ class ToolCalled:
     digest: str
     result: Any = None
     brief: str = ""
+    result_type: ResultType = "plain"
+    told: Audience = "everyone"
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,6 @@ from typing import Any, Literal
 from pilotage.records.changes import Change
 from pilotage.records.prompts import Role
 
-GateKind = Literal[
-    "plan", "change", "command", "tool", "checks", "question", "interrupted", "unsandboxed", "review", "contest"
-]
 Actor = Literal["person", "critic"]
 
 
@@ -21,7 +18,7 @@ class GateOpened:
     """
 
     gate: str
-    kind: GateKind
+    kind: str
     key: str
     content: str
     reviewer: Actor = "person"

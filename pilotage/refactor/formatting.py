@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePosixPath
 
 from pilotage.refactor.draft import Draft
-from pilotage.tools.shell.programs import find_program
 from pilotage.tools.servers.positions import BOM
+from pilotage.tools.shell.programs import find_program
 from pilotage.tools.symbols.suffixes import PYTHON, SCRIPT
 
 TIMEOUT = 30

@@ -17,10 +17,10 @@ from pilotage.refactor.report import Refactoring
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.targets import Target
 from pilotage.refactor.typescript.backend import TypeScript
-from pilotage.tools.symbols.grammars import grammar_for
-from pilotage.tools.tree.ignored import irreplaceable, is_log
 from pilotage.tools.servers.pool import Servers
+from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.symbols.suffixes import PYTHON, PYTHON_CODE, SCRIPT, SCRIPT_CODE, family
+from pilotage.tools.tree.ignored import irreplaceable, is_log
 from pilotage.tools.tree.workspace import Workspace
 
 LANGUAGES: tuple[Language, ...] = (Python(), TypeScript())

@@ -9,14 +9,14 @@ from ast_grep_py import SgNode
 from pilotage.records.changes import Change, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.records.reports import Leftover, Report
-from pilotage.tools.text import notebooks
+from pilotage.tools.changes.syntax_errors import new_syntax_errors
 from pilotage.tools.symbols import patterns
+from pilotage.tools.symbols.patterns import HOLE, LENIENT, Match, faults, framed, parse, span
+from pilotage.tools.text import notebooks
 from pilotage.tools.text.align import align
 from pilotage.tools.text.formats import python_fault
 from pilotage.tools.text.source import Source, readable, split_lines
-from pilotage.tools.symbols.patterns import HOLE, LENIENT, Match, faults, framed, parse, span
 from pilotage.tools.tree.unread import in_words
-from pilotage.tools.changes.syntax_errors import new_syntax_errors
 from pilotage.tools.tree.workspace import Workspace
 
 # No file's text has these. They mark code that must stay one node, and a line end that no indent may follow.

@@ -11,11 +11,10 @@ from pilotage.records.fragments import Fragment
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
 from pilotage.refactor.layout import ancestors
-from pilotage.tools.symbols import by_name
-from pilotage.tools.symbols import syntax
+from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for
-from pilotage.tools.tree.search import files
 from pilotage.tools.symbols.suffixes import COMPONENT, PYTHON, C
+from pilotage.tools.tree.search import files
 
 _MOST_CANDIDATES = 10
 

@@ -8,8 +8,8 @@ from tree_sitter import Node
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
 from pilotage.refactor.layout import ancestors
-from pilotage.tools.text.notebooks import ESCAPE, is_notebook
 from pilotage.tools.symbols.by_name import is_test
+from pilotage.tools.text.notebooks import ESCAPE, is_notebook
 
 
 class Kind(Enum):

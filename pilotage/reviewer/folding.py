@@ -12,8 +12,8 @@ from pilotage.reviewer.pieces import Piece, cut, digest, is_reordered, renamed
 from pilotage.reviewer.sides import Side, Token, module_name
 from pilotage.tools.changes import diffs
 from pilotage.tools.changes.arithmetic import sides
-from pilotage.tools.text.notebooks import is_notebook
 from pilotage.tools.symbols.suffixes import PYTHON, SCRIPT, family
+from pilotage.tools.text.notebooks import is_notebook
 from pilotage.tools.tree.workspace import Workspace
 
 _Pair = tuple[Side, Side]

@@ -10,9 +10,9 @@ from pilotage.records.reviews import Excerpt
 from pilotage.reviewer.pieces import Piece, digest, row
 from pilotage.reviewer.sides import Side, module_name
 from pilotage.tools.symbols import syntax
-from pilotage.tools.text.source import Source
-from pilotage.tools.symbols.suffixes import family
 from pilotage.tools.symbols.by_name import is_test
+from pilotage.tools.symbols.suffixes import family
+from pilotage.tools.text.source import Source
 
 MOST_CALLERS = 6
 _MOST_FILES = 200

@@ -1,6 +1,5 @@
 """Cutting a change into pieces: one for each symbol that differs, and one for each hunk outside all symbols."""
 
-import hashlib
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -8,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from pilotage.records.codec import digest
 from pilotage.records.reviews import Excerpt
 from pilotage.reviewer.sides import TOP, Side
-from pilotage.tools.text.align import Block, align
 from pilotage.tools.changes.diffs import grouped
+from pilotage.tools.text.align import Block, align
 
 WHOLE_UP_TO = 60
 _CONTEXT = 8
@@ -98,10 +98,6 @@ class Piece:
 def row(sign: str, number: int, text: str) -> str:
     is_cut = sign == " " and len(text) > _LONGEST_LINE
     return f"{sign}{number or ''}|{f'{text[:_LONGEST_LINE]} [rest of the line cut]' if is_cut else text}"
-
-
-def digest(*content: object) -> str:
-    return hashlib.sha256(ascii(content).encode()).hexdigest()[:16]
 
 
 def renamed(text: str, renames: Mapping[str, str]) -> str:

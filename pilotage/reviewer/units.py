@@ -9,8 +9,8 @@ from pilotage.reviewer.folding import Group, groups
 from pilotage.reviewer.links import Links, Symbol
 from pilotage.reviewer.pieces import Piece, digest
 from pilotage.reviewer.scope import Subject
-from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.symbols.by_name import is_test
+from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace
 
 # For a part that was accepted, the seals that its callees had then; else None.

@@ -171,12 +171,3 @@ class Database:
                     f"Cannot use the store {self._path}: {error}. If the disk is full, `pilotage prune --days 0` makes "
                     "room. Otherwise move the file aside to start anew."
                 ) from None
-
-
-def branch_to(events: list[Stored], tip: int | None = None) -> list[Stored]:
-    """An event, by default the newest, and its ancestors, oldest first."""
-    by_seq: dict[int | None, Stored] = {stored.seq: stored for stored in events}
-    branch = [by_seq[tip]] if tip else events[-1:]
-    while branch and (parent := by_seq.get(branch[-1].parent)):
-        branch.append(parent)
-    return branch[::-1]

@@ -15,6 +15,25 @@ MIGRATIONS: Sequence[Sequence[str]] = [
         "CREATE INDEX events_by_type ON events (type, run, seq)",
         "CREATE TABLE facts (root BLOB NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (root, key))",
     ],
+    [
+        """UPDATE events SET data = json_set(
+            data,
+            '$.result_type', CASE
+                WHEN json_type(data, '$.result.summary') IS NOT NULL THEN 'report'
+                WHEN json_type(data, '$.result.version') IS NOT NULL THEN 'fragment'
+                WHEN json_type(data, '$.result[0].version') IS NOT NULL THEN 'fragments'
+                WHEN json_type(data, '$.result.exit_code') IS NOT NULL THEN 'command'
+                WHEN json_type(data, '$.result.output') IS NOT NULL THEN 'data'
+                ELSE 'plain' END,
+            '$.told', CASE
+                WHEN json_extract(data, '$.tool') IN ('memento', 'forget', 'todo', 'close_todo', 'keep_going', 'answer')
+                    THEN 'nobody'
+                WHEN json_extract(data, '$.tool') IN (
+                    'rename_symbol', 'move_file', 'move_symbols', 'change_signature', 'rewrite', 'set_coding_goal',
+                    'edit', 'write', 'replace', 'delete', 'shell', 'contest') THEN 'planner'
+                ELSE 'everyone' END)
+            WHERE type = 'tool_called'""",
+    ],
 ]
 
 

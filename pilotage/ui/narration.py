@@ -11,10 +11,6 @@ from pilotage.records.spend import Spend
 from pilotage.ui import text
 from pilotage.ui.text import plain
 
-_SILENT_TOOLS = (
-    *("memento", "rename_symbol", "move_file", "move_symbols", "change_signature", "set_coding_goal", "answer"),
-    *("keep_going", "todo", "close_todo", "edit", "write", "replace", "delete", "shell", "contest", "rewrite"),
-)
 _CHECK_LOOKS = {
     "passed": ("passed", "green"),
     "failed": ("failed", "red"),
@@ -44,7 +40,7 @@ def lines(stored: e.Stored) -> list[Text]:
             return [plain(f"Model: {models['planner']}{others} ({source})", "dim")]
         case e.StepStarted(number):
             return [Text(f"\nStep {number}", "bold")]
-        case e.ToolCalled(tool=tool, call=call, brief=brief) if tool not in _SILENT_TOOLS:
+        case e.ToolCalled(call=call, brief=brief, told="everyone"):
             return [plain(f"  {call}{f' -> {brief}' * bool(brief)}", "dim")]
         case e.PlanPrinted(printed):
             return [plain(printed.removesuffix("\n"))]

@@ -7,11 +7,11 @@ from datetime import datetime
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from pilotage.engine.reader import Reader
+from pilotage.engine.core.fold import branch_to
 from pilotage.engine.core.state import State
+from pilotage.engine.reader import Reader
 from pilotage.records.events import ModelCalled, Stored
 from pilotage.records.spend import Spend
-from pilotage.store.database import branch_to
 from pilotage.ui import tables, text
 from pilotage.ui.terminal import console
 from pilotage.ui.text import plain

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from rich.text import Text
 
-from pilotage.engine.engine import Engine
 from pilotage.engine.core.state import Review
+from pilotage.engine.engine import Engine
 from pilotage.records.commands import Answer, Judge
 from pilotage.records.errors import PilotageError
 from pilotage.records.reviews import Finding

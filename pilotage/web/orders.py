@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from pilotage.engine.workflows import flow_files
 from pilotage.engine.engine import Engine
+from pilotage.engine.workflows import flow_files
 from pilotage.records import codec
 from pilotage.records.commands import (
     Answer,

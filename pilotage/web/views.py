@@ -6,9 +6,9 @@ from typing import Any
 
 from pilotage import config
 from pilotage.critic import wording
-from pilotage.engine.workflows import flow_files
-from pilotage.engine.queries import Queries, Reviewed
 from pilotage.engine.core.state import State
+from pilotage.engine.queries import Queries, Reviewed
+from pilotage.engine.workflows import flow_files
 from pilotage.records import codec, events as e
 from pilotage.records.errors import UsageError
 from pilotage.records.evidence import Evidence

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from pilotage.engine.session import head_start
 from pilotage.engine.engine import Engine
+from pilotage.engine.session import head_start
 from pilotage.records.commands import Skip, Steer
 from pilotage.records.errors import UsageError
 from pilotage.tools.servers.connection import Connection

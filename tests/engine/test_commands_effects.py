@@ -12,8 +12,7 @@ import pytest
 
 from pilotage.engine.run import Run
 from pilotage.records.events import CommandEnded
-from pilotage.tools.tree import snapshots
-from pilotage.tools.tree import renames
+from pilotage.tools.tree import renames, snapshots
 from tests.conftest import Repo, is_running, wait_for
 
 IGNORED = {".gitignore": ".env\ndata/\nnode_modules/\n", ".env": "MODE=mine\n", "data/db.sqlite": b"\0rows"}

@@ -7,11 +7,9 @@ import pytest
 
 from pilotage.engine.engine import Engine
 from pilotage.records.commands import Answer
-from pilotage.tools.changes import diffs
-from pilotage.tools.changes import edits
-from pilotage.tools.changes import hunks
-from pilotage.tools.symbols import by_name
+from pilotage.tools.changes import diffs, edits, hunks
 from pilotage.tools.changes.syntax_errors import new_syntax_errors
+from pilotage.tools.symbols import by_name
 from tests.tools.test_notebooks import cell, notebook
 
 FILLER = "".join(f"step{number} = {number}\n" for number in range(9))

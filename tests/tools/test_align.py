@@ -5,12 +5,10 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from pilotage.tools.text import align as module
-from pilotage.tools.changes import diffs
-from pilotage.tools.changes import edits
-from pilotage.tools.changes import hunks
-from pilotage.tools.text.align import align, merge
+from pilotage.tools.changes import diffs, edits, hunks
 from pilotage.tools.servers.positions import Document
+from pilotage.tools.text import align as module
+from pilotage.tools.text.align import align, merge
 
 LINES = st.lists(st.sampled_from("abcd"), max_size=30)
 UNIQUE = [f"line {n}\n" for n in range(50_000)]

@@ -4,12 +4,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from pilotage.records.changes import FileChange
-from pilotage.tools.changes import diffs
-from pilotage.tools.changes import edits
-from pilotage.tools.tree import snapshots
+from pilotage.tools.changes import diffs, edits
+from pilotage.tools.changes.syntax_errors import new_syntax_errors
 from pilotage.tools.text.align import merge
 from pilotage.tools.text.source import Source
-from pilotage.tools.changes.syntax_errors import new_syntax_errors
+from pilotage.tools.tree import snapshots
 from tests.conftest import Repo
 
 PIECES = [b"a", b"b", b"\n", b"\n", b"\r\n", b"\r", b"\x0c", b"\xf1", b"\xef\xbb\xbf", "é".encode()]

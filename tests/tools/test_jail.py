@@ -12,8 +12,7 @@ from threading import Thread
 import pytest
 
 from pilotage.config import Settings
-from pilotage.tools.shell import sandbox
-from pilotage.tools.shell import running
+from pilotage.tools.shell import running, sandbox
 from pilotage.tools.shell.sandbox_paths import jail_for
 from tests.conftest import wait_for
 

@@ -5,32 +5,32 @@ from contextlib import suppress
 
 from pilotage.critic.detect import language_of
 from pilotage.engine.actions.trials import Trials
-from pilotage.engine.run import Run
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.tree import Tree
 from pilotage.records.changes import Change, FileChange
 from pilotage.records.checks import Check
 from pilotage.records.errors import PilotageError, ToolError
 from pilotage.records.events import ChecksWrote
-from pilotage.tools.changes import diffs
-from pilotage.tools.changes import vanished
-from pilotage.tools.tree.contents import tree_hash
+from pilotage.tools.changes import diffs, vanished
 from pilotage.tools.git.command import tracked
+from pilotage.tools.tree.contents import tree_hash
 
 
-def contents(run: Run) -> dict[str, str]:
+def contents(log: Log, tree: Tree) -> dict[str, str]:
     """The files that count: not those that checks leave behind, such as their reports."""
-    own = run.state.files
-    found = run.contents.now(own)
-    return {path: blob for path, blob in found.items() if path not in run.state.litter or path in own}
+    own = log.state.files
+    found = tree.contents.now(own)
+    return {path: blob for path, blob in found.items() if path not in log.state.litter or path in own}
 
 
-def has_lapsed(run: Run) -> bool:
-    evidence = run.step.evidence
-    return bool(evidence and evidence.tree and evidence.tree != tree_hash(contents(run)))
+def has_lapsed(log: Log, tree: Tree) -> bool:
+    evidence = log.step.evidence
+    return bool(evidence and evidence.tree and evidence.tree != tree_hash(contents(log, tree)))
 
 
-def require_work(run: Run) -> None:
+def require_work(log: Log, tree: Tree) -> None:
     """After a stash or a checkout there is nothing of the run's to build on, to check or to commit."""
-    if run.state.changes and (paths := vanished.edits(run.workspace, run.change())):
+    if log.state.changes and (paths := vanished.edits(tree.workspace, tree.change())):
         raise PilotageError(
             f"The run's work on {', '.join(paths[:10])} is gone from the working tree, as after a stash or a checkout. "
             "Bring it back and resume, or drop it with `pilotage undo` or `pilotage retry --step N`."
@@ -38,37 +38,42 @@ def require_work(run: Run) -> None:
 
 
 class Watch:
-    """Compares the tree before and after checks. `tree` is its hash, once they have begun."""
+    """Compares the tree before and after checks. `hash` is that of the tree, once they have begun."""
 
-    def __init__(self, run: Run) -> None:
-        self._run, self.tree = run, ""
+    def __init__(self, log: Log, tree: Tree) -> None:
+        self._log, self._tree = log, tree
+        self.hash = ""
         self._change: Change = ()
         self._before: dict[str, str] = {}
         self._changed_before: set[str] = set()
 
     def begin(self, change: Change) -> None:
-        self._change, self._before = change, contents(self._run)
-        self.tree = tree_hash(self._before)
+        self._change, self._before = change, contents(self._log, self._tree)
+        self.hash = tree_hash(self._before)
 
     def is_steady(self, trials: Trials, ran: Sequence[Check]) -> bool:
         """Whether the checks saw one tree. What they did to the run's own files becomes part of the run."""
-        run, now = self._run, contents(self._run)
+        now = contents(self._log, self._tree)
         if not (changed := {path for path, _ in now.items() ^ self._before.items()}):
             return True
-        own = {file.path: file.after for file in self._change if file.path in changed and file.path in run.state.files}
+        own = {
+            file.path: file.after
+            for file in self._change
+            if file.path in changed and file.path in self._log.state.files
+        }
         others = {path for path in changed - own.keys() if not language_of(path)}
         # A tracked file may have been edited by a person, unless it changes whenever the checks run.
-        litter = others - (tracked(run.root) & self._before.keys() - self._changed_before)
+        litter = others - (tracked(self._tree.root) & self._before.keys() - self._changed_before)
         self._changed_before |= changed
         rewritten = []
         for path in sorted(trials.rewritten_by(ran, own)) if own else ():
             with suppress(ToolError):  # it has grown too large to keep
-                rewritten.append(FileChange(path, own[path], run.workspace.version(path)))
+                rewritten.append(FileChange(path, own[path], self._tree.workspace.version(path)))
         if rewritten or litter:
             change = tuple(rewritten)
-            run.emit(ChecksWrote(change, diffs.unified(run.workspace, change), tuple(sorted(litter))))
+            self._log.emit(ChecksWrote(change, diffs.unified(self._tree.workspace, change), tuple(sorted(litter))))
         if changed - litter:
             return False
         self._before = {path: blob for path, blob in now.items() if path not in litter}
-        self.tree = tree_hash(self._before)
+        self.hash = tree_hash(self._before)
         return True

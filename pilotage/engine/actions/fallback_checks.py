@@ -5,38 +5,39 @@ from dataclasses import replace
 
 from pilotage.critic import checks
 from pilotage.critic.subject import is_test_path
-from pilotage.engine.run import Run
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.tree import Tree
 from pilotage.llm.tokens import clip
 from pilotage.records.changes import Change
 from pilotage.records.checks import Check, CheckResult
 from pilotage.records.errors import ToolError
 from pilotage.records.evidence import Evidence, Remark
 from pilotage.tools.changes.stale_mentions import leftover_mentions
-from pilotage.tools.servers.diagnostics import new_errors
 from pilotage.tools.changes.syntax_errors import new_syntax_errors
+from pilotage.tools.servers.diagnostics import new_errors
 
 _DETAIL_TOKENS = 1500
 
 
-def results(run: Run, change: Change, nothing_passed: bool) -> list[CheckResult]:
+def results(log: Log, tree: Tree, change: Change, nothing_passed: bool) -> list[CheckResult]:
     # Edits were parsed before they were written; what commands or other people wrote was not.
-    unparsed = tuple(file for file in change if file.path in run.state.changed_by_commands or run.state.start.check)
+    unparsed = tuple(file for file in change if file.path in log.state.changed_by_commands or log.state.start.check)
     if not nothing_passed:  # no compiler has read Python that no test imports; and our other parsers can be wrong
         unparsed = tuple(file for file in unparsed if file.path.endswith(".py") and not is_test_path(file.path))
-    if errors := new_syntax_errors(run.workspace, unparsed):
-        return [CheckResult(Check("syntax"), "failed", 1, run.texts.put(errors), detail=errors)]
-    if not nothing_passed or checks.configured(run.config) == []:
+    if errors := new_syntax_errors(tree.workspace, unparsed):
+        return [CheckResult(Check("syntax"), "failed", 1, log.texts.put(errors), detail=errors)]
+    if not nothing_passed or checks.configured(log.config) == []:
         return []
-    run.progress("diagnostics")
+    log.progress("diagnostics")
     # A person may have let a syntax error through, and is not asked about it twice.
-    parsed = tuple(file for file in change if not new_syntax_errors(run.workspace, (file,)))
-    bystanders = sorted({each.path for each in leftover_mentions(run.workspace, change)})[:20]
+    parsed = tuple(file for file in change if not new_syntax_errors(tree.workspace, (file,)))
+    bystanders = sorted({each.path for each in leftover_mentions(tree.workspace, change)})[:20]
     try:
-        found = new_errors(run.workspace, run.servers, parsed, bystanders)
+        found = new_errors(tree.workspace, tree.servers, parsed, bystanders)
     except ToolError as error:
         return [CheckResult(Check("diagnostics", essential=False), "inconclusive", detail=str(error))]
     return [
-        CheckResult(check, "failed", 1, run.texts.put(detail), detail=clip(detail, _DETAIL_TOKENS))
+        CheckResult(check, "failed", 1, log.texts.put(detail), detail=clip(detail, _DETAIL_TOKENS))
         if (detail := "\n".join(lines))
         else CheckResult(check, "inconclusive", detail="it sees no new error, but runs nothing")
         for server, lines in found.items()

@@ -1,25 +1,23 @@
-"""Where a run's `code` leftovers stand in the tree, and a person's decisions on them."""
+"""Where a run's `code` leftovers stand in the tree."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from pilotage.engine.run import Run
 from pilotage.engine.core.state import State
-from pilotage.records.commands import Settle
-from pilotage.records.errors import UsageError
-from pilotage.records.events import Event
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.tree import Tree
 from pilotage.records.fragments import Fragment
-from pilotage.records.leftovers import LeftoversDecided, LeftoversListed, RunReopened, Site
+from pilotage.records.leftovers import LeftoversListed, Site
 from pilotage.records.reports import Leftover
-from pilotage.tools.text.align import merge
 from pilotage.tools.changes.line_tracker import LineTracker, Passage
+from pilotage.tools.text.align import merge
 from pilotage.tools.text.source import readable
 from pilotage.tools.tree.workspace import Workspace
 
 
-def current(run: Run) -> list[Site]:
+def current(log: Log, tree: Tree) -> list[Site]:
     """Those of the written refactorings whose lines nobody has edited. Some may have been left or taken."""
-    return list(_current(run.state, run.workspace))
+    return list(_current(log.state, tree.workspace))
 
 
 def _current(state: State, workspace: Workspace) -> Iterator[Site]:
@@ -48,47 +46,7 @@ def site_of(workspace: Workspace, number: int, leftover: Leftover, now: Fragment
     )
 
 
-def listing(run: Run, sites: Sequence[Site]) -> tuple[LeftoversListed, ...]:
+def listing(log: Log, tree: Tree, sites: Sequence[Site]) -> tuple[LeftoversListed, ...]:
     """The event that lists them, unless the latest one does."""
-    event = run.secrets.mask_record(LeftoversListed(tuple(sites)))
-    return () if event.sites == run.state.leftovers.sites else (event,)
-
-
-def settle(run: Run, command: Settle) -> None:
-    def events(state: State) -> tuple[Event, ...]:
-        decided = _decided(state, command)
-        if not state.is_concluded:
-            return (decided,)
-        if not state.can_reopen:
-            raise UsageError(
-                f"Run {state.run} has ended where it cannot go on, so nothing was recorded. "
-                f"Edit those lines yourself, or go back into it with `pilotage retry {state.run}`."
-            )
-        return decided, RunReopened()
-
-    run.emit_from(events)
-
-
-def _decided(state: State, command: Settle) -> LeftoversDecided:
-    if command.gate and not (state.gate and state.gate.gate == command.gate):
-        raise UsageError(f"Gate {command.gate} of run {state.run} is not open, so this answer was not recorded.")
-    sites, see = {site.number: site for site in state.sites}, f"See `pilotage show {state.run}`."
-    if not (sites or state.unread):
-        raise UsageError(f"Run {state.run} has no open leftover and no unread file. {see}")
-    if unknown := [number for number in (*command.take, *command.leave) if number not in sites]:
-        raise UsageError(f"There is no open leftover {unknown[0]}, so nothing was recorded. {see}")
-    if both := set(command.take) & set(command.leave):
-        raise UsageError(f"Leftover {min(both)} cannot be both taken and left. Choose one.")
-    if bare := [number for number in command.take if not sites[number].suggestion]:
-        raise UsageError(
-            f"Leftover {bare[0]} has no suggestion to take, so nothing was recorded. "
-            f"Edit {sites[bare[0]].place} yourself, or leave it."
-        )
-    if command.accept_unread and not state.unread:
-        raise UsageError(f"Run {state.run} has no unread file to accept. Leave that out.")
-    rest = [site.number for site in state.open_leftovers if command.leave_rest and site.number not in command.take]
-    left = tuple(dict.fromkeys([*command.leave, *rest]))
-    decided = LeftoversDecided(command.take, left, state.unread if command.accept_unread else ())
-    if decided == LeftoversDecided():
-        raise UsageError("That decides nothing. Name leftovers to take or to leave, or accept the unread files.")
-    return decided
+    event = tree.secrets.mask_record(LeftoversListed(tuple(sites)))
+    return () if event.sites == log.state.leftovers.sites else (event,)

@@ -3,23 +3,30 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from pilotage.engine.approvals import gates
-from pilotage.engine.session import journal
-from pilotage.engine.approvals import policies
 from pilotage.engine.actions.check import take_baseline
-from pilotage.engine.run import Run
+from pilotage.engine.approvals import gates
+from pilotage.engine.approvals.kinds import ChangeGate
+from pilotage.engine.approvals.policies import Policies
+from pilotage.engine.session import journal
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.tree import Tree
 from pilotage.records.changes import Change
 from pilotage.records.errors import ToolError
 from pilotage.records.events import ChangeProposed, WriteBegan
 from pilotage.records.policies import ToolCall
-from pilotage.tools.changes import diffs
-from pilotage.tools.changes import hunks
+from pilotage.tools.changes import diffs, hunks
 from pilotage.tools.changes.arithmetic import fingerprint, rebase
 from pilotage.tools.changes.syntax_errors import new_syntax_errors
 
 
-def land(
-    run: Run, call: ToolCall, compute: Callable[[], Change], recompute: bool = False, is_approved: bool = False
+def write_change(
+    log: Log,
+    tree: Tree,
+    policies: Policies,
+    call: ToolCall,
+    compute: Callable[[], Change],
+    recompute: bool = False,
+    is_approved: bool = False,
 ) -> Change:
     """Write a Change once it is approved, and return what was written.
 
@@ -27,37 +34,45 @@ def land(
     computed again instead, which suits one that is not bound to line numbers. If it then differs, it is shown again.
     One that the person has asked for line by line `is_approved`, though policies still hold.
     """
-    if (applied := run.step.pending.applied) is not None:
+    if (applied := log.step.pending.applied) is not None:
         return applied
-    change = _approved(run, call, compute, recompute, is_approved)
-    if change and take_baseline(run, change):
-        change = _approved(run, call, compute, recompute, is_approved)
-    journal.write(run, WriteBegan(change))
-    gates.honour_rejection(run)
+    change = _approved(log, tree, policies, call, compute, recompute, is_approved)
+    if change and take_baseline(log, tree, policies, change):
+        change = _approved(log, tree, policies, call, compute, recompute, is_approved)
+    journal.write(log, tree, WriteBegan(change))
+    gates.honour_rejection(log)
     return change
 
 
-def _approved(run: Run, call: ToolCall, compute: Callable[[], Change], recompute: bool, is_approved: bool) -> Change:
-    workspace, earlier = run.workspace, run.step.pending.proposal
+def _approved(
+    log: Log,
+    tree: Tree,
+    policies: Policies,
+    call: ToolCall,
+    compute: Callable[[], Change],
+    recompute: bool,
+    is_approved: bool,
+) -> Change:
+    workspace, earlier = tree.workspace, log.step.pending.proposal
     workspace.refresh()
-    if not (change := rebase(workspace, run.secrets.restored(compute()) if recompute or earlier is None else earlier)):
+    if not (change := rebase(workspace, tree.secrets.restored(compute()) if recompute or earlier is None else earlier)):
         return ()
-    run.catch_up()
-    key, errors, mode = fingerprint(workspace, change), new_syntax_errors(workspace, change), run.settings.mode
-    answer = gates.answer_to(run, "change", key)
+    log.catch_up()
+    key, errors, mode = fingerprint(workspace, change), new_syntax_errors(workspace, change), log.settings.mode
+    answer = gates.answer_to(log, ChangeGate, key)
     if errors and not answer and mode != "manual":
         raise ToolError(f"Nothing was written. {errors}")
     diff = diffs.unified(workspace, change)
-    decision = policies.enforce(run, replace(call, paths=tuple(file.path for file in change), diff=run.mask(diff)))
+    decision = policies.enforce(replace(call, paths=tuple(file.path for file in change), diff=log.mask(diff)))
     if change != earlier:
-        run.emit(ChangeProposed(change))
-    was_shown = any(gate.kind == "change" for gate, _ in run.step.pending.answers)
+        log.emit(ChangeProposed(change))
+    was_shown = any(gate.kind == ChangeGate.kind for gate, _ in log.step.pending.answers)
     asked = decision.verdict == "request"
     if not answer and (
         asked or was_shown or errors or not (is_approved or mode == "auto" or decision.verdict == "approve")
     ):
         again = "The files have changed since this was approved, and so has the change." * was_shown
-        warning = "\n".join(filter(None, [decision.reason * asked, again, journal.report(run), errors]))
+        warning = "\n".join(filter(None, [decision.reason * asked, again, journal.report(log, tree), errors]))
         starts = tuple(hunk.line for hunk in hunks.split(workspace, change))
-        answer = gates.require(run, "change", key, diff, for_person=asked, warning=warning, hunks=starts)
+        answer = gates.require(log, ChangeGate(key, diff, warning, hunks=starts, for_person=asked))
     return rebase(workspace, answer.change) if answer and answer.change is not None else change

@@ -2,20 +2,21 @@
 
 from dataclasses import replace
 
-from pilotage.engine.run import Run
+from pilotage.engine.approvals.kinds import PlanGate, offer
 from pilotage.engine.core.state import State
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.tree import Tree
 from pilotage.planner import plans
 from pilotage.records.commands import Answer
 from pilotage.records.errors import UsageError
 from pilotage.records.events import GateAnswered, GateOpened
-from pilotage.tools.changes import diffs
-from pilotage.tools.changes import hunks
+from pilotage.tools.changes import diffs, hunks
 
 MAX_NOTE_CHARS = 5000
 
 
-def answer(run: Run, command: Answer) -> None:
-    run.emit_from(lambda state: (_answered(run, state, _open_gate(state, command), command),))
+def answer(log: Log, tree: Tree, command: Answer) -> None:
+    log.emit_from(lambda state: (_answered(log, tree, state, _open_gate(state, command), command),))
 
 
 def _open_gate(state: State, command: Answer) -> GateOpened:
@@ -31,9 +32,9 @@ def _open_gate(state: State, command: Answer) -> GateOpened:
     return gate
 
 
-def _answered(run: Run, state: State, gate: GateOpened, command: Answer) -> GateAnswered:
-    event = GateAnswered(gate.gate, command.approved, note=command.note)
-    if (command.hunks is not None or command.hunk_texts or command.files) and gate.kind != "change":
+def _answered(log: Log, tree: Tree, state: State, gate: GateOpened, command: Answer) -> GateAnswered:
+    event, form = GateAnswered(gate.gate, command.approved, note=command.note), offer(gate).form
+    if (command.hunks is not None or command.hunk_texts or command.files) and form != "hunks":
         raise UsageError(f"Gate {gate.gate} is about no change, so it has no hunks. Answer it whole.")
     if command.always and not (gate.always and command.approved):
         raise UsageError(
@@ -41,17 +42,21 @@ def _answered(run: Run, state: State, gate: GateOpened, command: Answer) -> Gate
         )
     if len(command.note) > MAX_NOTE_CHARS:
         raise UsageError(f"The note is over {MAX_NOTE_CHARS:,} characters, so nothing was recorded. Shorten it.")
-    if gate.kind == "plan" and (problem := plans.oversize(command.edited or "")):
+    if gate.kind == PlanGate.kind and (problem := plans.oversize(command.edited or "")):
         raise UsageError(problem)
-    if gate.kind == "question":
-        if command.approved and command.text is None:
-            raise UsageError(f"Gate {gate.gate} is a question. Answer it with --text, or decline with --reject.")
-        return replace(event, text=_chosen(gate, command.text))
-    if command.text is not None:
+    if command.text is not None and form != "question":
         raise UsageError(f"Gate {gate.gate} is no question. Use --approve or --reject, with --note for a remark.")
-    if command.always:
-        run.services.database.remember(run.root, "always", run.mask(command.edited or gate.content), value=True)
-    return _of_change(run, state, event, command) if gate.kind == "change" else replace(event, text=command.edited)
+    match form:
+        case "question":
+            if command.approved and command.text is None:
+                raise UsageError(f"Gate {gate.gate} is a question. Answer it with --text, or decline with --reject.")
+            return replace(event, text=_chosen(gate, command.text))
+        case "hunks":
+            return _of_change(tree, state, event, command)
+        case "approval" | "review":
+            if command.always:
+                tree.facts.remember("always", log.mask(command.edited or gate.content))
+            return replace(event, text=command.edited)
 
 
 def _chosen(gate: GateOpened, text: str | None) -> str | None:
@@ -63,11 +68,11 @@ def _chosen(gate: GateOpened, text: str | None) -> str | None:
     return numbered.get(text.strip(), text)
 
 
-def _of_change(run: Run, state: State, event: GateAnswered, command: Answer) -> GateAnswered:
-    workspace, proposal = run.workspace, state.step.pending.proposal or ()
+def _of_change(tree: Tree, state: State, event: GateAnswered, command: Answer) -> GateAnswered:
+    workspace, proposal = tree.workspace, state.step.pending.proposal or ()
     if files := command.files:
         change = tuple(workspace.amended(file, files[file.path]) if file.path in files else file for file in proposal)
-        return replace(event, change=run.secrets.restored(change, proposal), edited=True)
+        return replace(event, change=tree.secrets.restored(change, proposal), edited=True)
     if command.hunks is None and not command.hunk_texts:
         return event
     proposed = hunks.split(workspace, proposal)
@@ -80,6 +85,6 @@ def _of_change(run: Run, state: State, event: GateAnswered, command: Answer) -> 
     taken = named if command.approved else every - named
     if not taken:
         return replace(event, approved=False)
-    change = run.secrets.restored(hunks.select(workspace, proposed, taken, command.hunk_texts), proposal)
+    change = tree.secrets.restored(hunks.select(workspace, proposed, taken, command.hunk_texts), proposal)
     rejected = diffs.unified(workspace, hunks.select(workspace, proposed, every - taken, {}), context=1)
     return replace(event, approved=True, change=change, rejected=rejected, edited=bool(command.hunk_texts))

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from pilotage.engine.core.fold import fold
 from pilotage.engine.session import journal
 from pilotage.engine.session.budget import start_of_today
-from pilotage.engine.core.fold import fold
-from pilotage.engine.run import Services
+from pilotage.engine.session.services import Services
 from pilotage.places import private_folder
 from pilotage.records.events import Stored
 from pilotage.store.trees import tree_lock

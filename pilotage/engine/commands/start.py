@@ -1,24 +1,75 @@
-"""Refusing a run that could not get far, before it is stored or anything is spent."""
+"""Beginning a run. One that could not get far is refused before it is stored or anything is spent."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from pilotage import config
 from pilotage.config import Settings
-from pilotage.engine.workflows import placeholders
+from pilotage.engine.commands.recover import recover_tree
+from pilotage.engine.core.fold import fold
+from pilotage.engine.run import Run
 from pilotage.engine.session.budget import require_prices
+from pilotage.engine.session.facts import Facts
+from pilotage.engine.session.services import Services
+from pilotage.engine.workflows import placeholders
 from pilotage.llm import choice
+from pilotage.memento import entries
 from pilotage.planner import plans
+from pilotage.records import events as e
+from pilotage.records.commands import (
+    Start,
+)
 from pilotage.records.errors import UsageError
 from pilotage.records.events import RunStarted
+from pilotage.records.fragments import Entry
 from pilotage.reviewer import criteria, scope
+from pilotage.store.trees import tree_lock
+from pilotage.tools.git import worktrees
+from pilotage.tools.git.command import find_root
+from pilotage.tools.secrets import Secrets
+from pilotage.tools.tree.workspace import open_workspace
 
 MAX_TASK_CHARS = 100_000
+
+
+@contextmanager
+def started(services: Services, command: Start) -> Iterator[Run]:
+    """The new run, with the lock on its tree."""
+    root, home = find_root(command.folder), services.home
+    loaded = config.load(root, command.options)
+    folder = command.folder.resolve().relative_to(root).as_posix()
+    first = RunStarted(command.task, str(root), folder, command.plan, command.options, services.extensions.names())
+    first = replace(first, flow=command.flow, review=command.review, group=command.group, check=command.check)
+    first = replace(first, keyed_masks=True)
+    _refuse_hopeless(first, loaded.settings, command.worktree)
+    warnings = loaded.warnings
+    if command.worktree:
+        first, more = _in_worktree(services, first, loaded.settings)
+        root, warnings = Path(first.root), warnings + more
+    with tree_lock(home, root) as claim:
+        recover_tree(services, root)
+        secrets = Secrets(workspace := open_workspace(home, root, loaded.settings.exclude))
+        memento = _carried_over(services, command.after) if command.after else []
+        memento += [Entry(pin, entries.named(workspace, pin), pinned=True) for pin in command.pins]
+        secrets.note(first, "given")
+        stored = services.database.create_run(root, secrets.mask_record(first))
+        claim(stored.run)
+        services.listener(stored)
+        run = Run(services, stored.run)
+        run.tree.workspace, run.tree.secrets = workspace, secrets
+        run.log.emit(*map(e.Warned, warnings), *map(e.EntryAdded, memento))
+        if first.needs_model:
+            run.models.choose()
+        yield run
 
 
 def needs_model(start: RunStarted, settings: Settings) -> bool:
     return start.needs_model or (settings.finish and start.plan is not None)
 
 
-def vet(start: RunStarted, settings: Settings, worktree: bool) -> None:
+def _refuse_hopeless(start: RunStarted, settings: Settings, worktree: bool) -> None:
     if Path.home().resolve().is_relative_to(start.root) and not Path(start.root, ".git").exists():
         raise UsageError(f"{start.root} holds all of your home folder. Go to a project's folder, or name one with -C.")
     if (worktree or settings.commit) and not Path(start.root, ".git").exists():
@@ -47,3 +98,29 @@ def vet(start: RunStarted, settings: Settings, worktree: bool) -> None:
             require_prices(settings, choice.choose(settings))
         except UsageError as error:
             raise UsageError(f"{error}{' `review --no-model` needs none either.' * bool(start.review)}") from None
+
+
+def _in_worktree(services: Services, start: RunStarted, settings: Settings) -> tuple[RunStarted, tuple[str, ...]]:
+    """The same start in a new worktree, which has the repository's trust and approvals; and any warning."""
+    origin = Path(start.root)
+    # The branch is named after the task.
+    task = Secrets(open_workspace(services.home, origin, settings.exclude)).mask(start.task)
+    made = worktrees.create(origin, services.home / "worktrees", task)
+    try:
+        if settings.worktree_setup:
+            worktrees.set_up(origin, made, settings.worktree_setup, settings.check_timeout)
+    except BaseException:
+        worktrees.remove(origin, made)
+        raise
+    config.share_trust(origin, made.root)
+    Facts(services.database, origin).share_approvals(made.root)
+    warnings = (f"Your uncommitted changes in {origin} are not in this worktree.",) * worktrees.is_dirty(origin)
+    return replace(start, root=str(made.root), origin=start.root, branch=made.branch), warnings
+
+
+def _carried_over(services: Services, run: str) -> list[Entry]:
+    """An earlier run's code and pins, and what it was about."""
+    state = fold(services.database.events(run))
+    kept = [replace(entry, step=0) for entry in state.memento.values() if entry.pinned or entry.fragments]
+    told = f"{state.title}\n{state.status}: {state.summary}\n{' '.join(state.files[:20])}"
+    return [*kept, Entry("the task before", text=services.texts.put(told))]

@@ -1,6 +1,6 @@
 """Folding events into a state. Nothing here has an effect."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -11,7 +11,6 @@ from pilotage.engine.core.state import Pending, State, Step
 from pilotage.records import events as e
 from pilotage.records.changes import Change, Folders
 from pilotage.records.options import ADDED_UP
-from pilotage.store.database import branch_to
 
 # Starts the key of a question that is no part of the task.
 ABOUT_A_MODEL = "model:"
@@ -33,6 +32,13 @@ def fold(events: list[e.Stored], tip: int | None = None) -> State:
     state = replace(state, spend=everywhere.spend, held=everywhere.held, asking=everywhere.asking)
     state = replace(state, backup=everywhere.backup, overwritten=everywhere.overwritten)
     return replace(state, gates_opened=gates, retries=retries)
+
+
+def caught_up(state: State, news: list[e.Stored], all_events: Callable[[], list[e.Stored]]) -> State:
+    """The state after some more events. A retry starts a new branch, so all up to there are then folded again."""
+    if any(isinstance(stored.event, e.Retried) for stored in news):
+        return fold([stored for stored in all_events() if stored.seq <= news[-1].seq])
+    return reduce(apply, news, state)
 
 
 def apply(state: State, stored: e.Stored) -> State:
@@ -223,8 +229,7 @@ def _answered(state: State, gate: e.GateOpened, answer: e.GateAnswered) -> State
     if answer.note and answer.by == "person":
         how = "rejecting part of" if answer.rejected else "approving" if answer.approved else "rejecting"
         notes.append(f"The user, {how} {what}: {answer.note}")
-    declined = gate.choices if gate.kind == "checks" and not answer.approved else ()
-    declined += (gate.key,) * (gate.kind == "unsandboxed" and not answer.approved)
+    declined = () if answer.approved else {"checks": gate.choices, "unsandboxed": (gate.key,)}.get(gate.kind, ())
     return replace(state, gate=None, notes=(*state.notes, *notes), declined_checks=state.declined_checks | {*declined})
 
 
@@ -286,5 +291,14 @@ def _changed(step: Step, change: Change, pending: Pending) -> Step:
 
 
 def _versions(call: e.ToolCalled) -> dict[str, str]:
-    results = call.result if isinstance(call.result, list) else [call.result]
-    return {each["path"]: each["version"] for each in results if isinstance(each, dict) and "version" in each}
+    found = {"fragment": [call.result], "fragments": call.result}.get(call.result_type, [])
+    return {each["path"]: each["version"] for each in found}
+
+
+def branch_to(events: list[e.Stored], tip: int | None = None) -> list[e.Stored]:
+    """An event, by default the newest, and its ancestors, oldest first."""
+    by_seq: dict[int | None, e.Stored] = {stored.seq: stored for stored in events}
+    branch = [by_seq[tip]] if tip else events[-1:]
+    while branch and (parent := by_seq.get(branch[-1].parent)):
+        branch.append(parent)
+    return branch[::-1]

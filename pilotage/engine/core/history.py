@@ -1,12 +1,12 @@
 """What the Planner is told of earlier steps: a line for each recent one, and more on the last."""
 
+from collections.abc import Callable
+
 from pilotage.engine.core.state import State, Step
-from pilotage.store.texts import Texts
 
 _LINE_CHARS = 400
 _MOST_STEPS = 20
 _MOST_COMMANDS = 5
-_UNREMARKABLE = ("memento", "forget", "todo", "close_todo", "keep_going", "answer")
 
 
 def lines(steps: tuple[Step, ...]) -> str:
@@ -22,22 +22,22 @@ def feedback(step: Step) -> str:
     return step.ended.reason
 
 
-def commands(steps: tuple[Step, ...], texts: Texts) -> str:
+def commands(steps: tuple[Step, ...], text: Callable[[str], str]) -> str:
     """The latest commands that plans ran, each with its exit code and the end of its output."""
     calls = [call for step in steps for call in step.calls if call.tool == "shell"][-_MOST_COMMANDS:]
     return "\n".join(
-        f"{call.call} -> {call.brief}\n{texts.get(call.result['output'])[-_LINE_CHARS:]}".strip() for call in calls
+        f"{call.call} -> {call.brief}\n{text(call.result['output'])[-_LINE_CHARS:]}".strip() for call in calls
     )
 
 
 def refactorings(state: State) -> str:
     """The call and the report of each refactoring that stands."""
-    calls = [call for step in state.steps for call in step.calls if isinstance(call.result, dict)]
+    calls = [call for step in state.steps for call in step.calls if call.result_type == "report"]
     summaries = {report.summary for report in state.reports}
     told = "\n".join(
         f"{call.call}\n" * (call.tool == "change_signature") + call.result["summary"]
         for call in calls
-        if call.result.get("summary") in summaries
+        if call.result["summary"] in summaries
     )
     why = state.leftovers.left
     left = [f"{site.place} ({why[site.number]})" for site in state.sites if site.number in why]
@@ -45,9 +45,7 @@ def refactorings(state: State) -> str:
 
 
 def _line(step: Step, brief: bool) -> str:
-    calls = [
-        call.call + (f" -> {call.brief}" if call.brief else "") for call in step.calls if call.tool not in _UNREMARKABLE
-    ]
+    calls = [call.call + (f" -> {call.brief}" if call.brief else "") for call in step.calls if call.told != "nobody"]
     parts = [_short("; ".join(calls))] if calls else []
     parts += _leftovers(step)
     if step.changed:

@@ -189,6 +189,10 @@ class State:
         return f"{flow.name}: {self.start.task}".removesuffix(": ") if flow else self.task or self.kind
 
     @property
+    def all_notes(self) -> str:
+        return "\n".join(self.notes)
+
+    @property
     def iterations(self) -> int:
         return 1 + self.laps + self.retries
 

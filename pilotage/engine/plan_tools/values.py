@@ -1,21 +1,22 @@
 """Tool arguments and results in their three forms: ours, a plan's, and the log's."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, assert_never
 
 from pydantic_monty import MontyNamedTuple
 
-from pilotage.engine.run import Run
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.tree import Tree
 from pilotage.records import codec
 from pilotage.records.errors import ToolError
+from pilotage.records.events import ResultType, ToolCalled
 from pilotage.records.fragments import Fragment
 from pilotage.records.reports import Report
-from pilotage.tools.tree.objects import LostContent
 from pilotage.tools.secrets import MaskCharacters
 from pilotage.tools.text.source import readable
+from pilotage.tools.tree.objects import LostContent
 from pilotage.tools.tree.workspace import Workspace
 
 MAX_DEPTH = 50
@@ -55,45 +56,58 @@ def from_plan(workspace: Workspace, masks: MaskCharacters, value: Any, depth: in
     return masks.unpack(str(getattr(value, "attributes", value)))
 
 
-def to_plan(run: Run, masks: MaskCharacters, value: Any) -> Any:
+def to_plan(log: Log, tree: Tree, masks: MaskCharacters, value: Any) -> Any:
     """A plan never sees a secret, so it cannot pass one on in a form that masking would miss."""
     if isinstance(value, Fragment):
-        text = masks.pack(run.secrets.mask_lines(run.workspace.text(value)))
+        text = masks.pack(tree.secrets.mask_lines(tree.workspace.text(value)))
         fields = (readable(value.path), value.start, value.end, value.name, text, value.version)
         return MontyNamedTuple("Fragment", _FIELDS, fields)
     if isinstance(value, Result):
-        return MontyNamedTuple("Result", Result._fields, (value.exit_code, masks.pack(run.texts.get(value.output))))
+        return MontyNamedTuple("Result", Result._fields, (value.exit_code, masks.pack(log.texts.get(value.output))))
     if isinstance(value, Data):
-        return json.loads(masks.pack(run.texts.get(value.output)))
+        return json.loads(masks.pack(log.texts.get(value.output)))
     if isinstance(value, Report):
-        parts = (readable(value.summary), list(value.broken), to_plan(run, masks, list(value.leftovers)))
+        parts = (readable(value.summary), list(value.broken), to_plan(log, tree, masks, list(value.leftovers)))
         return MontyNamedTuple("Report", ("summary", "broken", "leftovers"), parts)
     if isinstance(value, list):
-        return [to_plan(run, masks, item) for item in value]
-    return masks.pack(run.mask(readable(value))) if isinstance(value, str) else value
+        return [to_plan(log, tree, masks, item) for item in value]
+    return masks.pack(log.mask(readable(value))) if isinstance(value, str) else value
 
 
-def to_log(value: Any) -> Any:
+def from_log(call: ToolCalled) -> Any:
+    match call.result_type:
+        case "plain":
+            return call.result
+        case "fragment":
+            return Fragment(**call.result)
+        case "fragments":
+            return [Fragment(**each) for each in call.result]
+        case "report":
+            return codec.load(Report, call.result)
+        case "command":
+            return Result(**call.result)
+        case "data":
+            return Data(**call.result)
+        case _:
+            assert_never(call.result_type)
+
+
+def plain(value: Any) -> Any:
+    """A value as the log, policies and added tools get it: a fragment is a dict."""
     if isinstance(value, Fragment | Report):
         return codec.dump(value)
     if isinstance(value, Result | Data):
         return value._asdict()
-    return [to_log(item) for item in value] if isinstance(value, list) else value
-
-
-def from_log(value: Any) -> Any:
-    if isinstance(value, dict):
-        if "summary" in value:
-            return codec.load(Report, value)
-        return Fragment(**value) if "version" in value else Result(**value) if "exit_code" in value else Data(**value)
-    return [from_log(item) for item in value] if isinstance(value, list) else value
-
-
-def plain(value: Any) -> Any:
-    """Arguments as policies and added tools get them: a fragment is a dict."""
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list) else to_log(value)
+    return [plain(item) for item in value] if isinstance(value, list) else value
+
+
+def type_of(result: Any) -> ResultType:
+    if isinstance(result, list) and result and isinstance(result[0], Fragment):
+        return "fragments"
+    types: dict[type, ResultType] = {Fragment: "fragment", Report: "report", Result: "command", Data: "data"}
+    return types.get(type(result), "plain")
 
 
 def paths_in(workspace: Workspace, tool: str, given: dict[str, Any]) -> tuple[str, ...]:
@@ -126,10 +140,6 @@ def text_of(value: Any) -> str:
             )
         )
     return "" if isinstance(value, Fragment) else str(value)
-
-
-def digest(tool: str, args: list[Any], kwargs: dict[str, Any]) -> str:
-    return hashlib.sha256(ascii((tool, args, kwargs)).encode()).hexdigest()[:16]
 
 
 def signature(tool: str, args: list[Any], kwargs: dict[str, Any]) -> str:
@@ -169,3 +179,16 @@ def _fragment(workspace: Workspace, value: MontyNamedTuple) -> Fragment:
     except (TypeError, LostContent):
         pass
     raise ToolError("That is not a fragment that a tool returned.")
+
+
+def symbols_in(given: str | list[str] | Fragment | list[Fragment]) -> list[str]:
+    """Symbols as text. `path:A,B` stands for two."""
+    found = []
+    for each in given if isinstance(given, list) else [given]:
+        if isinstance(each, Fragment) and not each.name:
+            raise ToolError(f"{each.place} is no symbol. Give a name, or what find_definition found.")
+        path, colon, names = (f"{each.path}:{each.name}" if isinstance(each, Fragment) else each).rpartition(":")
+        found += [path + colon + name.strip() for name in names.split(",")]
+    if not found:
+        raise ToolError("No symbol was given: the list is empty.")
+    return list(dict.fromkeys(found))

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pilotage.engine.review import review_memory
-from pilotage.engine.review import reviewing
-from pilotage.engine.run import Run
 from pilotage.engine.core.state import Review, State
+from pilotage.engine.review import review_memory, reviewing
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.models import Models
+from pilotage.engine.session.tree import Tree
 from pilotage.records.commands import Judge
 from pilotage.records.errors import UsageError
 from pilotage.records.reviews import SEVERITIES, Finding, FindingsChanged, UnitsAccepted
@@ -18,23 +19,23 @@ _FIELDS = ("severity", "claim", "evidence", "fix")
 _BY_TASK = "Set the usual criteria aside. Judge only whether this does what the task asks: all of it, and no more."
 
 
-def judge(run: Run, command: Judge) -> None:
-    review = _review(run.state)
+def judge(log: Log, tree: Tree, models: Models, command: Judge) -> None:
+    review = _review(log.state)
     if max(map(len, [command.hint, *command.fields.values()])) > MAX_TEXT_CHARS:
         raise UsageError(f"That is over {MAX_TEXT_CHARS:,} characters. Shorten it.")
     if command.action == "accept":
         _require(command.ids, [unit.id for unit in review.found.units], "unit")
         units = [unit for unit in review.found.units if unit.id in command.ids or not command.ids]
-        review_memory.accept(run, units)
-        run.emit(UnitsAccepted(tuple(unit.id for unit in units)))
+        review_memory.accept(tree, units)
+        log.emit(UnitsAccepted(tuple(unit.id for unit in units)))
         return
     chosen = _chosen(review, command.ids)
     if command.action in ("recreate", "restart"):
-        _recreate(run, review, chosen, command)
+        _recreate(log, tree, models, review, chosen, command)
     else:
         fields = _fields(command) if command.action == "edit" else {}
         status: Any = "discarded" if command.action == "discard" else "kept"
-        _replace(run, [replace(each, status=status, **fields) for each in chosen], [])
+        _replace(log, tree, [replace(each, status=status, **fields) for each in chosen], [])
 
 
 def fixing_task(state: State, ids: Sequence[str]) -> str:
@@ -70,7 +71,7 @@ def _fields(command: Judge) -> dict[str, Any]:
     return fields
 
 
-def _recreate(run: Run, review: Review, chosen: list[Finding], command: Judge) -> None:
+def _recreate(log: Log, tree: Tree, models: Models, review: Review, chosen: list[Finding], command: Judge) -> None:
     """The model is asked first, so that a failed call loses no finding."""
     sections = {"The user's hint": command.hint}
     units = [unit for unit in review.found.units if is_worth_asking(unit) and unit.id not in review.accepted]
@@ -79,24 +80,24 @@ def _recreate(run: Run, review: Review, chosen: list[Finding], command: Judge) -
         sections["Look again at only these; rewrite or withdraw them"] = reviewing.listed(chosen)
     elif command.action == "restart":
         sections |= {"Criteria": _BY_TASK, "Discarded just now; do not report again": reviewing.listed(chosen)}
-    if not units and not run.state.start.flow:
+    if not units and not log.state.start.flow:
         raise UsageError("No unit is open, so there is nothing to review again.")
-    fresh = reviewing.ask_again(run, units, sections)
+    fresh = reviewing.ask_again(log, tree, models, units, sections)
     if command.action == "restart":
-        _replace(run, [replace(each, status="discarded") for each in chosen], [])
-    _replace(run, [], review_memory.undiscarded(run, fresh), gone=chosen if command.action == "recreate" else [])
+        _replace(log, tree, [replace(each, status="discarded") for each in chosen], [])
+    _replace(log, tree, [], review_memory.undiscarded(tree, fresh), gone=chosen if command.action == "recreate" else [])
 
 
-def _replace(run: Run, changed: list[Finding], added: list[Finding], gone: Sequence[Finding] = ()) -> None:
+def _replace(log: Log, tree: Tree, changed: list[Finding], added: list[Finding], gone: Sequence[Finding] = ()) -> None:
     def event(state: State) -> tuple[FindingsChanged]:
         before, by_id = _review(state).findings, {each.id: each for each in changed}
         kept = [by_id.get(each.id, each) for each in before if all(each.id != other.id for other in gone)]
         return (FindingsChanged((*kept, *reviewing.numbered(added, before))),)
 
-    run.emit_from(event)
-    review = _review(run.state)
+    log.emit_from(event)
+    review = _review(log.state)
     for finding in changed:
-        review_memory.note_discarded(run, finding)
-    if run.state.start.review and run.state.models:
+        review_memory.note_discarded(tree, finding)
+    if log.state.start.review and log.state.models:
         units = filter(is_worth_asking, review.found.units)
-        review_memory.keep_findings(run, units, reviewing.criteria_of(run), review.standing)
+        review_memory.keep_findings(log, tree, units, reviewing.criteria_of(log), review.standing)

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from pilotage.engine.actions import context
 from pilotage.engine.review import review_memory
-from pilotage.engine.run import Run
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.models import Models
+from pilotage.engine.session.tree import Tree
 from pilotage.llm import catalog
 from pilotage.llm.tokens import clip
 from pilotage.memento.entries import refresh
@@ -21,25 +24,25 @@ from pilotage.reviewer.units import open_units
 _GUIDANCE_ROOM = 16_000
 
 
-def review(run: Run) -> None:
-    if not run.state.review:
-        run.progress("cutting the change into units")
-        run.emit(_units(run))
-    assert run.state.review
-    stage, before, error = _stage(run), run.state.spend, ""
+def review(log: Log, tree: Tree, models: Models) -> None:
+    if not log.state.review:
+        log.progress("cutting the change into units")
+        log.emit(_units(log, tree))
+    assert log.state.review
+    stage, before, error = _stage(log), log.state.spend, ""
     try:
-        found = _asked(run, run.state.review.found.units, stage)
+        found = _asked(log, tree, models, log.state.review.found.units, stage)
     except ModelError as failure:
         if not stage:
             raise
         found, error = Opinion((), 0), str(failure)
-    spent = run.state.spend
-    run.emit(
+    spent = log.state.spend
+    log.emit(
         ReviewReady(
             stage.label if stage else "",
             found.analysis,
             found.digest,
-            numbered(review_memory.undiscarded(run, found.findings), ()),
+            numbered(review_memory.undiscarded(tree, found.findings), ()),
             found.dropped,
             spent.input_tokens - before.input_tokens,
             spent.output_tokens - before.output_tokens,
@@ -49,10 +52,12 @@ def review(run: Run) -> None:
     )
 
 
-def ask_again(run: Run, units: Sequence[Unit], changed: dict[str, str]) -> tuple[Finding, ...]:
+def ask_again(
+    log: Log, tree: Tree, models: Models, units: Sequence[Unit], changed: dict[str, str]
+) -> tuple[Finding, ...]:
     """`changed` are sections to add to the prompt, or to empty."""
-    run.choose_models()
-    return _joined([_opinion(run, batch, changed) for batch in _batches(run, units) or [[]]]).findings
+    models.choose()
+    return _joined([_opinion(log, tree, models, batch, changed) for batch in _batches(log, units) or [[]]]).findings
 
 
 def numbered(findings: Iterable[Finding], earlier: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -71,66 +76,68 @@ def listed(findings: Iterable[Finding]) -> str:
     )
 
 
-def context(run: Run, room: int) -> dict[str, str]:
+def repository_sections(log: Log, tree: Tree, room: int) -> dict[str, str]:
     """What a stage with no tools is shown of the repository: the memento, and what its prompt names."""
-    entries = run.memento() + refresh(run.workspace, run.texts, brief(run.workspace, run.state.task))
+    entries = context.memento(log, tree) + refresh(tree.workspace, log.texts, brief(tree.workspace, log.state.task))
     paths = {fragment.path for each in entries for fragment in each.fragments}
     return {
-        "Repository instructions": instructions(run.workspace, paths, room),
-        "Repository": overview(run.workspace),
-        "Code": render(run.workspace, entries, min(run.settings.memento_tokens // 2, room), terse=True).text,
+        "Repository instructions": instructions(tree.workspace, paths, room),
+        "Repository": overview(tree.workspace),
+        "Code": render(tree.workspace, entries, min(log.settings.memento_tokens // 2, room), terse=True).text,
     }
 
 
-def criteria_of(run: Run) -> str:
-    stage = _stage(run)
+def criteria_of(log: Log) -> str:
+    stage = _stage(log)
     if stage and not stage.criteria and stage.changes == "none":
         return ""
-    return criteria.listed((stage or run.state.start.review or Scope()).criteria, run.settings.criteria)
+    return criteria.listed((stage or log.state.start.review or Scope()).criteria, log.settings.criteria)
 
 
-def _stage(run: Run) -> Stage | None:
+def _stage(log: Log) -> Stage | None:
     """That of the latest review."""
-    flow, stages = run.state.start.flow, run.state.stages
+    flow, stages = log.state.start.flow, log.state.stages
     if flow and stages.open and stages.open.kind == "review":
         return flow.stage(stages.open.label)
-    ready = run.state.review and run.state.review.ready
+    ready = log.state.review and log.state.review.ready
     return flow.stage(ready.label) if flow and ready else None
 
 
-def _units(run: Run) -> UnitsFound:
-    stage, wanted = _stage(run), run.state.start.review
+def _units(log: Log, tree: Tree) -> UnitsFound:
+    stage, wanted = _stage(log), log.state.start.review
     if stage and stage.changes == "none":
         return UnitsFound()
     if stage and stage.changes == "run":
-        subject = scope.reviewable(run.workspace, run.change())
+        subject = scope.reviewable(tree.workspace, tree.change())
     else:
-        subject = scope.read(run.workspace, wanted or Scope(stage.base if stage else ""))
-    run.secrets.learn(subject.change)
-    return open_units(run.workspace, subject, review_memory.accepted(run) if wanted else lambda _: None)
+        subject = scope.read(tree.workspace, wanted or Scope(stage.base if stage else ""))
+    tree.secrets.learn(subject.change)
+    return open_units(tree.workspace, subject, review_memory.accepted(tree) if wanted else lambda _: None)
 
 
-def _asked(run: Run, units: Sequence[Unit], stage: Stage | None) -> Opinion:
+def _asked(log: Log, tree: Tree, models: Models, units: Sequence[Unit], stage: Stage | None) -> Opinion:
     if stage:
         worth = [unit for unit in units if opinions.is_worth_asking(unit)]
-        parts = [_opinion(run, batch, {}) for batch in _batches(run, worth) or [[]]]
+        parts = [_opinion(log, tree, models, batch, {}) for batch in _batches(log, worth) or [[]]]
         digest = clip(" ".join(part.digest for part in parts), opinions.DIGEST_TOKENS)
         return replace(_joined(parts), analysis="\n\n".join(part.analysis for part in parts), digest=digest)
-    if not run.state.start.needs_model:
+    if not log.state.start.needs_model:
         return Opinion((), 0)
-    basis, parts, unseen = criteria_of(run), [], []
+    basis, parts, unseen = criteria_of(log), [], []
     for unit in filter(opinions.is_worth_asking, units):
-        if (kept := review_memory.findings(run, unit, basis)) is None:
+        if (kept := review_memory.findings(log, tree, unit, basis)) is None:
             unseen.append(unit)
         else:
             parts.append(Opinion(kept, 0))
-    batches, doubtful = _batches(run, unseen), set[str]()
+    batches, doubtful = _batches(log, unseen), set[str]()
     for at, batch in enumerate(batches, 1):
-        parts.append(_opinion(run, batch, {}))
+        parts.append(_opinion(log, tree, models, batch, {}))
         # A dropped finding may have been a real one, so its batch is asked about again next time.
         doubtful |= {unit.id for unit in batch if parts[-1].dropped}
         over = {unit.id for unit in batch} - {unit.id for later in batches[at : at + 1] for unit in later} - doubtful
-        review_memory.keep_findings(run, [unit for unit in unseen if unit.id in over], basis, _joined(parts).findings)
+        review_memory.keep_findings(
+            log, tree, [unit for unit in unseen if unit.id in over], basis, _joined(parts).findings
+        )
     return _joined(parts)
 
 
@@ -138,28 +145,28 @@ def _joined(parts: list[Opinion]) -> Opinion:
     return Opinion(tuple(each for part in parts for each in part.findings), sum(part.dropped for part in parts))
 
 
-def _batches(run: Run, units: Sequence[Unit]) -> list[list[Unit]]:
-    assert run.state.models
-    return opinions.batches(units, catalog.describe(run.state.models.models["reviewer"], run.settings).prompt_room)
+def _batches(log: Log, units: Sequence[Unit]) -> list[list[Unit]]:
+    assert log.state.models
+    return opinions.batches(units, catalog.describe(log.state.models.models["reviewer"], log.settings).prompt_room)
 
 
-def _opinion(run: Run, units: Sequence[Unit], changed: dict[str, str]) -> Opinion:
-    stage, paths = _stage(run), {each.path for unit in units for each in (*unit.changes, *unit.callers)}
-    shown = context(run, _GUIDANCE_ROOM) if stage and stage.context and not units else {}
-    wanted = run.state.start.review
-    task = run.state.task or (scope.intent(run.workspace, wanted) if wanted else "")
-    sections = {"Repository instructions": instructions(run.workspace, paths, _GUIDANCE_ROOM)} | shown
-    sections |= {"Criteria": criteria_of(run), "Notes": run.notes(), "Task": task}
-    sections["Dismissed by the user; do not report again"] = review_memory.dismissed(run, paths)
+def _opinion(log: Log, tree: Tree, models: Models, units: Sequence[Unit], changed: dict[str, str]) -> Opinion:
+    stage, paths = _stage(log), {each.path for unit in units for each in (*unit.changes, *unit.callers)}
+    shown = repository_sections(log, tree, _GUIDANCE_ROOM) if stage and stage.context and not units else {}
+    wanted = log.state.start.review
+    task = log.state.task or (scope.intent(tree.workspace, wanted) if wanted else "")
+    sections = {"Repository instructions": instructions(tree.workspace, paths, _GUIDANCE_ROOM)} | shown
+    sections |= {"Criteria": criteria_of(log), "Notes": log.state.all_notes, "Task": task}
+    sections["Dismissed by the user; do not report again"] = review_memory.dismissed(tree, paths)
 
     def line_at(path: str, number: int) -> str | None:
         try:
-            whole = run.workspace.whole(path)
+            whole = tree.workspace.whole(path)
         except ToolError:
             return None
-        return run.workspace.source_of(whole.version).line(number) if 0 < number <= whole.end else None
+        return tree.workspace.source_of(whole.version).line(number) if 0 < number <= whole.end else None
 
     question = Question(sections | changed)
     if stage:
         question = Question(question.sections, stage.system or opinions.prompt_text("step.md"), line_at)
-    return opinions.opinion(question, units, run.ask("reviewer"))
+    return opinions.opinion(question, units, models.ask("reviewer"))

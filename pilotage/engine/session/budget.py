@@ -1,14 +1,12 @@
 """Budgets as ceilings: the most that a call can cost is set aside, in the log, before it is sent."""
 
-from __future__ import annotations
-
 import bisect
 import threading
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from pilotage.config import Settings
 from pilotage.engine.core.state import State
+from pilotage.engine.session.log import Log
 from pilotage.llm import catalog
 from pilotage.llm.tokens import prompt_size
 from pilotage.llm.transport import Request
@@ -16,10 +14,7 @@ from pilotage.places import user_file
 from pilotage.records.errors import BudgetError, UsageError
 from pilotage.records.events import ModelAsked, ModelCalled, ModelsChosen
 from pilotage.records.prompts import Usage
-from pilotage.store.database import EVERYWHERE
-
-if TYPE_CHECKING:
-    from pilotage.engine.run import Run
+from pilotage.store.database import EVERYWHERE, Database
 
 # When money is short a call is allowed a shorter reply, but none shorter than this.
 LEAST_OUTPUT = 1000
@@ -49,8 +44,8 @@ def start_of_today() -> float:
 
 
 class Budget:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, log: Log, database: Database) -> None:
+        self._log, self._database = log, database
         self._under_way = 0
         self._turn = threading.Condition()
 
@@ -66,10 +61,10 @@ class Budget:
             return (ModelAsked(request.role, model.name, prompt_id, tokens, model.cost(Usage(tokens)), grant[1]),)
 
         with self._turn:
-            self._run.emit_from(ask)
+            self._log.emit_from(ask)
             while not granted:
                 self._turn.wait()
-                self._run.emit_from(ask)
+                self._log.emit_from(ask)
             self._under_way += 1
         return granted[0]
 
@@ -77,10 +72,10 @@ class Budget:
         with self._turn:
             self._under_way = max(self._under_way - 1, 0)
             self._turn.notify_all()
-            self._run.emit_from(lambda state: (call,) if call.prompt in (ask.prompt for ask in state.asking) else ())
+            self._log.emit_from(lambda state: (call,) if call.prompt in (ask.prompt for ask in state.asking) else ())
 
     def _grant(self, state: State, request: Request) -> tuple[int, float] | None:
-        model, settings = request.model, self._run.sources.config(state.options).settings
+        model, settings = request.model, self._log.sources.config(state.options).settings
         # No tokenizer makes more than a token of a byte.
         most_input = len((request.prompt.system + request.prompt.user).encode()) + _FRAMING_TOKENS
 
@@ -91,9 +86,9 @@ class Budget:
         if settings.budget is not None:
             limits.append((settings.budget - state.spend.known_usd - state.held, "budget", settings.budget))
         if settings.daily_budget is not None:
-            today = self._run.services.database.committed_since(start_of_today())
+            today = self._database.committed_since(start_of_today())
             limits.append((settings.daily_budget - today, "daily_budget", settings.daily_budget))
-        database, group = self._run.services.database, state.start.group
+        database, group = self._database, state.start.group
         if group and (total := database.fact(EVERYWHERE, "budget", group)) is not None:
             limits.append((total - database.committed_in(group), "batch's budget", total))
         if not limits:

@@ -4,117 +4,116 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from pilotage.engine.run import Run
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.tree import Tree
 from pilotage.records import events as e
 from pilotage.records.changes import Change, Folders
 from pilotage.records.prompts import Usage
 from pilotage.store.database import Database
-from pilotage.tools.changes import diffs
-from pilotage.tools.tree import snapshots
-from pilotage.tools.changes import writer
-from pilotage.tools.git.command import GitError
+from pilotage.tools.changes import diffs, writer
 from pilotage.tools.changes.stale_mentions import describe
-from pilotage.tools.tree.objects import LostContent
-from pilotage.tools.tree import authorship, backup, folders, stage
+from pilotage.tools.git.command import GitError
+from pilotage.tools.tree import authorship, backup, folders, snapshots, stage
 from pilotage.tools.tree.listing import Listing
+from pilotage.tools.tree.objects import LostContent
 
-_LAST_BREATH = 1.0
+_SECONDS_AFTER_LAST_PULSE = 1.0
 
 
-def write(run: Run, began: e.WriteBegan) -> None:
+def write(log: Log, tree: Tree, began: e.WriteBegan) -> None:
     """Write all of a Change, or none of it."""
-    writer.secure(run.workspace, began.change)
+    writer.secure(tree.workspace, began.change)
     if not (is_exact := bool(began.undo or began.command)):
-        began = replace(began, folders=folders.around(run.root, began.change))
-    ending = _ending(run, began)
-    run.emit(began)
+        began = replace(began, folders=folders.around(tree.root, began.change))
+    ending = _ending(log, tree, began)
+    log.emit(began)
     try:
-        folders.unlock(run.root, began.folders if is_exact else ())
-        writer.write(run.workspace, began.change, exact_modes=is_exact)
-        folders.settle(run.root, began.folders)
+        folders.unlock(tree.root, began.folders if is_exact else ())
+        writer.write(tree.workspace, began.change, exact_modes=is_exact)
+        folders.settle(tree.root, began.folders)
     except BaseException as error:
-        _reverse(run, began, str(error) or "The write was interrupted.")
+        _reverse(log, tree, began, str(error) or "The write was interrupted.")
         raise
-    run.emit(ending)
+    log.emit(ending)
 
 
-def report(run: Run) -> str:
-    refactored = run.step.pending.refactored
-    return describe(run.workspace, refactored.report) if refactored else ""
+def report(log: Log, tree: Tree) -> str:
+    refactored = log.step.pending.refactored
+    return describe(tree.workspace, refactored.report) if refactored else ""
 
 
-def pulse(run: Run) -> None:
+def pulse(log: Log, tree: Tree) -> None:
     """Leave a mark of being alive, by which a crash is dated."""
-    _pulse_file(run).touch()
-    run.heed()
+    _pulse_file(tree).touch()
+    log.raise_if_paused()
 
 
-def keep_unwritten(run: Run) -> None:
+def keep_unwritten(log: Log, tree: Tree) -> None:
     """A command that can reach beyond the tree may have moved into it the only copy of something."""
-    settings = run.settings
+    settings = log.settings
     reaches_out = settings.network or settings.sandbox_ports or settings.sandbox_sockets or settings.sandbox_write
-    if reaches_out and (folder := stage.set_aside(run.workspace)):
-        run.emit(e.Warned(f"What the command wrote has not reached the tree. It is kept in {folder}"))
+    if reaches_out and (folder := stage.set_aside(tree.workspace)):
+        log.emit(e.Warned(f"What the command wrote has not reached the tree. It is kept in {folder}"))
 
 
 def end_command(
-    run: Run, exit_code: int | None, output: str = "", blocked: str = "", listing: Listing | None = None
+    log: Log, tree: Tree, exit_code: int | None, output: str = "", blocked: str = "", listing: Listing | None = None
 ) -> None:
     """Record what the snapshots around a command differ by. One that was on a stage has left the tree as it was.
 
     The `listing` from before the command is gone after a crash. Files written since the crash are someone else's.
     """
-    began, ended = run.step.pending.began[-1], e.CommandEnded(exit_code, run.texts.put(output), blocked=blocked)
+    began, ended = log.step.pending.began[-1], e.CommandEnded(exit_code, log.texts.put(output), blocked=blocked)
     if not began.before:
-        keep_unwritten(run)
-        run.emit(ended)
+        keep_unwritten(log, tree)
+        log.emit(ended)
         return
     died = listing is None
     try:
-        change = snapshots.changes_since(run.workspace, began.before)
-        change = backup.with_taken_away(run.workspace, began.command, began.before.manifest, change)
+        change = snapshots.changes_since(tree.workspace, began.before)
+        change = backup.with_taken_away(tree.workspace, began.command, began.before.manifest, change)
         if died:
-            change = _before_death(run, change)
-        run.secrets.scan()
-        diff, lost = diffs.unified(run.workspace, change), snapshots.lost_since(run.workspace, began.before)
+            change = _before_death(tree, change)
+        tree.secrets.scan()
+        diff, lost = diffs.unified(tree.workspace, change), snapshots.lost_since(tree.workspace, began.before)
     except (LostContent, GitError):
         if not died:
             raise
-        run.emit(ended, e.Warned("The store has lost the snapshot from before this command, so it cannot be undone."))
+        log.emit(ended, e.Warned("The store has lost the snapshot from before this command, so it cannot be undone."))
         return
-    unsure = authorship.unsure(run.root, began.command, change)
+    unsure = authorship.unsure(tree.root, began.command, change)
     if died:  # a removal bears no time, so one that the command does not spell out may have come later
-        targets = authorship.Targets(run.root, began.command)
+        targets = authorship.Targets(tree.root, began.command)
         gone = {file.path for file in change if not (file.after or targets.takes_away(file.path))}
         unsure = tuple(sorted(gone.union(unsure)))
-    changed_folders = _folders_since(run, listing, began.command, change) if listing else ()
-    run.emit(replace(ended, change=change, diff=diff, lost=lost, unsure=unsure, folders=changed_folders))
+    changed_folders = _folders_since(tree, listing, began.command, change) if listing else ()
+    log.emit(replace(ended, change=change, diff=diff, lost=lost, unsure=unsure, folders=changed_folders))
 
 
-def _folders_since(run: Run, listing: Listing, command: str, change: Change) -> Folders:
+def _folders_since(tree: Tree, listing: Listing, command: str, change: Change) -> Folders:
     """What became of the folders that a command names, or in which files came or went."""
-    targets = authorship.Targets(run.root, command)
+    targets = authorship.Targets(tree.root, command)
     touched = folders.parents_of(file.path for file in change if not (file.before and file.after))
-    changed = folders.worth_keeping(folders.between(listing, run.lister.now()), change)
+    changed = folders.worth_keeping(folders.between(listing, tree.lister.now()), change)
     own = tuple(each for each in changed if each.path in touched or targets.covers_folder(each.path))
-    return (*own, *backup.folders_of_git(run.root, change))
+    return (*own, *backup.folders_of_git(tree.root, change))
 
 
-def compare_backup(run: Run, died: bool = False) -> None:
+def compare_backup(log: Log, tree: Tree, died: bool = False) -> None:
     """Record which files of the backup have changed while checks ran."""
     try:
-        change = backup.overwritten(run.workspace, run.state.backup)
+        change = backup.overwritten(tree.workspace, log.state.backup)
     except LostContent:
         change = ()
     if died:
-        change = _before_death(run, change)
-    paths = {file.path for file in change} - set(run.state.overwritten_paths)
-    run.emit(e.BackupCompared(change))
+        change = _before_death(tree, change)
+    paths = {file.path for file in change} - set(log.state.overwritten_paths)
+    log.emit(e.BackupCompared(change))
     if paths:
-        run.emit(
+        log.emit(
             e.Warned(
                 f"Changed or removed while the checks ran, by them or by you: {', '.join(sorted(paths)[:10])}. "
-                f"Copies are kept, which `pilotage undo {run.state.run} --unsure` brings back."
+                f"Copies are kept, which `pilotage undo {log.state.run} --unsure` brings back."
             )
         )
 
@@ -128,54 +127,54 @@ def unsettled(database: Database, root: Path) -> set[str]:
     }
 
 
-def settle_write(run: Run) -> None:
+def settle_write(log: Log, tree: Tree) -> None:
     """Record a write that was cut short if it is whole, and otherwise take it back."""
-    if began := run.state.writing:
+    if began := log.state.writing:
         try:
-            if writer.is_written(run.workspace, began.change):
-                folders.settle(run.root, began.folders)
-                run.emit(_ending(run, began))
+            if writer.is_written(tree.workspace, began.change):
+                folders.settle(tree.root, began.folders)
+                log.emit(_ending(log, tree, began))
             else:
-                _reverse(run, began, "An earlier process died while writing.")
+                _reverse(log, tree, began, "An earlier process died while writing.")
         except LostContent as loss:
-            run.emit(e.WriteReversed(f"An earlier process died while writing, and its change may be half made. {loss}"))
+            log.emit(e.WriteReversed(f"An earlier process died while writing, and its change may be half made. {loss}"))
 
 
-def recover(run: Run) -> None:
+def recover(log: Log, tree: Tree) -> None:
     """A write is whole or is taken back. A command's outcome is unknown. A prompt that was sent is paid for."""
-    settle_write(run)
-    if run.step.pending.began and not run.step.pending.finished:
-        end_command(run, None)
-    if run.state.backup:
-        compare_backup(run, died=True)
-    for asked in run.state.asking:
+    settle_write(log, tree)
+    if log.step.pending.began and not log.step.pending.finished:
+        end_command(log, tree, None)
+    if log.state.backup:
+        compare_backup(log, tree, died=True)
+    for asked in log.state.asking:
         # How long the reply was is unknown, so the rest of the reservation stays held.
         usage, error = Usage(asked.tokens, estimated=True), "The process died before the reply was recorded."
         released = min(asked.usd or 0.0, asked.reserved)
-        run.emit(
+        log.emit(
             e.ModelCalled(asked.role, asked.model, asked.prompt, "", usage, asked.usd, 0.0, False, error, released)
         )
 
 
-def _before_death(run: Run, change: Change) -> Change:
+def _before_death(tree: Tree, change: Change) -> Change:
     """A change without the files that were written after the last mark of being alive."""
-    if not _pulse_file(run).exists():
+    if not _pulse_file(tree).exists():
         return change
-    end = _pulse_file(run).stat().st_mtime + _LAST_BREATH
-    return tuple(file for file in change if not file.after or os.lstat(run.root / file.path).st_ctime <= end)
+    end = _pulse_file(tree).stat().st_mtime + _SECONDS_AFTER_LAST_PULSE
+    return tuple(file for file in change if not file.after or os.lstat(tree.root / file.path).st_ctime <= end)
 
 
-def _ending(run: Run, began: e.WriteBegan) -> e.Event:
+def _ending(log: Log, tree: Tree, began: e.WriteBegan) -> e.Event:
     if ending := began.undo or began.command:
         return ending
-    return e.ChangeApplied(began.change, diffs.unified(run.workspace, began.change), report(run), began.folders)
+    return e.ChangeApplied(began.change, diffs.unified(tree.workspace, began.change), report(log, tree), began.folders)
 
 
-def _reverse(run: Run, began: e.WriteBegan, reason: str) -> None:
-    writer.reverse(run.workspace, began.change)
-    folders.settle(run.root, *folders.inverse([began.folders]))
-    run.emit(e.WriteReversed(reason))
+def _reverse(log: Log, tree: Tree, began: e.WriteBegan, reason: str) -> None:
+    writer.reverse(tree.workspace, began.change)
+    folders.settle(tree.root, *folders.inverse([began.folders]))
+    log.emit(e.WriteReversed(reason))
 
 
-def _pulse_file(run: Run) -> Path:
-    return run.workspace.objects.folder.with_name("pulse")
+def _pulse_file(tree: Tree) -> Path:
+    return tree.workspace.objects.folder.with_name("pulse")

@@ -2,11 +2,15 @@
 
 from dataclasses import replace
 
-from pilotage.engine.approvals import gates
-from pilotage.engine.workflows import placeholders
-from pilotage.engine.review import reviewing
 from pilotage.engine.actions.shell import run_command
-from pilotage.engine.run import Run
+from pilotage.engine.approvals import gates
+from pilotage.engine.approvals.kinds import QuestionGate, ReviewGate
+from pilotage.engine.approvals.policies import Policies
+from pilotage.engine.review import reviewing
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.models import Models
+from pilotage.engine.session.tree import Tree
+from pilotage.engine.workflows import placeholders
 from pilotage.llm.tokens import clip, prompt_size
 from pilotage.records.errors import ModelError, ToolError
 from pilotage.records.events import StepEnded
@@ -18,36 +22,36 @@ from pilotage.tools.changes import diffs
 VALUE_TOKENS = 20_000
 
 
-def advance(run: Run) -> None:
-    flow, stages = run.state.start.flow, run.state.stages
+def advance(log: Log, tree: Tree, models: Models, policies: Policies) -> None:
+    flow, stages = log.state.start.flow, log.state.stages
     assert flow
     if not stages.open:
-        _begin(run, flow.stage(stages.last.next) if stages.last else flow.stages[0])
+        _begin(log, tree, flow.stage(stages.last.next) if stages.last else flow.stages[0])
         return
     stage = flow.stage(stages.open.label)
-    output, notes = _WORK[stage.kind](run, stage)
+    output, notes = _perform(log, tree, models, policies, stage)
     ended = StageEnded(stage.label, _next(flow, stage, output), output, clip(output, DIGEST_TOKENS), notes)
-    if stage.kind == "review" and run.state.review and run.state.review.ready:
-        ended = replace(ended, digest=run.state.review.ready.digest)
-    if step := run.step.ended:
-        run.emit(replace(ended, unverified=step.result == "unverified"))
+    if stage.kind == "review" and log.state.review and log.state.review.ready:
+        ended = replace(ended, digest=log.state.review.ready.digest)
+    if step := log.step.ended:
+        log.emit(replace(ended, unverified=step.result == "unverified"))
     else:
-        run.emit(StepEnded("done"), ended)
+        log.emit(StepEnded("done"), ended)
 
 
-def _begin(run: Run, stage: Stage) -> None:
+def _begin(log: Log, tree: Tree, stage: Stage) -> None:
     def value(name: str) -> str:
         if name in ("task", "diff"):
-            return run.state.start.task if name == "task" else clip(_diff(run), VALUE_TOKENS)
+            return log.state.start.task if name == "task" else clip(_diff(tree), VALUE_TOKENS)
         label, _, field = name.removeprefix("steps.").rpartition(".")
-        return clip(getattr(run.state.stages.ended.get(label), field, ""), VALUE_TOKENS)
+        return clip(getattr(log.state.stages.ended.get(label), field, ""), VALUE_TOKENS)
 
     fill = placeholders.filled_command if stage.kind == "shell" else placeholders.filled
-    run.emit(StageBegan(stage.label, stage.kind, fill(run.state.stages.reworded or stage.text, value)))
+    log.emit(StageBegan(stage.label, stage.kind, fill(log.state.stages.reworded or stage.text, value)))
 
 
-def _diff(run: Run) -> str:
-    return diffs.unified(run.workspace, run.change())
+def _diff(tree: Tree) -> str:
+    return diffs.unified(tree.workspace, tree.change())
 
 
 def _next(flow: Flow, stage: Stage, answer: str) -> str:
@@ -55,47 +59,57 @@ def _next(flow: Flow, stage: Stage, answer: str) -> str:
     return jumps.get(answer.strip().casefold()) or flow.after(stage.label)
 
 
-def _prompt(run: Run, stage: Stage) -> tuple[str, str]:
+def _perform(log: Log, tree: Tree, models: Models, policies: Policies, stage: Stage) -> tuple[str, str]:
+    """The stage's output, and the person's notes. The main loop has done a task's work already."""
+    match stage.kind:
+        case "prompt":
+            return _prompt(log, tree, models, stage)
+        case "task":
+            assert log.step.ended
+            return log.step.ended.reason.strip(), ""
+        case "shell":
+            return _shell(log, tree, policies, stage)
+        case "ask":
+            return _ask(log, stage)
+        case "review":
+            return _review(log, tree, models, stage)
+
+
+def _prompt(log: Log, tree: Tree, models: Models, stage: Stage) -> tuple[str, str]:
     system = stage.system or prompt_text("analyst.md")
 
     def build(room: int) -> Prompt:
-        sections = {"Notes": run.notes(), "Task": run.state.task}
+        sections = {"Notes": log.state.all_notes, "Task": log.state.task}
         left = room - prompt_size(Prompt.of(system, sections))
-        return Prompt.of(system, (reviewing.context(run, left // 2) if stage.context else {}) | sections)
+        return Prompt.of(
+            system, (reviewing.repository_sections(log, tree, left // 2) if stage.context else {}) | sections
+        )
 
-    reply = run.ask("analyst")(build)
+    reply = models.ask("analyst")(build)
     if reply.cut_off or not reply.text.strip():
         raise ModelError(f"The reply for {stage.label} was empty or cut off. Resume, or retry with a narrower prompt.")
     return reply.text.strip(), ""
 
 
-def _task(run: Run, _: Stage) -> tuple[str, str]:
-    assert run.step.ended
-    return run.step.ended.reason.strip(), ""
-
-
-def _shell(run: Run, stage: Stage) -> tuple[str, str]:
-    code, name = run_command(run, run.state.task, run.settings.check_timeout)
-    output = clip(run.texts.get(name).strip(), VALUE_TOKENS, str(run.texts.path(name)))
+def _shell(log: Log, tree: Tree, policies: Policies, stage: Stage) -> tuple[str, str]:
+    code, name = run_command(log, tree, policies, log.state.task, log.settings.check_timeout)
+    output = clip(log.texts.get(name).strip(), VALUE_TOKENS, str(log.texts.path(name)))
     if code and not stage.may_fail:
         raise ToolError(f"The command exited with {code}.\n{clip(output, 500)}")
     return output + f"\n[exit code {code}]" * bool(code), ""
 
 
-def _ask(run: Run, stage: Stage) -> tuple[str, str]:
+def _ask(log: Log, stage: Stage) -> tuple[str, str]:
     only = bool(stage.choices) and not stage.free_text
-    answer = gates.require(run, "question", stage.label, run.state.task, choices=stage.choices, only_choices=only)
+    answer = gates.require(log, QuestionGate(stage.label, log.state.task, choices=stage.choices, only_choices=only))
     return answer.text or "", answer.note
 
 
-def _review(run: Run, stage: Stage) -> tuple[str, str]:
-    if not (run.state.review and run.state.review.ready):
-        reviewing.review(run)
-    review = run.state.review
+def _review(log: Log, tree: Tree, models: Models, stage: Stage) -> tuple[str, str]:
+    if not (log.state.review and log.state.review.ready):
+        reviewing.review(log, tree, models)
+    review = log.state.review
     assert review and review.ready
     text = "\n\n".join(filter(None, [review.ready.analysis, reviewing.listed(review.standing)]))
-    answer = gates.require(run, "review", stage.label, text, warning=review.ready.error)
+    answer = gates.require(log, ReviewGate(stage.label, text, review.ready.error))
     return text, answer.note
-
-
-_WORK = {"prompt": _prompt, "task": _task, "shell": _shell, "ask": _ask, "review": _review}

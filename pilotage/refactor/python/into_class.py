@@ -12,8 +12,8 @@ from pilotage.refactor.python.imports import Import, Spec, import_at, restate
 from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.names import Names, Ref
 from pilotage.refactor.python.uses import means
-from pilotage.tools.text.source import Source
 from pilotage.tools.symbols.suffixes import PYTHON_CODE
+from pilotage.tools.text.source import Source
 
 
 def gather(draft: Draft, path: str, functions: list[str], owner: str) -> None:

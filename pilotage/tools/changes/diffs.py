@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from pilotage.records.changes import Change, FileChange
-from pilotage.tools.text.align import Block, align
 from pilotage.tools.changes.arithmetic import has_unshown_part, sides
 from pilotage.tools.symbols.grammars import grammar_for
-from pilotage.tools.text.source import Source, body
 from pilotage.tools.symbols.syntax import Outline, outline
+from pilotage.tools.text.align import Block, align
+from pilotage.tools.text.source import Source, body
 from pilotage.tools.tree.workspace import Workspace
 
 CONTEXT = 3

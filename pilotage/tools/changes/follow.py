@@ -7,10 +7,10 @@ from dataclasses import replace
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
 from pilotage.tools.symbols import syntax
-from pilotage.tools.text.align import Block, align
 from pilotage.tools.symbols.grammars import grammar_for
-from pilotage.tools.tree.objects import blob_id
+from pilotage.tools.text.align import Block, align
 from pilotage.tools.text.source import Source
+from pilotage.tools.tree.objects import blob_id
 from pilotage.tools.tree.workspace import Workspace
 
 

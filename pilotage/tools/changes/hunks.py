@@ -6,9 +6,9 @@ from itertools import groupby
 
 from pilotage.records.changes import LINK, Change, FileChange
 from pilotage.tools.changes import diffs
+from pilotage.tools.changes.arithmetic import effective, has_unshown_part, sides
 from pilotage.tools.text import notebooks
 from pilotage.tools.text.align import Block, align
-from pilotage.tools.changes.arithmetic import effective, has_unshown_part, sides
 from pilotage.tools.text.source import Source, body, split_lines
 from pilotage.tools.tree.workspace import Workspace
 

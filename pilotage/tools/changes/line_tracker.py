@@ -8,8 +8,8 @@ from functools import cache
 from pilotage.records.changes import Change, Version
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
-from pilotage.tools.text.align import Block, align
 from pilotage.tools.changes.follow import Follower
+from pilotage.tools.text.align import Block, align
 from pilotage.tools.tree.workspace import Workspace
 
 # The share of a line's words that one in another place must have, to pass for it.

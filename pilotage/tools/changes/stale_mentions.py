@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from pilotage.records.changes import Change
 from pilotage.records.fragments import Fragment
 from pilotage.records.reports import Report
-from pilotage.tools.symbols import by_name
-from pilotage.tools.symbols import syntax
 from pilotage.tools.changes.arithmetic import sides
+from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace
 

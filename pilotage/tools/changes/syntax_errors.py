@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import cache
 
 from pilotage.records.changes import LINK, Change, FileChange
-from pilotage.tools.text import notebooks
 from pilotage.tools.changes.arithmetic import sides
 from pilotage.tools.changes.diffs import paired
-from pilotage.tools.text.formats import Fault, formats_of, python_fault, tree_faults
 from pilotage.tools.symbols.grammars import grammar_for
+from pilotage.tools.text import notebooks
+from pilotage.tools.text.formats import Fault, formats_of, python_fault, tree_faults
 from pilotage.tools.text.source import Source, split_lines
 from pilotage.tools.tree.workspace import Workspace
 

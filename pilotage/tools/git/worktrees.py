@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pilotage.records.errors import PilotageError, UsageError
-from pilotage.tools.shell import running
 from pilotage.tools.git.command import GitError, git
+from pilotage.tools.shell import running
 
 
 @dataclass(frozen=True)

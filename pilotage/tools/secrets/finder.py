@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from pilotage.tools.tree.contents import UNSETTLED_NANOSECONDS
 from pilotage.tools.secrets import credentials
+from pilotage.tools.tree.contents import UNSETTLED_NANOSECONDS
 from pilotage.tools.tree.workspace import Workspace
 
 

@@ -10,12 +10,12 @@ from pilotage.records import codec
 from pilotage.records.changes import Change, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.tools.changes.arithmetic import effective
-from pilotage.tools.text.notebooks import is_notebook
 from pilotage.tools.secrets import credentials, damage, json_texts, named_masks, nearby, phrases, places, shapes
 from pilotage.tools.secrets.finder import Finder
 from pilotage.tools.secrets.known import Known, Span
 from pilotage.tools.secrets.values import Found
 from pilotage.tools.secrets.vault import MASK, Note, Origin, Vault
+from pilotage.tools.text.notebooks import is_notebook
 from pilotage.tools.text.source import is_binary
 from pilotage.tools.tree.workspace import Workspace
 

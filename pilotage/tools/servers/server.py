@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import unquote, urlparse
 
 from pilotage.records.errors import ToolError
-from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.servers.connection import Connection, Refusal
 from pilotage.tools.servers.positions import BOM, Document
+from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace
 
 _LANGUAGE_IDS = {"tsx": "typescriptreact", "jsx": "javascriptreact"}

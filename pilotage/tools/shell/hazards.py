@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from pilotage.tools.shell.bash import Part
 from pilotage.tools.git.command import GitError, git, names, tracked
+from pilotage.tools.shell.bash import Part
 from pilotage.tools.tree.workspace import Workspace
 
 _DESTRUCTIVE = re.compile(

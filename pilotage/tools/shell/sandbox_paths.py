@@ -8,8 +8,8 @@ from pathlib import Path
 from pilotage.config import Settings
 from pilotage.places import home, user_file
 from pilotage.tools.git.command import GitError, git
-from pilotage.tools.shell.sandbox import FORWARDER, Jail, shared_folders
 from pilotage.tools.secrets import is_secret_name
+from pilotage.tools.shell.sandbox import FORWARDER, Jail, shared_folders
 from pilotage.tools.shell.toolchains import caches, toolchains
 from pilotage.tools.tree.workspace import Workspace
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
-from pilotage.tools.text import notebooks
 from pilotage.tools.symbols import syntax
 from pilotage.tools.symbols.grammars import PYTHON, grammar_for
+from pilotage.tools.text import notebooks
 from pilotage.tools.tree.search import files, line_numbers, on_lines
 from pilotage.tools.tree.workspace import Workspace
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
-from pilotage.tools.symbols import by_name
-from pilotage.tools.symbols import syntax
-from pilotage.tools.symbols.grammars import grammar_for
-from pilotage.tools.text.notebooks import is_notebook
-from pilotage.tools.tree.search import MAX_RESULTS, on_lines
 from pilotage.tools.servers.pool import Servers
 from pilotage.tools.servers.positions import BOM
+from pilotage.tools.symbols import by_name, syntax
+from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.symbols.suffixes import family
+from pilotage.tools.text.notebooks import is_notebook
+from pilotage.tools.tree.search import MAX_RESULTS, on_lines
 from pilotage.tools.tree.unread import unread
 from pilotage.tools.tree.workspace import Workspace
 

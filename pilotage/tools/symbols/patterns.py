@@ -11,8 +11,8 @@ from ast_grep_py import Config, SgNode, SgRoot
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
 from pilotage.tools.text.notebooks import is_notebook
-from pilotage.tools.tree.search import MAX_RESULTS, files, matcher
 from pilotage.tools.text.source import Source, readable
+from pilotage.tools.tree.search import MAX_RESULTS, files, matcher
 from pilotage.tools.tree.unread import unread_where
 from pilotage.tools.tree.workspace import Workspace
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from pilotage.tools.symbols.grammars import PYTHON, Grammar, grammar_for, parse
-from pilotage.tools.text.source import Source
 from pilotage.tools.symbols.syntax import lines, text
+from pilotage.tools.text.source import Source
 
 # A line, and what is wrong there.
 Fault = tuple[int, str]

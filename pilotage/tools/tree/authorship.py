@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pilotage.records.changes import Change, FileChange
-from pilotage.tools.shell import bash
 from pilotage.tools.git.command import tracked_by_state
+from pilotage.tools.shell import bash
 
 # These write each file that they name.
 _EDITS = re.compile(

@@ -11,10 +11,9 @@ from functools import cache
 from pathlib import Path
 
 from pilotage.records.changes import Change, FileChange, FolderChange, Folders, Version
-from pilotage.tools.tree import ignored
-from pilotage.tools.tree import snapshots
 from pilotage.tools.changes.arithmetic import effective
 from pilotage.tools.git.command import tracked_by_state
+from pilotage.tools.tree import ignored, snapshots
 from pilotage.tools.tree.authorship import Targets
 from pilotage.tools.tree.layer import below
 from pilotage.tools.tree.workspace import Workspace

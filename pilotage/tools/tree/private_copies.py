@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from pilotage.records.changes import Change, Version
-from pilotage.tools.tree import ignored
 from pilotage.tools.git.command import GitError, git, ignored_among, names
-from pilotage.tools.tree.objects import blob_id, file_id
 from pilotage.tools.secrets.credentials import MOST_BYTES, is_credential_file
+from pilotage.tools.tree import ignored
+from pilotage.tools.tree.objects import blob_id, file_id
 from pilotage.tools.tree.workspace import Workspace
 
 _EMPTY = blob_id(b"")

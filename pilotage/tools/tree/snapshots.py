@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from pilotage.records.changes import REGULAR, Change, FileChange, Snapshot, Version
-from pilotage.tools.tree import ignored
 from pilotage.tools.git.command import GitError, names, tracked
+from pilotage.tools.tree import ignored
 from pilotage.tools.tree.workspace import MAX_FILE_BYTES, Workspace
 
 _INDEX = "snapshot"

@@ -18,14 +18,13 @@ from pathlib import Path
 
 from pilotage.records.changes import Change, FileChange, FolderChange, Folders
 from pilotage.records.errors import ToolError
-from pilotage.tools.tree import ignored
 from pilotage.tools.changes.arithmetic import effective
 from pilotage.tools.git.command import tracked
-from pilotage.tools.tree.other_tree import scratch_folder
-from pilotage.tools.tree import folders
+from pilotage.tools.tree import folders, ignored
 from pilotage.tools.tree.layer import Layer, copy_hard_links
 from pilotage.tools.tree.listing import Listing
 from pilotage.tools.tree.open_files import OpenFiles
+from pilotage.tools.tree.other_tree import scratch_folder
 from pilotage.tools.tree.workspace import Workspace
 
 _PREFIX = "stage-"

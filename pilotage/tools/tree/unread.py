@@ -10,8 +10,8 @@ from pathlib import Path
 from pilotage.records.changes import LINK
 from pilotage.tools.git.command import GitError, git, names
 from pilotage.tools.symbols.grammars import grammar_for
-from pilotage.tools.text.source import is_binary
 from pilotage.tools.symbols.syntax import word_pattern
+from pilotage.tools.text.source import is_binary
 from pilotage.tools.tree.workspace import MAX_FILE_BYTES, Workspace
 
 _HEAD_BYTES = 8000

@@ -12,11 +12,10 @@ from pilotage.places import private_folder
 from pilotage.records.changes import LINK, FileChange, Version
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
-from pilotage.tools.text import globs
-from pilotage.tools.text import notebooks
 from pilotage.tools.git.command import GitError, git, names, tracked
-from pilotage.tools.tree.objects import MAX_FILE_BYTES as MAX_FILE_BYTES, Objects
+from pilotage.tools.text import globs, notebooks
 from pilotage.tools.text.source import Source, is_binary
+from pilotage.tools.tree.objects import MAX_FILE_BYTES as MAX_FILE_BYTES, Objects
 
 MAX_FILES = 500_000
 # In a home folder, these hold keys and logins.

@@ -1,0 +1,26 @@
+"""Handing a step's goal to the Coder, and writing its edits."""
+
+from pilotage.coder.coder import Assignment, code
+from pilotage.engine.actions import context
+from pilotage.engine.actions.write import write_change
+from pilotage.engine.approvals.policies import Policies
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.models import Models
+from pilotage.engine.session.tree import Tree
+from pilotage.records.changes import Change
+from pilotage.records.policies import ToolCall
+
+
+def code_goal(log: Log, tree: Tree, models: Models, policies: Policies) -> None:
+    write_change(
+        log, tree, policies, ToolCall("coder", {"goal": log.step.intents["goal"]}), lambda: _edits(log, tree, models)
+    )
+
+
+def _edits(log: Log, tree: Tree, models: Models) -> Change:
+    entries = context.memento(log, tree)
+    if not any(each.fragments for each in entries):
+        entries += context.briefing(log, tree)
+    task = "" if log.state.own_plan else log.state.task
+    assignment = Assignment(task, log.state.all_notes, log.step.intents["goal"], entries, log.settings.memento_tokens)
+    return code(tree.workspace, assignment, models.ask("coder"), tree.secrets.unmask)

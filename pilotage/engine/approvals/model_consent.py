@@ -1,0 +1,28 @@
+"""Asking before a local model is downloaded, or loaded from a file that the repository chose."""
+
+from pilotage.engine.approvals import gates
+from pilotage.engine.approvals.kinds import QuestionGate
+from pilotage.engine.core.fold import ABOUT_A_MODEL
+from pilotage.engine.session.log import Log
+from pilotage.records.errors import UsageError
+from pilotage.records.events import GateAnswered, GateOpened, RunStopped
+
+
+def require(log: Log, subject: str, question: str) -> None:
+    """A yes holds for the whole run. A no stops it, and resuming asks again."""
+    asked, consent, shown = set[str](), None, log.mask(question)
+    for stored in log.events():
+        match stored.event:
+            case GateOpened(gate, "question", _, content) if content == shown:
+                asked.add(gate)
+            case GateAnswered(gate, approved, text=text) if gate in asked:
+                consent = approved and text == "yes"
+            case RunStopped() if not consent:
+                consent = None
+    if consent is None and not log.state.ended and log.state.status != "waiting":
+        key = f"{ABOUT_A_MODEL} {len(asked)} {subject}"
+        gates.require(log, QuestionGate(key, question, choices=("yes", "no"), only_choices=True))
+    if not consent:
+        raise UsageError(
+            f"The model {subject} was not approved. Name another with --model, or resume to be asked again."
+        )

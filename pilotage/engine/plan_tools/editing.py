@@ -1,0 +1,69 @@
+"""The tools that edit files, directly or through the Coder."""
+
+from __future__ import annotations
+
+from pilotage.coder.interpreter import interpret
+from pilotage.coder.script import parse
+from pilotage.engine.actions.write import write_change
+from pilotage.engine.plan_tools.tool import Fragments, Session, tool
+from pilotage.engine.plan_tools.values import fragments_in
+from pilotage.records.errors import ToolError
+from pilotage.records.events import IntentSet
+from pilotage.tools.changes import edits
+
+
+@tool(acts=True, told="planner")
+def set_coding_goal(session: Session, goal: str) -> None:
+    if not goal.strip():
+        raise ToolError("The goal is empty. Say what the Coder should do.")
+    earlier = session.log.step.intents.get("goal", "")
+    session.log.emit(IntentSet("goal", earlier if earlier.endswith(goal) else f"{earlier}\n{goal}".lstrip("\n")))
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def replace(session: Session, fragments: Fragments, old: str, new: str) -> None:
+    """literal; fails if nowhere"""
+    within = list(fragments_in(fragments))
+    write_change(
+        session.log,
+        session.tree,
+        session.policies,
+        session.call,
+        lambda: edits.replace(session.tree.workspace, within, session.tree.secrets.unmask(old), new),
+        recompute=True,
+    )
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def edit(session: Session, script: str) -> None:
+    r"""ex commands, numbers never shift: ":e a.py\n:3,4c\ntext\n.\n:9a\ntext\n.\n:12d" """
+    write_change(
+        session.log,
+        session.tree,
+        session.policies,
+        session.call,
+        lambda: interpret(session.tree.workspace, parse(script, session.tree.secrets.unmask), session.log.step.seen),
+    )
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def write(session: Session, path: str, text: str) -> None:
+    write_change(
+        session.log,
+        session.tree,
+        session.policies,
+        session.call,
+        lambda: edits.write(session.tree.workspace, path, text, session.log.step.seen),
+    )
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def delete(session: Session, path: str) -> None:
+    write_change(
+        session.log,
+        session.tree,
+        session.policies,
+        session.call,
+        lambda: edits.delete(session.tree.workspace, path),
+        recompute=True,
+    )

@@ -1,0 +1,93 @@
+"""The tools that rename, move and rewrite."""
+
+# ruff: noqa: B006  (no tool changes its arguments, and these defaults read best in a prompt)
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pilotage.engine.actions import refactoring
+from pilotage.engine.plan_tools.tool import Fragments, Session, tool
+from pilotage.engine.plan_tools.values import brief, symbols_in
+from pilotage.records.errors import ToolError
+from pilotage.records.reports import Report
+from pilotage.refactor import operations
+from pilotage.refactor.report import Refactoring
+from pilotage.refactor.signatures import Request
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def rename_symbol(session: Session, symbol: str | Fragments, new_name: str, mentions: bool = False) -> Report:
+    """proven uses; mentions: in comments and docs too"""
+    return _refactor(
+        session,
+        lambda: operations.rename_symbol(
+            session.tree.workspace, session.tree.servers, _symbol(symbol), new_name, mentions
+        ),
+    )
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def move_file(session: Session, source: str, target: str) -> Report:
+    """or a folder; mends proven imports"""
+    return _refactor(
+        session, lambda: operations.move_file(session.tree.workspace, session.tree.servers, source, target)
+    )
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def move_symbols(
+    session: Session,
+    symbols: str | list[str] | Fragments,
+    target: str,
+    helpers: bool = False,
+    reexport: bool = False,
+    into_class: str = "",
+) -> Report:
+    """symbols="path:A,B"; helpers: also what they use"""
+    return _refactor(
+        session,
+        lambda: operations.move_symbols(
+            session.tree.workspace, session.tree.servers, symbols_in(symbols), target, reexport, helpers, into_class
+        ),
+    )
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def change_signature(
+    session: Session,
+    symbol: str | Fragments,
+    add: list[str] = [],
+    remove: list[str] = [],
+    rename: dict[str, str] = {},
+    order: list[str] = [],
+    values: dict[str, str | dict[str, str]] = {},
+) -> Report:
+    """add=["n: int = 0"]; values={"n": "1"} or {"n": {"tests/*": "2"}} is for calls; keyword-only: * in order"""
+    by_path = {name: {"*": value} if isinstance(value, str) else value for name, value in values.items()}
+    request = Request(add, remove, rename, order, by_path)
+    return _refactor(
+        session,
+        lambda: operations.change_signature(session.tree.workspace, session.tree.servers, _symbol(symbol), request),
+    )
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def rewrite(session: Session, pattern: str, replacement: str, glob: str = "") -> Report:
+    """each match of find_pattern; adds no import"""
+    from pilotage.refactor.rewrite import rewrite
+
+    wanted = session.tree.secrets.unmask(pattern)
+    return _refactor(session, lambda: Refactoring(*rewrite(session.tree.workspace, wanted, replacement, glob)))
+
+
+def _refactor(session: Session, work: Callable[[], Refactoring]) -> Report:
+    written = (
+        f"{session.call.tool}({', '.join(f'{name}={brief(value)}' for name, value in session.call.input.items())})"
+    )
+    return refactoring.refactor(session.log, session.tree, session.policies, session.call, written, work)
+
+
+def _symbol(given: str | Fragments) -> str:
+    if len(found := symbols_in(given)) > 1:
+        raise ToolError(f"That is {len(found)} symbols. Name one of: {', '.join(found[:10])}")
+    return found[0]

@@ -1,0 +1,14 @@
+"""The built-in tools, in the order in which the Planner reads them."""
+
+from pilotage.engine.plan_tools import editing, looking, refactorings, remembering, talking, testing
+
+_TOOLS = (
+    *(looking.find_definition, looking.find_references, looking.outline, looking.search, looking.find_pattern),
+    *(looking.read, looking.files, looking.locate),
+    *(remembering.memento, remembering.forget, editing.set_coding_goal),
+    *(refactorings.rename_symbol, refactorings.move_file, refactorings.move_symbols, refactorings.change_signature),
+    *(refactorings.rewrite, editing.replace, editing.edit, editing.write, editing.delete),
+    *(testing.shell, testing.try_tests, testing.contest),
+    *(talking.ask, remembering.todo, remembering.close_todo, talking.keep_going, talking.answer),
+)
+TOOLS = {each.function.__name__: each for each in _TOOLS}

@@ -1,0 +1,45 @@
+"""The tools that keep things for later plans: the memento and TODOs."""
+
+from __future__ import annotations
+
+from pilotage.engine.core.state import State
+from pilotage.engine.plan_tools.tool import Session, tool
+from pilotage.engine.plan_tools.values import fragments_in, text_of
+from pilotage.records.errors import ToolError
+from pilotage.records.events import EntryAdded, EntryDropped, TodoAdded, TodoClosed
+from pilotage.records.fragments import Entry
+
+
+@tool(acts=False, told="nobody")
+def memento(session: Session, value: object, tag: str = "") -> None:
+    step = session.log.step
+    fragments, text = tuple(dict.fromkeys(fragments_in(value))), session.log.texts.put(text_of(value))
+    tag = " ".join(tag.split())[:100] or f"{step.number}.{len(step.calls) + 1}"
+    if (kept := session.log.state.memento.get(tag)) and kept.pinned:
+        tag = f"{tag} (new)"
+    session.log.emit(EntryAdded(Entry(tag, fragments, text, step.number)))
+
+
+@tool(acts=False, told="nobody")
+def forget(session: Session, tag: str) -> None:
+    if (kept := session.log.state.memento.get(tag)) and not kept.pinned:
+        session.log.emit(EntryDropped(tag))
+
+
+@tool(acts=False, told="nobody")
+def todo(session: Session, text: str) -> int:
+    """for a later plan"""
+
+    def add(state: State) -> tuple[TodoAdded, ...]:
+        return () if kept in state.todos.values() else (TodoAdded(state.todos_added + 1, text),)
+
+    kept = session.log.mask(text)
+    session.log.emit_from(add)
+    return next(number for number, todo in session.log.state.todos.items() if todo == kept)
+
+
+@tool(acts=False, told="nobody")
+def close_todo(session: Session, id: int) -> None:
+    if not 0 < id <= session.log.state.todos_added:
+        raise ToolError(f"There is no TODO {id}. The open ones are {list(session.log.state.todos)}.")
+    session.log.emit(TodoClosed(id))

@@ -1,0 +1,29 @@
+"""The tools that ask the person, and say how the run is to go on."""
+
+# ruff: noqa: B006  (no tool changes its arguments, and these defaults read best in a prompt)
+from __future__ import annotations
+
+from pilotage.engine.approvals import gates
+from pilotage.engine.approvals.kinds import QuestionGate
+from pilotage.engine.plan_tools.tool import Session, tool
+from pilotage.records.events import IntentSet
+
+
+@tool(acts=False)
+def ask(session: Session, question: str, choices: list[str] = [], free_text: bool = True) -> str:
+    """only if stuck"""
+    only = bool(choices) and not free_text
+    answer = gates.require(session.log, QuestionGate(question, question, choices=tuple(choices), only_choices=only))
+    return answer.text or ""
+
+
+@tool(acts=False, told="nobody")
+def keep_going(session: Session, note: str = "") -> None:
+    """plan again before checks"""
+    session.log.emit(IntentSet("keep_going", note))
+
+
+@tool(acts=False, told="nobody")
+def answer(session: Session, text: str, done: bool = True) -> None:
+    """for a question; done=False gives up"""
+    session.log.emit(IntentSet("answer" if done else "give_up", text))

@@ -1,0 +1,35 @@
+"""The tools that run commands and tests."""
+
+from __future__ import annotations
+
+from pilotage.engine.actions import chosen_tests
+from pilotage.engine.actions.shell import run_command
+from pilotage.engine.plan_tools.tool import Session, tool
+from pilotage.engine.plan_tools.values import Data, Result
+
+
+@tool(acts=True, judged="by_effects", told="planner")
+def shell(session: Session, command: str, timeout: float = 0) -> Result:
+    return Result(
+        *run_command(
+            session.log,
+            session.tree,
+            session.policies,
+            command,
+            timeout if timeout > 0 else session.log.settings.shell_timeout,
+        )
+    )
+
+
+@tool(acts=False)
+def try_tests(session: Session, tests: list[str]) -> list[dict[str, str]]:
+    """files or ids; gives id, outcome, detail"""
+    records, counts = chosen_tests.try_tests(session.log, session.tree, session.policies, tests)
+    session.remarks.append(counts)
+    return Data(records)  # type: ignore[return-value]  # a plan gets the stored list itself
+
+
+@tool(acts=False, told="planner")
+def contest(session: Session, failure: str, reason: str) -> None:
+    """a blocking test is not this change's fault"""
+    chosen_tests.contest(session.log, failure, reason)

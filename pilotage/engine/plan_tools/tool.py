@@ -1,0 +1,49 @@
+"""What a plan tool declares about itself, and what it is given.
+
+A tool's signature is public, and the first line of its docstring is in every prompt. A call that is cut short is made
+again, so each must bear repeating.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pilotage.engine.approvals.policies import Policies
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.models import Models
+from pilotage.engine.session.tree import Tree
+from pilotage.records.events import Audience
+from pilotage.records.fragments import Fragment
+from pilotage.records.policies import ToolCall
+
+Fragments = Fragment | list[Fragment]
+Judged = Literal["by_arguments", "by_findings", "by_effects"]
+
+
+@dataclass(frozen=True)
+class Session:
+    """A tool's first argument, which plans do not see. Its `remarks` are shown beside the result."""
+
+    log: Log
+    tree: Tree
+    models: Models
+    policies: Policies
+    call: ToolCall
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PlanTool:
+    function: Callable[..., Any]
+    acts: bool
+    judged: Judged
+    told: Audience
+
+
+def tool(*, acts: bool, judged: Judged = "by_arguments", told: Audience = "everyone") -> Callable[[Any], PlanTool]:
+    """A plan that calls no tool that `acts` only reads, and the auto-critic is not asked about it.
+
+    Policies judge a call by its arguments; a search also by the files that it finds. A tool that is judged by its
+    effects leaves that to the action which writes its change or runs its command.
+    """
+    return lambda function: PlanTool(function, acts, judged, told)

@@ -1,0 +1,77 @@
+"""Asking a run's models, within its budget and with its secrets masked."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property
+
+from pilotage.engine.session.budget import Budget
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.services import Services
+from pilotage.llm import catalog, choice
+from pilotage.llm.client import Client
+from pilotage.records import codec
+from pilotage.records.events import ModelCalled, ModelsChosen
+from pilotage.records.prompts import Ask, Prompt, PromptBuilder, Reply, Role, Section, Usage
+from pilotage.tools.secrets import Secrets
+
+
+class Models:
+    """`consent` is asked before a local model is downloaded, or loaded from a file that the repository chose."""
+
+    def __init__(
+        self, services: Services, log: Log, secrets: Callable[[], Secrets], consent: Callable[[str, str], None]
+    ) -> None:
+        self._services, self._log, self._secrets, self._consent = services, log, secrets, consent
+
+    @cached_property
+    def _client(self) -> Client:
+        services, log = self._services, self._log
+        budget, timeout = Budget(log, services.database), log.settings.model_timeout
+        return Client(services.transport, timeout, log.texts.put, budget, services.listener, log.raise_if_paused)
+
+    def cancel(self) -> None:
+        """Give up the calls that other threads are waiting for."""
+        self._client.cancelled.set()
+
+    def choose(self) -> ModelsChosen:
+        """Name the models, before anything is sent to them."""
+        earlier = self._log.state.models
+        chosen = choice.choose(self._log.settings, earlier)
+        if not earlier or chosen.models != earlier.models:
+            self._log.emit(chosen)
+        return chosen
+
+    def ask(self, role: Role) -> Ask:
+        log, model, client = self._log, self._ready(self.choose().models[role]), self._client
+
+        def ask(build: PromptBuilder) -> Reply:
+            def final(room: int) -> Prompt:
+                return self._secrets().mask_record(build(room).edited(log.state.sections.get(role, {})))
+
+            if (amended := log.state.amended) and amended.role == role:
+                prompt = final(client.room(model))
+                if not amended.share or Section("Your share", amended.share) in prompt.sections:
+                    name = log.texts.put(json.dumps(codec.dump(prompt)))
+                    log.emit(ModelCalled(role, model.name, name, amended.text, Usage(), 0.0, 0.0, amended=True))
+                    return Reply(amended.text)
+            return client.ask(role, model, final)
+
+        return ask
+
+    def _ready(self, name: str) -> catalog.Model:
+        """A model on the user's own machine may have to be loaded first, and only then is its context known."""
+        model, settings = catalog.describe(name, self._log.settings), self._log.settings
+        if model.provider == "local":
+            from pilotage.engine.session.local_model import served
+
+            return served(self._log, self._services.model_servers, self._consent, model)
+        if model.provider in catalog.OLLAMA:
+            from pilotage.llm.ollama import sized
+
+            return sized(model)
+        if model.provider == "lm_studio":
+            from pilotage.llm.lm_studio import loaded
+
+            context_given = name in settings.models and settings.models[name].context is not None
+            return loaded(model, context_given, settings.model_timeout, self._log.progress)
+        return model
