@@ -7,7 +7,7 @@ import argparse
 import inspect
 
 from pilotage.cli import parser
-from pilotage.engine.plan_tools.toolbox import Toolbox
+from pilotage.engine.plan_tools.registry import TOOLS
 
 SHARED = ("help", "folder", "json")
 
@@ -33,8 +33,8 @@ def commands():
 
 
 def tools():
-    for name in Toolbox.names():
-        signature = str(inspect.signature(getattr(Toolbox, name))).replace("self, ", "")
+    for name, tool in TOOLS.items():
+        signature = str(inspect.signature(tool.function)).replace("session: 'Session', ", "")
         yield f"def {name}{signature}: ...".replace("'", "").replace("= )", '= "")').replace("= ,", '= "",')
 
 

@@ -23,7 +23,7 @@ from pilotage.cli.main import main
 from pilotage.llm import client
 from pilotage.store import database
 from pilotage.tools.servers import catalog
-from pilotage.tools.shell import sandbox
+from pilotage.tools.shell import sandbox as jail
 from pilotage.tools.tree.workspace import open_workspace
 from tests.endpoint import Endpoint
 
@@ -182,7 +182,7 @@ def committer(monkeypatch):
 
 @pytest.fixture
 def sandbox():
-    if why := sandbox.why_unavailable():
+    if why := jail.why_unavailable():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from pilotage.api.adapters import Adapter, Reply, Request
+from pilotage.engine.approvals.kinds import QuestionGate, offer
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
-from pilotage.engine.plan_tools.toolbox import Toolbox
+from pilotage.engine.plan_tools.registry import TOOLS
 from pilotage.engine.session.services import Extensions
 from pilotage.records import codec
 from pilotage.records.commands import Answer, Resume, Retry, Settle, Start, Steer, Undo
@@ -19,7 +20,6 @@ from pilotage.records.errors import UsageError
 from pilotage.records.events import Progress, Stored
 from pilotage.records.policies import Policy, Tool
 from pilotage.ui import jsonl, leftovers
-from pilotage.ui.text import GATE_TITLES
 
 _POLL_SECONDS = 0.1
 
@@ -58,7 +58,7 @@ class Assistant:
         added = tuple(tool if isinstance(tool, Tool) else Tool(tool) for tool in tools)
         names = [tool.name for tool in added]
         for name in names:
-            if not name.isidentifier() or keyword.iskeyword(name) or name in vars(Toolbox) or names.count(name) > 1:
+            if not name.isidentifier() or keyword.iskeyword(name) or name in TOOLS or names.count(name) > 1:
                 raise UsageError(f"A tool cannot be called {name}: the name is taken, or is none. Rename the function.")
 
         def hear(news: Stored | Progress) -> None:
@@ -80,26 +80,17 @@ class Assistant:
 
     def start(self, task: str, *, plan: str | None = None, **settings: Any) -> RunStatus:
         """Work until the run ends, stops or waits for an answer. With a `plan`, as `pilotage exec` does."""
-        return self._converse(self._engine.submit(Start(self._folder, task, plan, settings)))
+        return self._converse(Start(self._folder, task, plan, settings))
 
     def resume(self, run: str, **settings: Any) -> RunStatus:
-        return self._converse(self._engine.submit(Resume(self._id(run), settings)))
+        return self._converse(Resume(self._id(run), settings))
 
     def answer(self, request_id: str, reply: Reply | str) -> None:
         """Record the answer to a request, unless it was answered before. `resume` then goes on."""
-        run, _, gate = request_id.partition("-")
-        reply, waiting = Reply(reply) if isinstance(reply, str) else reply, self.status(run).request
+        waiting = self.status(request_id.partition("-")[0]).request
         if not waiting or waiting.id != request_id:
             raise UsageError(f"The request {request_id} is not open, so this answer was not recorded.")
-        if waiting.kind == "question":
-            self._engine.submit(Answer(run, True, gate, reply.note, reply.answer))
-            return
-        if reply.answer not in waiting.choices:
-            raise UsageError(
-                f"{reply.answer!r} does not answer {request_id}. Use one of: {', '.join(waiting.choices)}."
-            )
-        approved, always = reply.answer != "reject", reply.answer == "always"
-        self._engine.submit(Answer(run, approved, gate, reply.note, hunks=reply.hunks, always=always))
+        self._engine.submit(_answer(waiting, reply))
 
     def settle(
         self, run: str, *, take: Iterable[int] = (), leave: Iterable[int] = (), accept_unread: bool = False
@@ -135,30 +126,46 @@ class Assistant:
     def _id(self, run: str) -> str:
         return self._engine.find_run(self._folder, run)
 
-    def _converse(self, state: State) -> RunStatus:
-        while (adapter := self._adapter) and state.gate and (request := _status(state).request):
+    def _converse(self, command: Start | Resume) -> RunStatus:
+        asked: list[Request] = []
+
+        def ask(state: State) -> Answer | None:
+            if not (self._adapter and state.gate and (request := _status(state).request)):
+                return None
+            asked.append(request)
             if state.delivered != state.gate.gate:
-                adapter.deliver(request)
+                self._adapter.deliver(request)
                 self._engine.mark_delivered(state.run, state.gate.gate)
             try:
-                reply = adapter.fetch(request.id)
+                reply = self._adapter.fetch(request.id)
             except LookupError:
-                adapter.deliver(request)
-                reply = adapter.fetch(request.id)
-            if reply is None:
-                break
-            # The first answer wins, and one may have come from elsewhere meanwhile.
-            if self.status(state.run).request == request:
-                self.answer(request.id, reply)
-            state = self._engine.submit(Resume(state.run))
-        return _status(state)
+                self._adapter.deliver(request)
+                reply = self._adapter.fetch(request.id)
+            return None if reply is None else _answer(request, reply)
+
+        def refused(error: UsageError) -> None:
+            """It is no fault if an answer from elsewhere came first."""
+            if self.status(asked[-1].id.partition("-")[0]).request == asked[-1]:
+                raise error
+
+        return _status(self._engine.converse(command, ask, refused))
+
+
+def _answer(request: Request, given: Reply | str) -> Answer:
+    run, _, gate = request.id.partition("-")
+    reply = Reply(given) if isinstance(given, str) else given
+    if request.kind == QuestionGate.kind:
+        return Answer(run, True, gate, reply.note, reply.answer)
+    if reply.answer not in request.choices:
+        raise UsageError(f"{reply.answer!r} does not answer {request.id}. Use one of: {', '.join(request.choices)}.")
+    return Answer(run, reply.answer != "reject", gate, reply.note, hunks=reply.hunks, always=reply.answer == "always")
 
 
 def _status(state: State) -> RunStatus:
     request = None
     if (gate := state.gate) and state.status == "waiting":
-        is_question = gate.kind == "question"
-        title = "" if is_question else GATE_TITLES[gate.kind]
+        is_question = gate.kind == QuestionGate.kind
+        title = "" if is_question else offer(gate).title
         listed = leftovers.as_text(state) if leftovers.are_at_gate(state) else ""
         prompt = "\n".join(filter(None, [title, gate.content.rstrip(), gate.warning, listed]))
         choices = gate.choices if is_question else ("approve", "reject", *["always"] * gate.always)

@@ -14,6 +14,7 @@ from acp import PROTOCOL_VERSION, Agent, Client, RequestError, run_agent, schema
 
 from pilotage import __version__, config
 from pilotage.bridges import acp_updates
+from pilotage.engine.approvals.kinds import offer
 from pilotage.engine.core.fold import branch_to
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
@@ -132,9 +133,17 @@ class Editor:
             return acp.PromptResponse(stop_reason="cancelled" if session.cancelled else "end_turn")
 
     async def _turn(self, session: _Session, prompt: list[Any]) -> None:
+        engine, loop = session.engine, asyncio.get_running_loop()
+
+        def ask(state: State) -> Answer | None:
+            return asyncio.run_coroutine_threadsafe(self._permission(session, state), loop).result()
+
         for command in self._commands(session, prompt):
-            state = await asyncio.to_thread(session.engine.submit, command)
-        await self._send(session, acp_updates.outcome(await self._through_gates(session, state)))
+            if isinstance(command, Start | Resume):
+                state = await asyncio.to_thread(engine.converse, command, ask)
+            else:
+                state = await asyncio.to_thread(engine.submit, command)
+        await self._send(session, acp_updates.outcome(state))
 
     async def leave(self) -> None:
         """The editor has gone, so runs at work pause."""
@@ -153,32 +162,27 @@ class Editor:
             return [Undo(run, unsure=words != "/undo")]
         if not state or state.ended:
             return [Start(session.folder, words, options=options, pins=pins, after=run, group=session.id)]
-        if (
-            state.gate
-            and state.gate.kind == "question"
-            and (not state.gate.only_choices or words in state.gate.choices)
-        ):
-            return [Answer(run, True, state.gate.gate, text=words), Resume(run)]
+        if (gate := state.gate) and offer(gate).form == "question" and (not gate.only_choices or words in gate.choices):
+            return [Answer(run, True, gate.gate, text=words), Resume(run)]
         return [*([Steer(run, words)] if words else []), Resume(run)]
 
-    async def _through_gates(self, session: _Session, state: State) -> State:
-        while (gate := state.gate) and state.status == "waiting" and not session.cancelled:
-            if gate.kind == "question" and not gate.only_choices:
-                break
-            call, options = acp_updates.permission(session.engine, state)
-            await self._send(session)  # the updates before it go first
-            reply = await self._client.request_permission(session_id=session.id, tool_call=call, options=options)
-            chosen = getattr(reply.outcome, "option_id", None)
-            if session.cancelled or chosen not in [option.option_id for option in options]:
-                session.cancelled = True
-                break
-            answer = Answer(state.run, chosen != "reject", gate.gate, always=chosen == "always")
-            if gate.kind == "question" and chosen != "reject":
-                answer = Answer(state.run, True, gate.gate, text=gate.choices[int(chosen) - 1])
-            with suppress(PilotageError):  # answered from elsewhere meanwhile
-                await asyncio.to_thread(session.engine.submit, answer)
-            state = await asyncio.to_thread(session.engine.submit, Resume(state.run))
-        return state
+    async def _permission(self, session: _Session, state: State) -> Answer | None:
+        """A question that takes free text is answered by the next message instead."""
+        gate = state.gate
+        assert gate
+        is_question = offer(gate).form == "question"
+        if session.cancelled or (is_question and not gate.only_choices):
+            return None
+        call, options = acp_updates.permission(session.engine, state)
+        await self._send(session)  # the updates before it go first
+        reply = await self._client.request_permission(session_id=session.id, tool_call=call, options=options)
+        chosen = getattr(reply.outcome, "option_id", None)
+        if session.cancelled or chosen not in [option.option_id for option in options]:
+            session.cancelled = True
+            return None
+        if is_question and chosen != "reject":
+            return Answer(state.run, True, gate.gate, text=gate.choices[int(chosen) - 1])
+        return Answer(state.run, chosen != "reject", gate.gate, always=chosen == "always")
 
     def _open(self, name: str, cwd: str, servers: list[Any] | None) -> _Session:
         loop = asyncio.get_running_loop()

@@ -8,6 +8,7 @@ from typing import Any
 from acp import schema as acp
 
 from pilotage.critic import wording
+from pilotage.engine.approvals.kinds import offer
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.records import events as e
@@ -17,7 +18,6 @@ from pilotage.records.flows import StageEnded
 from pilotage.ui import leftovers, text
 
 _OUTPUT_CHARS = 4000
-_KINDS: dict[str, Any] = {"change": "edit", "plan": "think", "command": "execute", "checks": "execute"}
 _OUTCOMES = {"done": "Done.", "unverified": "Changed but unverified.", "failed": "Not done.", "undone": "Undone."}
 
 
@@ -28,7 +28,9 @@ def message(words: str) -> acp.AgentMessageChunk:
 def outcome(state: State) -> acp.AgentMessageChunk:
     if gate := state.gate:
         choices = "".join(f"\n{number}. {choice}" for number, choice in enumerate(gate.choices, 1))
-        return message(f"{gate.content}{choices}" if gate.kind == "question" else "Paused. Write anything to go on.")
+        return message(
+            f"{gate.content}{choices}" if offer(gate).form == "question" else "Paused. Write anything to go on."
+        )
     word = _OUTCOMES.get(state.status, "Stopped. What you write next is a note, and goes on.")
     parts = [f"{word} {state.summary}", f"Run {state.run}: {text.totals(state.spend)}"]
     if state.ended and state.has_loose_ends:
@@ -40,19 +42,21 @@ def permission(engine: Engine, state: State) -> tuple[acp.ToolCallUpdate, list[a
     gate = state.gate
     assert gate
     shown = (
-        _diffs(engine, state.run, state.step.pending.proposal or ()) if gate.kind == "change" else [_code(gate.content)]
+        _diffs(engine, state.run, state.step.pending.proposal or ())
+        if offer(gate).form == "hunks"
+        else [_code(gate.content)]
     )
     remarks = [gate.warning, leftovers.as_text(state) if leftovers.are_at_gate(state) else ""]
     call = acp.ToolCallUpdate(
         tool_call_id=f"{state.run}-{gate.gate}",
-        title=text.GATE_TITLES[gate.kind],
-        kind=_KINDS.get(gate.kind, "other"),
+        title=offer(gate).title,
+        kind=offer(gate).activity,
         status="pending",
         content=[*shown, *(_code(remark) for remark in remarks if remark)],
     )
     options: list[tuple[str, str, Any]] = [("approve", "Yes", "allow_once")]
     options += [("always", "Always allow this", "allow_always")] * gate.always
-    if gate.kind == "question":
+    if offer(gate).form == "question":
         options = [(str(number), choice, "allow_once") for number, choice in enumerate(gate.choices, 1)]
     options.append(("reject", "No", "reject_once"))
     return call, [acp.PermissionOption(option_id=key, name=name, kind=kind) for key, name, kind in options]
@@ -100,10 +104,10 @@ class Updates:
                 self._command = ""
             case e.ChecksEnded(Evidence() as evidence) if said := wording.as_text(evidence):
                 yield _done(name, "Evidence", "other", [_code(said)], not (evidence.failing or evidence.lost))
-            case e.GateOpened(gate, kind, reviewer="person"):
-                title = text.GATE_TITLES[kind]
+            case e.GateOpened(gate, reviewer="person"):
+                how = offer(event)
                 yield acp.ToolCallStart(
-                    tool_call_id=f"{run}-{gate}", title=title, kind=_KINDS.get(kind, "other"), status="pending"
+                    tool_call_id=f"{run}-{gate}", title=how.title, kind=how.activity, status="pending"
                 )
 
 

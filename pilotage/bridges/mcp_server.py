@@ -18,7 +18,7 @@ from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.engine.session.services import Extensions
 from pilotage.records.checks import Comparison
-from pilotage.records.commands import Answer, Resume, Start, Undo
+from pilotage.records.commands import Answer, Start, Undo
 from pilotage.records.errors import PilotageError
 from pilotage.records.events import ChangeApplied
 from pilotage.records.fragments import Fragment
@@ -144,8 +144,7 @@ class Tools:
         engine = self._previews if preview else self._engine
         state = engine.submit(Start(self._folder, call, f"{call}\n", {"mode": "auto", "finish": False}, group=GROUP))
         if preview and (gate := state.gate):
-            engine.submit(Answer(state.run, approved=False, note="It was a preview."))
-            engine.submit(Resume(state.run))
+            engine.converse(Answer(state.run, approved=False, note="It was a preview."))
             return "\n".join(filter(None, [gate.warning, _open(state), "Nothing was written.", gate.content]))
         if not state.files:
             raise PilotageError(state.summary or _asks(state.run))

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from pilotage.cli.main import INTERRUPTED
 from pilotage.demo import sample
@@ -13,7 +14,6 @@ from pilotage.llm import routing
 from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, Request
 from pilotage.records.commands import Resume, Start
-from pilotage.records.errors import UsageError
 from pilotage.records.events import Progress, Stored
 from pilotage.ui import dialog, jsonl
 from pilotage.ui.terminal import Terminal
@@ -53,16 +53,10 @@ class _Session:
         if isinstance(command, Resume) and terminal:
             terminal.carry_on(engine.state(command.run))
         self._run = command.run if isinstance(command, Resume) else ""
-        state = engine.submit(command)
-        while terminal and state.gate and state.status == "waiting" and sys.stdin.isatty() and sys.stdout.isatty():
-            if not (reply := dialog.ask(terminal, engine, state.run, state.gate)):
-                break
-            try:
-                engine.submit(reply)
-            except UsageError as error:  # no choice, or answered from elsewhere meanwhile
-                terminal.console.print(plain(str(error), "yellow"))
-            state = engine.submit(Resume(state.run))
-        return state
+        if not (terminal and sys.stdin.isatty() and sys.stdout.isatty()):
+            return engine.submit(command)
+        ask = partial(dialog.ask, terminal, engine)
+        return engine.converse(command, ask, lambda error: terminal.console.print(plain(str(error), "yellow")))
 
     def _hear(self, news: Stored | Progress) -> None:
         if isinstance(news, Stored):

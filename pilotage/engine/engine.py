@@ -38,7 +38,6 @@ from pilotage.records.commands import (
 )
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.leftovers import RunReopened
-from pilotage.store.database import EVERYWHERE
 from pilotage.tools.changes import diffs, hunks
 from pilotage.tools.git.command import find_root
 
@@ -101,8 +100,8 @@ class Engine(Reader):
     def converse(
         self,
         command: Start | Resume | Answer,
-        ask: Callable[[State], Answer | None],
-        refused: Callable[[UsageError], None],
+        ask: Callable[[State], Answer | None] = lambda _: None,
+        refused: Callable[[UsageError], None] = lambda _: None,
     ) -> State:
         """Move a run on, and `ask` at each gate, until the run rests or there is no answer.
 
@@ -128,7 +127,7 @@ class Engine(Reader):
 
     def set_budget(self, group: str, usd: float | None) -> None:
         """A ceiling for all runs of a group together."""
-        self._database.remember(EVERYWHERE, "budget", group, value=usd)
+        self._database.set_budget(group, usd)
 
     def file_texts(self, run: str, change: Change) -> list[tuple[str, str | None, str | None]]:
         """Each file's path, and its text before and after."""

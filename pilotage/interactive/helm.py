@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from pilotage import config, places
-from pilotage.engine.core.fold import apply, fold
+from pilotage.engine.core.fold import fold
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.interactive.worker import Worker
 from pilotage.llm import choice
 from pilotage.records import events as e
-from pilotage.records.commands import Curate, Pause, Resume, Start, Steer
+from pilotage.records.commands import Answer, Curate, Pause, Resume, Start, Steer
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.reviews import Scope
 from pilotage.tools.git.command import find_root
@@ -138,14 +138,15 @@ class Helm:
             self._began(self.worker.run)
         if not self.state:
             return
-        for stored in self.engine.events(self.state.run, after=self.state.head):
+        while self.worker.refusals:
+            self.tell(str(self.worker.refusals.pop(0)), "yellow")
+        news = self.engine.events(self.state.run, after=self.state.head)
+        self.state = self.engine.after(self.state, news)
+        for stored in news:
             self.terminal(stored)
-            if stored.seq > self.state.head:
-                branched = isinstance(stored.event, e.Retried)
-                self.state = self.engine.state(stored.run) if branched else apply(self.state, stored)
-            if isinstance(stored.event, e.Steered | e.RunResumed | e.Retried | e.RunEnded):
-                with suppress(UsageError):  # the next run reports a broken file
-                    self.read_settings()
+        if any(isinstance(stored.event, e.Steered | e.RunResumed | e.Retried | e.RunEnded) for stored in news):
+            with suppress(UsageError):  # the next run reports a broken file
+                self.read_settings()
 
     def ask_again(self) -> None:
         """Bring a gate back into sight, after other output."""
@@ -164,7 +165,7 @@ class Helm:
             self.worker.close()
         self.engine.close()
 
-    def _work(self, command: Start | Resume) -> None:
+    def _work(self, command: Start | Resume | Answer) -> None:
         self._job, self.question = self.worker.submit(command), None
         self.reviewing = isinstance(command, Start) and command.review is not None
 
@@ -234,14 +235,10 @@ class Helm:
             answer = dialog.take_answer(self.terminal, self.engine, self._task, self._gate)
         except KeyboardInterrupt:
             answer = None
-        if not answer:
+        if answer:
+            self._work(answer)
+        else:
             self._leave_gate()
-            return
-        try:
-            self.engine.submit(answer)
-        except UsageError as error:  # no choice, or answered from elsewhere meanwhile
-            self.tell(str(error), "yellow")
-        self.resume()
 
     def _leave_gate(self) -> None:
         self.tell("\nPaused. The gate stays open.", "bold yellow")

@@ -7,7 +7,8 @@ from queue import SimpleQueue
 
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
-from pilotage.records.commands import Resume, Start
+from pilotage.records.commands import Answer, Resume, Start
+from pilotage.records.errors import UsageError
 from pilotage.records.events import Progress, Stored
 from pilotage.ui.terminal import Activity
 
@@ -18,14 +19,15 @@ class Worker:
     def __init__(self) -> None:
         self.run = ""
         self.activity = Activity()
+        self.refusals: list[UsageError] = []
         self._engine = Engine(self._hear)
-        self._jobs: SimpleQueue[tuple[Start | Resume, Future[State]] | None] = SimpleQueue()
+        self._jobs: SimpleQueue[tuple[Start | Resume | Answer, Future[State]] | None] = SimpleQueue()
         # A daemon, unlike an executor's thread, lets the person leave while a model keeps silent.
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
-    def submit(self, command: Start | Resume) -> Future[State]:
-        self.run = command.run if isinstance(command, Resume) else ""
+    def submit(self, command: Start | Resume | Answer) -> Future[State]:
+        self.run = "" if isinstance(command, Start) else command.run
         self.activity = Activity()
         self._jobs.put((command, job := Future[State]()))
         return job
@@ -39,7 +41,7 @@ class Worker:
             while queued := self._jobs.get():
                 command, job = queued
                 try:
-                    job.set_result(self._engine.submit(command))
+                    job.set_result(self._engine.converse(command, refused=self.refusals.append))
                 except BaseException as error:
                     job.set_exception(error)
 

@@ -56,8 +56,8 @@ class _Page:
         self._lines: dict[str, set[int]] = {}
 
     def fill(self, entries: list[Current], budget: int, terse: bool) -> Rendered:
-        def rank(each: Current) -> tuple[bool, int]:
-            return not each.entry.pinned, 0 if each.entry.pinned else -each.entry.step
+        def rank(each: Current) -> tuple[int, ...]:
+            return () if each.entry.pinned else (-each.entry.step, -each.entry.priority)
 
         values: dict[str, str] = {}
         budget -= sum(estimate(each.entry.tag) + _MARK_TOKENS for each in entries)

@@ -20,6 +20,9 @@ _MANY_FILES = 2000
 _MOST_WORDS = 30
 _MOST_OUTLINED = 200
 _COMMON_WORD_FILES = 60
+# Thai, Chinese, Japanese and Korean put no space between a name and the next word.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\uffff]+")
+# Names in code are mostly English words. So an English task would seem to name things that a German one does not.
 _ENGLISH = frozenset(
     """about add after all also and any are argument because been before being but call called calls can change
     class code could create default delete does each empty error every fail failing fails false file files fix folder
@@ -32,7 +35,8 @@ _ENGLISH = frozenset(
 
 
 def brief(workspace: Workspace, task: str) -> list[Entry]:
-    words = [word.strip(".:-") if word[:2] not in ("./",) else word[2:] for word in re.findall(r"[\w./:@$-]+", task)]
+    task += "\n" + _UNSPACED.sub(" x ", task)
+    words = [word[2:] if word.startswith("./") else word.strip(".:-") for word in re.findall(r"[\w./:@$-]+", task)]
     paths = list(dict.fromkeys(_paths(workspace, task, words)))[:MOST_NAMES]
     code = list(workspace.scan(filter(grammar_for, workspace.files())))
     entries = [entry for path, line in paths for entry in _about_file(workspace, code, path, line)]
@@ -110,14 +114,16 @@ def _about_file(workspace: Workspace, code: list[tuple[str, bytes]], path: str, 
     else:
         top = [each for each in by_name.outline(workspace, path) if "." not in each.name]
         entries = [
-            Entry(OUTLINE + path, tuple(top[:_MOST_OUTLINED]) or (Fragment(path, 1, 40, whole.version),), step=-1)
+            Entry(OUTLINE + path, tuple(top[:_MOST_OUTLINED]) or (Fragment(path, 1, 40, whole.version),), priority=-1)
         ]
     stem = re.sub(r"(/__init__|/index|/mod)?\.\w+$", "", path).rpartition("/")[2]
     word = re.escape(stem.encode("utf-8", "replace"))
     importing = re.compile(rb"\b(?:import|from|require|include|use|mock)\b[^\n]{0,200}?\b%s\b" % word)
     holders = [(other, data) for other, data in code if other != path and stem.encode("utf-8", "replace") in data]
     importers = by_name.mentions(workspace, holders, importing) if grammar_for(path) else []
-    return entries + ([Entry(f"imports of {stem}", tuple(importers), step=-1)] if len(importers) <= MOST_USES else [])
+    return entries + (
+        [Entry(f"imports of {stem}", tuple(importers), priority=-1)] if len(importers) <= MOST_USES else []
+    )
 
 
 def _about_name(
@@ -138,15 +144,16 @@ def _about_name(
         if not 0 < len(definitions) <= 2:
             return []
     # The head of a long class tells little, and would crowd out a method that the task also names.
-    rank = (0 if is_code else -2) - any(each.end - each.start > SMALL_FILE_LINES for each in definitions) * 2
+    is_long = any(each.end - each.start > SMALL_FILE_LINES for each in definitions)
+    priority = (0 if is_code else -2) - (2 if is_long else 0)
     uses = by_name.references_in(workspace, holders, name) if len(holders) <= _COMMON_WORD_FILES else []
     if hasattr(builtins, name) and not any(each.name == name for each in definitions):
         return []
     if not definitions and len(uses) > MOST_USES:
         return []
     return [
-        Entry(_tag(word, definitions, 3), tuple(definitions[:3]), step=rank),
-        Entry(_tag(f"uses of {word}", uses, MOST_USES), tuple(uses[:MOST_USES]), step=-1 if is_code else -3),
+        Entry(_tag(word, definitions, 3), tuple(definitions[:3]), priority=priority),
+        Entry(_tag(f"uses of {word}", uses, MOST_USES), tuple(uses[:MOST_USES]), priority=-1 if is_code else -3),
     ]
 
 

@@ -1,6 +1,5 @@
 """The briefing as the Planner sees it. It needs to know where things are; the Coder is the one to read them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,17 +15,12 @@ from pilotage.tools.tree.workspace import Workspace
 TOKENS = 900
 _LONGEST_COMMENT = 4
 _FEW_USES = 12
-_RELOCATING = re.compile(r"\b(?:renam(?:e|ing)|mov(?:e|ing)|call it)\b(?!\()", re.IGNORECASE)
-_RESHAPING = re.compile(r"\b(?:param|arg|kwarg|signature)", re.IGNORECASE)
 
 
-def preview(workspace: Workspace, entries: list[Current], task: str, room: int) -> Rendered:
-    """A rename or a move needs no more than the line that names each thing, as the tools find its uses."""
-    exact = bool(_RELOCATING.search(task))
-    by_name = exact and not _RESHAPING.search(task)
+def preview(workspace: Workspace, entries: list[Current], room: int) -> Rendered:
     shown = []
     for each in entries:
-        if each.entry.tag.startswith(USES) and (exact or len(each.fragments) >= MOST_USES):
+        if each.entry.tag.startswith(USES) and len(each.fragments) >= MOST_USES:
             continue
         if each.entry.tag.startswith(OUTLINE) and (
             names := [fragment.name for fragment in each.fragments if fragment.name]
@@ -36,19 +30,9 @@ def preview(workspace: Workspace, entries: list[Current], task: str, room: int) 
         if each.entry.tag.startswith(USES) and len(each.fragments) > _FEW_USES:
             fragments = [fragment for fragment in each.fragments if not by_name.is_test(fragment.path)]
         else:
-            shorten = _names if by_name else _without_long_comments
-            fragments = [part for fragment in each.fragments for part in shorten(workspace, fragment)]
+            fragments = [part for fragment in each.fragments for part in _without_long_comments(workspace, fragment)]
         shown += [replace(each, fragments=tuple(fragments))] if fragments else []
     return render(workspace, shown, min(TOKENS, room), terse=True)
-
-
-def _names(workspace: Workspace, fragment: Fragment) -> list[Fragment]:
-    if fragment.name:
-        line = by_name.naming_line(workspace, fragment)
-        return [replace(fragment, start=line, end=line)]
-    if not grammar_for(fragment.path) or fragment.start > 1:
-        return [fragment]
-    return [each for each in by_name.outline(workspace, fragment.path) if "." not in each.name] or [fragment]
 
 
 def _without_long_comments(workspace: Workspace, fragment: Fragment) -> Iterator[Fragment]:

@@ -35,7 +35,7 @@ def build(workspace: Workspace, tools: str, situation: Situation, room: int) -> 
     system = files(__package__).joinpath("system.md").read_text("utf-8").replace("{tools}", tools)
     paths = {fragment.path for each in situation.briefing + situation.memento for fragment in each.fragments}
     standing = "" if situation.folder == "." else f"\nThe user is in {situation.folder}/."
-    briefing = preview(workspace, _not_in_memento(situation), situation.task, room // 6)
+    briefing = preview(workspace, _not_in_memento(situation), room // 6)
     sections = {
         "Repository instructions": instructions(workspace, paths | {f"{situation.folder}/file"}, room),
         "Repository": situation.layout + standing,

@@ -23,13 +23,14 @@ class Fragment:
 
 @dataclass(frozen=True)
 class Entry:
-    """What the memento holds under one tag. `text` is the id of a stored text."""
+    """What the memento holds under one tag. `text` is the id of a stored text. A low `priority` is cut first."""
 
     tag: str
     fragments: tuple[Fragment, ...] = ()
     text: str = ""
     step: int = 0
     pinned: bool = False
+    priority: int = 0
 
 
 @dataclass(frozen=True)

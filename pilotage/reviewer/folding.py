@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pilotage.records.changes import Change, FileChange
+from pilotage.records.codec import digest
 from pilotage.records.reviews import UnitKind
 from pilotage.reviewer.links import EVERYDAY
-from pilotage.reviewer.pieces import Piece, cut, digest, is_reordered, renamed
+from pilotage.reviewer.pieces import Piece, cut, is_reordered, renamed
 from pilotage.reviewer.sides import Side, Token, module_name
 from pilotage.tools.changes import diffs
 from pilotage.tools.changes.arithmetic import sides

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from pilotage.records.codec import digest
 from pilotage.records.reviews import Excerpt
-from pilotage.reviewer.pieces import Piece, digest, row
+from pilotage.reviewer.pieces import Piece, row
 from pilotage.reviewer.sides import Side, module_name
 from pilotage.tools.symbols import syntax
 from pilotage.tools.symbols.by_name import is_test

@@ -8,7 +8,8 @@ from pathlib import Path
 from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import ToolError, UsageError
 from pilotage.records.reviews import Scope, Skipped
-from pilotage.tools.git.command import GitError, git, index_of_hook, names
+from pilotage.tools.git import repository
+from pilotage.tools.git.command import git, index_of_hook, names
 from pilotage.tools.text.notebooks import is_notebook
 from pilotage.tools.text.source import is_binary
 from pilotage.tools.tree.workspace import MAX_FILE_BYTES as MAX_READABLE_BYTES, Workspace
@@ -57,8 +58,7 @@ def _checked_out(workspace: Workspace, file: FileChange) -> Version | None:
 
 
 def differs(root: Path, base: str) -> bool:
-    has_commits = git(root, "rev-list", "-1", "--ignore-missing", f"{base_of(root, base)}..HEAD") if base else b""
-    return bool(has_commits or git(root, "status", "--porcelain", "--untracked-files=normal"))
+    return bool(base and base_of(root, base) != repository.head(root)) or repository.is_dirty(root)
 
 
 def _differences(workspace: Workspace, scope: Scope, most_bytes: int) -> tuple[Change, list[Skipped]]:
@@ -94,27 +94,20 @@ def reviewable(workspace: Workspace, change: Change) -> Subject:
 
 def intent(workspace: Workspace, scope: Scope) -> str:
     """What a branch's commits say that it is for."""
-    if not scope.base:
-        return ""
-    subjects = git(
-        workspace.root, "log", "-20", "--reverse", "--format=%s", f"{base_of(workspace.root, scope.base)}..HEAD"
-    )
-    return subjects.decode("utf-8", "replace").strip()
+    root = workspace.root
+    return "\n".join(repository.subjects_since(root, base_of(root, scope.base))) if scope.base else ""
 
 
 def base_of(root: Path, revision: str) -> str:
     if not (root / ".git").exists():
         raise UsageError(f"{root} is not a git repository, so there is nothing to compare with. Run `git init`.")
-    try:
-        if revision:
-            return git(root, "merge-base", "--end-of-options", revision, "HEAD").decode().strip()
-        return git(root, "rev-parse", "--verify", "HEAD").decode().strip()
-    except GitError:
-        if revision:
-            raise UsageError(
-                f"{revision!r} is no revision that shares history with HEAD. Check its name, or fetch more history."
-            ) from None
-        return git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+    if not revision:
+        return repository.head(root) or git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+    if base := repository.merge_base(root, revision):
+        return base
+    raise UsageError(
+        f"{revision!r} is no revision that shares history with HEAD. Check its name, or fetch more history."
+    )
 
 
 def _raw(workspace: Workspace, verb: str, *more: str) -> Iterator[tuple[str, tuple[Version | None, Version | None]]]:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
+from pilotage.records.codec import digest
 from pilotage.records.reviews import Unit, UnitsFound
 from pilotage.reviewer.folding import Group, groups
 from pilotage.reviewer.links import Links, Symbol
-from pilotage.reviewer.pieces import Piece, digest
+from pilotage.reviewer.pieces import Piece
 from pilotage.reviewer.scope import Subject
 from pilotage.tools.symbols.by_name import is_test
 from pilotage.tools.symbols.grammars import grammar_for

@@ -117,6 +117,12 @@ class Database:
     def committed_in(self, group: str) -> float:
         return self._committed(f"run IN ({_IN_GROUP})", json.dumps(group))
 
+    def budget_of(self, group: str) -> Any:
+        return self.fact(EVERYWHERE, "budget", group)
+
+    def set_budget(self, group: str, usd: float | None) -> None:
+        self.remember(EVERYWHERE, "budget", group, value=usd)
+
     def delete_runs(self, runs: list[str], today: float) -> None:
         """What they spent since `today` began still counts towards the daily budget."""
         with self.transaction():

@@ -1,24 +1,27 @@
 """Asking the person at the terminal to answer a gate."""
 
 from dataclasses import replace
+from typing import assert_never
 
+from pilotage.engine.approvals.kinds import offer
+from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.records.commands import Answer
 from pilotage.records.errors import UsageError
 from pilotage.records.events import GateOpened
+from pilotage.tools.text import patches
 from pilotage.ui import editor, leftover_dialog, leftovers, text
 from pilotage.ui.choosing import choose, drop_typeahead
 from pilotage.ui.review_dialog import ReviewDialog
 from pilotage.ui.terminal import Terminal
 from pilotage.ui.text import plain
 
-_EDITABLE = {"plan": "plan.py", "command": "command.sh", "change": ""}
 
-
-def ask(terminal: Terminal, engine: Engine, run: str, gate: GateOpened) -> Answer | None:
+def ask(terminal: Terminal, engine: Engine, state: State) -> Answer | None:
     """None leaves the gate open."""
-    terminal.show_gate(gate, engine.state(run))
-    return take_answer(terminal, engine, run, gate)
+    assert state.gate
+    terminal.show_gate(state.gate, state)
+    return take_answer(terminal, engine, state.run, state.gate)
 
 
 def take_answer(terminal: Terminal, engine: Engine, run: str, gate: GateOpened) -> Answer | None:
@@ -28,9 +31,15 @@ def take_answer(terminal: Terminal, engine: Engine, run: str, gate: GateOpened) 
     try:
         while True:
             try:
-                if gate.kind == "review":
-                    return ReviewDialog(terminal, engine, run).at_gate(yes)
-                return _question(yes, gate) if gate.kind == "question" else _approval(terminal, engine, yes, gate)
+                match form := offer(gate).form:
+                    case "review":
+                        return ReviewDialog(terminal, engine, run).at_gate(yes)
+                    case "question":
+                        return _question(yes, gate)
+                    case "approval" | "hunks":
+                        return _approval(terminal, engine, yes, gate)
+                    case _:
+                        assert_never(form)
             except UsageError as error:
                 terminal.console.print(plain(str(error), "yellow"))
     except EOFError:
@@ -44,26 +53,27 @@ def _question(yes: Answer, gate: GateOpened) -> Answer | None:
 
 
 def _approval(terminal: Terminal, engine: Engine, yes: Answer, gate: GateOpened) -> Answer | None:
-    offered = {"always": gate.always, "hunk by hunk": len(gate.hunks) > 1, "edit": gate.kind in _EDITABLE}
+    how = offer(gate)
+    offered = {"always": gate.always, "hunk by hunk": len(gate.hunks) > 1, "edit": how.edited_as or how.form == "hunks"}
     while True:
         offered["leftovers"] = leftovers.are_at_gate(engine.state(yes.run))
         choice = choose("yes", "no", *(word for word, is_offered in offered.items() if is_offered), "pause")
         if choice != "leftovers":
             break
         leftover_dialog.walk(terminal, engine, yes.run)
-        terminal.say(plain(f"\n{text.GATE_TITLES[gate.kind]}", "bold"))
+        terminal.say(plain(f"\n{how.title}", "bold"))
     match choice:
         case "yes":
             return yes
         case "always":
             return replace(yes, always=True)
         case "no":
-            note = "" if gate.kind in ("checks", "unsandboxed") else input("A note for the Planner: ").strip()
+            note = input("A note for the Planner: ").strip() if how.takes_note else ""
             return replace(yes, approved=False, note=note)
         case "hunk by hunk":
             return _by_hunk(terminal, engine, yes, gate)
-        case "edit" if name := _EDITABLE[gate.kind]:
-            return replace(yes, edited=editor.edit_text(name, gate.content))
+        case "edit" if how.edited_as:
+            return replace(yes, edited=editor.edit_text(how.edited_as, gate.content))
         case "edit":
             return replace(yes, files=editor.edit(engine.proposed_files(yes.run)))
     return None
@@ -72,12 +82,10 @@ def _approval(terminal: Terminal, engine: Engine, yes: Answer, gate: GateOpened)
 def _by_hunk(terminal: Terminal, engine: Engine, yes: Answer, gate: GateOpened) -> Answer:
     taken, texts, notes = [], {}, []
     lines, new_texts = gate.content.rstrip("\n").split("\n"), engine.hunk_texts(yes.run)
-    heads = [at for at, line in enumerate(lines[:-1]) if line[:4] == "--- " and lines[at + 1][:4] == "+++ "]
+    files = patches.parse(gate.content)
     for number, (start, new) in enumerate(zip(gate.hunks, new_texts, strict=True), 1):
-        end = min([*(at for at in gate.hunks if at > start), len(lines)])
-        end -= 2 * (end - 2 in heads and end - 2 > start)
-        head = max(at for at in heads if at <= start)
-        name = lines[head + 1 if lines[head + 1] != "+++ /dev/null" else head][6:]
+        file = next(each for each in files if start in each.lines)
+        end, name = min([*(at for at in gate.hunks if at > start), file.lines.stop]), file.new or file.old
         terminal.console.print(plain(f"\nHunk {number} of {len(gate.hunks)}, in {name}", "bold"))
         terminal.say(text.diff("\n".join(lines[start:end])))
         while (choice := choose("yes", "no", *["edit"] * (new is not None))) == "edit":

@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
+from pilotage.engine.approvals.kinds import ChangeGate
 from pilotage.engine.core.state import State
 from pilotage.records.leftovers import Site
 from pilotage.ui.text import count, plain
@@ -21,7 +22,8 @@ def as_data(state: State) -> dict[str, Any]:
 
 def are_at_gate(state: State) -> bool:
     """Whether the open gate is that of a refactoring, with something to decide besides."""
-    return bool(state.gate and state.gate.kind == "change" and state.step.pending.refactored and state.has_loose_ends)
+    is_change = state.gate and state.gate.kind == ChangeGate.kind
+    return bool(is_change and state.step.pending.refactored and state.has_loose_ends)
 
 
 def as_text(state: State, most: int = MOST_LISTED) -> str:

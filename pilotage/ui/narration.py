@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from pilotage.critic import wording
+from pilotage.engine.approvals.kinds import offer
 from pilotage.engine.core.state import State
 from pilotage.records import events as e
 from pilotage.records.evidence import Evidence
@@ -107,7 +108,7 @@ def how_to_answer(run: str, gate: e.GateOpened) -> str:
     how = {
         "question": "--text ANSWER",
         "review": "--approve --note NOTES (or --reject; or see `pilotage findings`)",
-    }.get(gate.kind, "--approve (or --reject --note WHY)")
+    }.get(offer(gate).form, "--approve (or --reject --note WHY)")
     how += ", or take some: --hunks 1,2" * (len(gate.hunks) > 1) + "; --always remembers a yes" * gate.always
     return f"\nWaiting. Answer with: pilotage answer {run} {how}\nThen: pilotage resume {run}"
 

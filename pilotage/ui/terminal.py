@@ -5,6 +5,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from pilotage.engine.approvals.kinds import ChecksGate, offer
 from pilotage.engine.core.state import Review, State
 from pilotage.records import events as e
 from pilotage.records.flows import StageBegan, StageEnded
@@ -76,17 +77,17 @@ class Terminal:
 
     def show_gate(self, gate: e.GateOpened, state: State) -> None:
         self.rest()
-        if gate.kind == "review" and state.review:
+        how = offer(gate)
+        if how.form == "review" and state.review:
             self.show_review(state.review)
-        self.say(Text.assemble((f"\n{text.GATE_TITLES[gate.kind]}", "bold"), (f" (gate {gate.gate})", "dim")))
-        if gate.kind != "review" and gate.content != self._on_screen:
-            language = "python" if gate.kind in ("plan", "tool") else "bash"
-            shown = {"change": text.diff(gate.content, hunks=gate.hunks), "question": plain(gate.content)}
-            shown["contest"] = shown["question"]
-            self.say(shown.get(gate.kind) or text.code(gate.content, language))
-        if gate.kind != "checks":  # that one comes between a change's approval and its writing
-            self._on_screen = gate.content if gate.kind == "change" else ""
-        for number, choice in enumerate(gate.choices if gate.kind == "question" else (), 1):
+        self.say(Text.assemble((f"\n{how.title}", "bold"), (f" (gate {gate.gate})", "dim")))
+        if how.form == "hunks" and gate.content != self._on_screen:
+            self.say(text.diff(gate.content, hunks=gate.hunks))
+        elif how.form != "review" and gate.content != self._on_screen:
+            self.say(plain(gate.content) if how.language == "text" else text.code(gate.content, how.language))
+        if gate.kind != ChecksGate.kind:  # that one comes between a change's approval and its writing
+            self._on_screen = gate.content if how.form == "hunks" else ""
+        for number, choice in enumerate(gate.choices if how.form == "question" else (), 1):
             self.say(plain(f"  {number}. {choice}"))
         if gate.warning:
             self.say(plain(gate.warning, "yellow"))

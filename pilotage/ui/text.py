@@ -15,18 +15,6 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u206
 _GUTTER = 4
 _MOST_HIGHLIGHTED_CHARS = 100_000
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
-GATE_TITLES = {
-    "plan": "Run this plan?",
-    "change": "Write this change?",
-    "command": "Run this command?",
-    "checks": "Run these checks? They run the repository's code. A yes is remembered for this repository.",
-    "question": "A question:",
-    "tool": "Make this call?",
-    "interrupted": "Run this again?",
-    "unsandboxed": "Run this outside the sandbox?",
-    "review": "Go on after this review?",
-    "contest": "Set this failure aside?",
-}
 
 
 def safe(text: str) -> str:

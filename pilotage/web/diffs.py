@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 from typing import Any
 
 from pilotage.records.leftovers import Site
+from pilotage.tools.text import patches
 from pilotage.web.marking import Span
 
-_RANGES = re.compile(r"@@ -(\d+),(\d+) \+(\d+),(\d+) @@")
 _WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
 _MAX_WORDS = 300
 _MAX_CHARS = 2000
@@ -24,37 +24,29 @@ class _Row:
     spans: list[Span]
 
 
-@dataclass
-class _File:
-    old: str
-    new: str
-    is_whole: bool
-    hunks: list[list[_Row]] = field(default_factory=lambda: [[]])
-
-
 def files(diff: str, starts: Sequence[int] = ()) -> list[dict[str, Any]]:
     """`starts` are a gate's hunks: a file that is taken whole is one hunk, however many places in it change."""
-    lines, found, wholes = diff.removesuffix("\n").split("\n"), list[_File](), set(starts)
-    old = new = old_end = new_end = 0
-    for at, line in enumerate(lines if diff else ()):
-        # Within a hunk, a removed line that starts with two dashes looks like a file's head.
-        is_outside = old >= old_end and new >= new_end
-        if is_outside and line.startswith("--- ") and lines[at + 1 : at + 2] and lines[at + 1].startswith("+++ "):
-            found.append(_File(line[4:], lines[at + 1][4:], at in wholes))
-        elif is_outside and line.startswith("+++ ") and found and found[-1].hunks == [[]]:
-            continue
-        elif ranges := _RANGES.match(line):
-            old, old_count, new, new_count = map(int, ranges.groups())
-            old_end, new_end, file = old + old_count, new + new_count, found[-1]
-            if not file.is_whole and any(row.sign == "@" for row in file.hunks[-1]):
-                file.hunks.append([])
-            file.hunks[-1].append(_Row("@", None, [("", line)]))
-        else:
-            sign = line[:1] if line[:1] in ("+", "-", " ", "\\") else ""
-            number = {"-": old, "+": new, " ": new}.get(sign)
-            found[-1].hunks[-1].append(_Row(sign, number, [("", line[len(sign) :])]))
-            old, new = old + (sign in ("-", " ")), new + (sign in ("+", " "))
-    return [_shown(file) for file in found]
+    lines, wholes = diff.split("\n"), set(starts)
+    return [_file(patch, lines, patch.lines.start in wholes) for patch in patches.parse(diff)]
+
+
+def _file(patch: patches.Patch, lines: list[str], is_whole: bool) -> dict[str, Any]:
+    hunks, heads = [list[_Row]()], set(patch.hunks)
+    for at in patch.lines[2:]:
+        if at in heads and at != patch.hunks[0] and not is_whole:
+            hunks.append([])
+        hunks[-1].append(
+            _Row(lines[at][:1], patch.numbers.get(at), [("", lines[at] if at in heads else lines[at][1:])])
+        )
+    signs = [row.sign for hunk in hunks for row in hunk]
+    moved = f"moved from {patch.old}" if patch.old != patch.new else ""
+    return {
+        "path": patch.new or patch.old,
+        "fate": "new" if not patch.old else "deleted" if not patch.new else moved,
+        "added": signs.count("+"),
+        "removed": signs.count("-"),
+        "hunks": [_marked(hunk) for hunk in hunks],
+    }
 
 
 def excerpt(text: str) -> list[Any]:
@@ -72,18 +64,6 @@ def suggested(site: Site) -> list[Any]:
     text, suggestion = site.text[:_MAX_CHARS], site.suggestion[:_MAX_CHARS]
     signed = [("-", text), ("+", suggestion)] if suggestion else [(" ", text)]
     return _marked([_Row(sign, site.line, [("", line)]) for sign, line in signed])
-
-
-def _shown(file: _File) -> dict[str, Any]:
-    signs = [row.sign for hunk in file.hunks for row in hunk]
-    old, new = (name[2:] if name != "/dev/null" else "" for name in (file.old, file.new))
-    return {
-        "path": new or old,
-        "fate": "new" if not old else "deleted" if not new else f"moved from {old}" * (old != new),
-        "added": signs.count("+"),
-        "removed": signs.count("-"),
-        "hunks": [_marked(hunk) for hunk in file.hunks],
-    }
 
 
 def _marked(rows: list[_Row]) -> list[Any]:

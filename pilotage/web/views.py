@@ -6,6 +6,7 @@ from typing import Any
 
 from pilotage import config
 from pilotage.critic import wording
+from pilotage.engine.approvals.kinds import offer
 from pilotage.engine.core.state import State
 from pilotage.engine.queries import Queries, Reviewed
 from pilotage.engine.workflows import flow_files
@@ -16,7 +17,6 @@ from pilotage.records.flows import StageEnded
 from pilotage.records.reviews import Excerpt
 from pilotage.records.spend import Spend
 from pilotage.ui import jsonl, leftovers
-from pilotage.ui.text import GATE_TITLES
 from pilotage.web import diffs, marking
 from pilotage.web.workers import Workers
 
@@ -52,7 +52,7 @@ def run(state: State, workers: Workers) -> Data:
         "summary": marking.markdown(state.summary) if state.ended else [["pre", state.summary]],
         "out_of_budget": state.exit_code == 4,
         "trouble": workers.trouble.get(state.run, ""),
-        "gate": state.gate and codec.dump(state.gate) | {"title": GATE_TITLES[state.gate.kind], "content": None},
+        "gate": state.gate and codec.dump(state.gate) | codec.dump(offer(state.gate)) | {"content": None},
         "files": state.files,
         "unsure": sorted({*state.paths_of(state.unsure - state.undone), *state.overwritten_paths}),
         "undone_by_step": {step: step not in standing for step in state.edits.values()},
@@ -131,12 +131,10 @@ def event(queries: Queries, stored: e.Stored) -> Data:
     match stored.event:
         case e.PlanProposed(plan=source) | e.GateAnswered(text=str(source)):
             return {"lines": marking.code(source, "python")}
-        case e.GateOpened(kind="change") as gate:
+        case e.GateOpened() as gate if offer(gate).form == "hunks":
             return {"files": diffs.files(gate.content, gate.hunks)}
-        case e.GateOpened(kind="contest") as gate:
-            return {"lines": marking.code(gate.content, "text")}
         case e.GateOpened() as gate:
-            return {"lines": marking.code(gate.content, "python" if gate.kind in ("plan", "tool") else "bash")}
+            return {"lines": marking.code(gate.content, offer(gate).language)}
         case e.ModelCalled() as call:
             return {"sections": list(queries.prompt(call).named().items())}
         case e.ChangeApplied(diff=diff) | e.Undone(diff=diff) | e.ChecksWrote(diff=diff):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from pilotage.engine.run import Run
+from pilotage.engine.session.log import Log
 from pilotage.records.events import CommandEnded
 from pilotage.tools.tree import renames, snapshots
 from tests.conftest import Repo, is_running, wait_for
@@ -88,14 +88,14 @@ def test_what_the_user_saves_during_a_command_is_neither_committed_nor_undone(
 
 
 def test_a_signal_just_after_a_commands_last_file_is_written_leaves_it_on_record(repo, sandbox, monkeypatch):
-    emit, signals = Run.emit, [KeyboardInterrupt]
+    emit, signals = Log.emit, [KeyboardInterrupt]
 
     def interrupted(run, *events):
         if signals and any(isinstance(event, CommandEnded) for event in events):
             raise signals.pop()
         emit(run, *events)
 
-    monkeypatch.setattr(Run, "emit", interrupted)
+    monkeypatch.setattr(Log, "emit", interrupted)
     assert (shell(repo, "echo 1 > a").code, "a" in repo) == (130, True)
     assert (repo.cli("undo").code, repo.tree()) == (0, {})
 

@@ -1,6 +1,5 @@
 """Getting a step's plan from the Planner, and running it."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
@@ -26,6 +25,7 @@ from pilotage.records.fragments import Entry
 from pilotage.records.prompts import Prompt
 from pilotage.tools.changes import diffs
 from pilotage.tools.secrets import MaskCharacters
+from pilotage.tools.symbols.suffixes import PYTHON_CODE, SCRIPT
 from pilotage.tools.tree import snapshots
 
 
@@ -103,14 +103,14 @@ def execute(log: Log, tree: Tree, toolbox: Toolbox) -> None:
 
 
 def _begin_server(log: Log, tree: Tree) -> None:
-    """Only for a task that sounds as if it needs one."""
+    """For a task that names a symbol. The servers of other languages would index the whole project, perhaps in vain."""
     defined = [each.path for entry in log.state.briefing or () for each in entry.fragments if each.name]
 
     def start() -> None:
         with servers.session(defined[0]):
             pass
 
-    if defined and re.search(r"renam|signature|param|argument|caller", log.state.task, re.IGNORECASE):
+    if defined and defined[0].endswith(PYTHON_CODE + SCRIPT):
         servers = tree.servers
         tree.early_server.begin(start)
 

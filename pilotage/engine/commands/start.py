@@ -26,7 +26,7 @@ from pilotage.records.events import RunStarted
 from pilotage.records.fragments import Entry
 from pilotage.reviewer import criteria, scope
 from pilotage.store.trees import tree_lock
-from pilotage.tools.git import worktrees
+from pilotage.tools.git import repository, worktrees
 from pilotage.tools.git.command import find_root
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.tree.workspace import open_workspace
@@ -114,7 +114,7 @@ def _in_worktree(services: Services, start: RunStarted, settings: Settings) -> t
         raise
     config.share_trust(origin, made.root)
     Facts(services.database, origin).share_approvals(made.root)
-    warnings = (f"Your uncommitted changes in {origin} are not in this worktree.",) * worktrees.is_dirty(origin)
+    warnings = (f"Your uncommitted changes in {origin} are not in this worktree.",) * repository.is_dirty(origin)
     return replace(start, root=str(made.root), origin=start.root, branch=made.branch), warnings
 
 

@@ -14,7 +14,7 @@ from pilotage.places import user_file
 from pilotage.records.errors import BudgetError, UsageError
 from pilotage.records.events import ModelAsked, ModelCalled, ModelsChosen
 from pilotage.records.prompts import Usage
-from pilotage.store.database import EVERYWHERE, Database
+from pilotage.store.database import Database
 
 # When money is short a call is allowed a shorter reply, but none shorter than this.
 LEAST_OUTPUT = 1000
@@ -89,7 +89,7 @@ class Budget:
             today = self._database.committed_since(start_of_today())
             limits.append((settings.daily_budget - today, "daily_budget", settings.daily_budget))
         database, group = self._database, state.start.group
-        if group and (total := database.fact(EVERYWHERE, "budget", group)) is not None:
+        if group and (total := database.budget_of(group)) is not None:
             limits.append((total - database.committed_in(group), "batch's budget", total))
         if not limits:
             return model.max_output, worst(model.max_output)

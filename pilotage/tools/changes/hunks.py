@@ -7,7 +7,7 @@ from itertools import groupby
 from pilotage.records.changes import LINK, Change, FileChange
 from pilotage.tools.changes import diffs
 from pilotage.tools.changes.arithmetic import effective, has_unshown_part, sides
-from pilotage.tools.text import notebooks
+from pilotage.tools.text import notebooks, patches
 from pilotage.tools.text.align import Block, align
 from pilotage.tools.text.source import Source, body, split_lines
 from pilotage.tools.tree.workspace import Workspace
@@ -30,21 +30,20 @@ class Hunk:
 
 
 def split(workspace: Workspace, change: Change) -> list[Hunk]:
-    hunks, top = [], 0
-    pairs, texts = diffs.paired(workspace, change), diffs.by_file(workspace, change, diffs.CONTEXT)
-    for (origin, file), text in zip(pairs, texts, strict=True):
+    hunks, shown = [], patches.parse(diffs.unified(workspace, change))
+    for (origin, file), patch in zip(diffs.paired(workspace, change), shown, strict=True):
         old, new = sides(workspace, FileChange(file.path, origin.before, file.after))
-        starts = [top + number for number, line in enumerate(text.split("\n")) if line.startswith("@@ ")]
-        is_edit = starts and file.before and file.after and file.before.mode == file.after.mode != LINK
+        is_edit = patch.hunks and file.before and file.after and file.before.mode == file.after.mode != LINK
         groups = list(diffs.grouped(align(old.lines, new.lines), diffs.CONTEXT)) if is_edit else []
         if groups and (not notebooks.is_notebook(file.path) or _are_independent(workspace, file, groups)):
-            for line, blocks in zip(starts, groups, strict=True):
+            for line, blocks in zip(patch.hunks, groups, strict=True):
                 first, last = blocks[0], blocks[-1]
                 spans = range(first.old.start, last.old.stop), range(first.new.start, last.new.stop)
                 hunks.append(Hunk(origin, file, line, *spans, whole=False))
         else:
-            hunks.append(Hunk(origin, file, top, range(len(old.lines)), range(len(new.lines)), whole=True))
-        top += text.count("\n")
+            hunks.append(
+                Hunk(origin, file, patch.lines.start, range(len(old.lines)), range(len(new.lines)), whole=True)
+            )
     return hunks
 
 

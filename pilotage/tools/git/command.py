@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 
 from pilotage.records.errors import PilotageError, UsageError
 
@@ -16,25 +17,35 @@ class GitError(PilotageError):
     pass
 
 
-def git(folder: Path, *arguments: str, env: dict[str, str] | None = None, stdin: bytes = b"") -> bytes:
+def gitpython() -> ModuleType:
+    """It is slow to import, and fails to if there is no git."""
     try:
-        from git.cmd import Git
+        import git
     except ImportError:
         raise UsageError("Pilotage needs git. Install it, or put it on the PATH.") from None
     for name in _INHERITED:
         if value := os.environ.pop(name, None):
             _inherited[name] = os.path.abspath(value)  # noqa: PTH100
+    return git
+
+
+def git(folder: Path, *arguments: str, env: dict[str, str] | None = None, stdin: bytes = b"") -> bytes:
+    """For plumbing commands, whose input and output are bytes."""
     with tempfile.TemporaryFile() as feed:
         feed.write(stdin)
         feed.seek(0)
-        status, out, errors = Git(folder).execute(
-            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
-            istream=feed,
-            env=env,
-            with_extended_output=True,
-            with_exceptions=False,
-            stdout_as_string=False,
-            strip_newline_in_stdout=False,
+        status, out, errors = (
+            gitpython()
+            .Git(folder)
+            .execute(
+                ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
+                istream=feed,
+                env=env,
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+            )
         )
     if status:
         raise GitError(f"git {arguments[0]} failed in {folder}: {errors or out[-500:].decode('utf-8', 'replace')}")

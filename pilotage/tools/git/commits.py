@@ -10,6 +10,7 @@ from pathlib import Path
 from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import PilotageError
 from pilotage.tools.changes.arithmetic import merge
+from pilotage.tools.git import repository
 from pilotage.tools.git.command import GitError, git, ignored_among, names
 from pilotage.tools.shell.guardian import Guardian
 from pilotage.tools.tree.workspace import MAX_FILE_BYTES, Workspace
@@ -30,7 +31,7 @@ def commit(workspace: Workspace, changes: Sequence[Change], message: str) -> str
         raise PilotageError("A merge, rebase, revert or cherry-pick is under way.")
     with tempfile.TemporaryDirectory() as scratch:
         own = {"GIT_INDEX_FILE": f"{scratch}/index"}
-        parent, is_new = _head(root), True
+        parent, is_new = repository.head(root), True
         git(root, "read-tree", parent or "--empty", env=own)
         head = _read(root, own)
         laid = {path: _laid_over(workspace, files, head.get(path, _GONE)) for path, files in edits.items()}
@@ -41,9 +42,9 @@ def commit(workspace: Workspace, changes: Sequence[Change], message: str) -> str
                 _write(root, laid, own)
                 _git_commit(root, own, message)
         finally:  # a signal may have come once the commit was made
-            if _head(root) != parent or (parent and not is_new):
+            if repository.head(root) != parent or (parent and not is_new):
                 _follow_in_index(workspace, edits, head, _read(root, own))
-    return _head(root)
+    return repository.head(root)
 
 
 def _git_commit(root: Path, index: dict[str, str], message: str) -> None:
@@ -134,11 +135,3 @@ def _checked_out(workspace: Workspace, first: FileChange, entry: str) -> Version
     if first.before and b"\r\n" in workspace.objects.get(first.before.blob) and b"\r\n" not in data:
         data = data.replace(b"\n", b"\r\n")  # git takes the CRs off on the way in, but need not put them back
     return Version(workspace.objects.put(data), int(mode, 8))
-
-
-def _head(root: Path) -> str:
-    """Empty before the first commit."""
-    try:
-        return git(root, "rev-parse", "-q", "--verify", "HEAD").decode().strip()
-    except GitError:
-        return ""

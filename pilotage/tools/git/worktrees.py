@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pilotage.records.errors import PilotageError, UsageError
-from pilotage.tools.git.command import GitError, git
+from pilotage.tools.git import repository
+from pilotage.tools.git.command import GitError
 from pilotage.tools.shell import running
 
 
@@ -20,15 +21,14 @@ class Worktree:
 
 def create(origin: Path, folder: Path, task: str) -> Worktree:
     name = secrets.token_hex(4)
-    try:
-        git(origin, "rev-parse", "--verify", "HEAD")
-    except GitError:
-        raise UsageError(f"A worktree starts from a commit, and {origin} has none. Commit first.") from None
+    if not repository.head(origin):
+        raise UsageError(f"A worktree starts from a commit, and {origin} has none. Commit first.")
     words = "-".join(re.findall(r"[a-z0-9]+", task.lower()[:200])[:4])[:30].strip("-")
     made = Worktree(folder.resolve() / name / origin.name, f"pilotage/{words or 'run'}-{name}")
     made.root.parent.mkdir(parents=True, exist_ok=True)
     try:
-        git(origin, "worktree", "add", "-q", "-b", made.branch, str(made.root), "HEAD")
+        with repository.opened(origin) as repo:
+            repo.git.worktree("add", "-q", "-b", made.branch, made.root, "HEAD")
     except GitError:
         if (made.root / ".git").exists():  # only its hook failed
             remove(origin, made)
@@ -47,10 +47,7 @@ def set_up(origin: Path, worktree: Worktree, command: str, timeout: float) -> No
 
 def remove(origin: Path, worktree: Worktree) -> None:
     """Only for one in which no run has worked."""
-    git(origin, "worktree", "remove", "-ff", str(worktree.root))
-    git(origin, "branch", "-D", worktree.branch)
+    with repository.opened(origin) as repo:
+        repo.git.worktree("remove", "-ff", worktree.root)
+        repo.delete_head(worktree.branch, force=True)
     shutil.rmtree(worktree.root.parent, ignore_errors=True)
-
-
-def is_dirty(origin: Path) -> bool:
-    return bool(git(origin, "status", "--porcelain"))

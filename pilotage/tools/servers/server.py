@@ -1,12 +1,14 @@
 """What we ask of a running server, in paths and byte offsets."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
+
+from lsprotocol import types as lsp
 
 from pilotage.records.errors import ToolError
 from pilotage.tools.servers.connection import Connection, Refusal
@@ -16,7 +18,7 @@ from pilotage.tools.tree.workspace import Workspace
 
 _LANGUAGE_IDS = {"tsx": "typescriptreact", "jsx": "javascriptreact"}
 _PROJECT_FILES = ("json", "toml", "mod", "work")
-_CREATED, _CHANGED, _DELETED = 1, 2, 3
+_CREATED, _CHANGED, _DELETED = lsp.FileChangeType
 
 Place = tuple[str, int]
 TextEdit = tuple[int, int, str]
@@ -40,7 +42,7 @@ class Edits:
 
 class Server:
     def __init__(self, workspace: Workspace, connection: Connection) -> None:
-        self._workspace, self._connection = workspace, connection
+        self._workspace, self._connection, self._client = workspace, connection, connection.client
         self.name, self._spec = connection.spec.name, connection.spec
         self._open: dict[str, tuple[int, bytes]] = {}
         self._documents: dict[str, Document] = {}
@@ -57,11 +59,11 @@ class Server:
         # clangd answers from the headers as they were, until the file that includes them is opened anew.
         reopened = list(self._open) if kinds and self.name == "clangd" else []
         for path in self._open.keys() - self._stamps.keys() | {*reopened}:
-            self._connection.notify("textDocument/didClose", self._about(path))
+            self._client.text_document_did_close(lsp.DidCloseTextDocumentParams(self._about(path)))
             del self._open[path]
         if kinds:
-            changes = [{"uri": self._uri(path), "type": kind} for path, kind in kinds.items()]
-            self._connection.notify("workspace/didChangeWatchedFiles", {"changes": changes})
+            changes = [lsp.FileEvent(self._uri(path), kind) for path, kind in kinds.items()]
+            self._client.workspace_did_change_watched_files(lsp.DidChangeWatchedFilesParams(changes))
         shown = {
             path: data
             for path, data in holders
@@ -76,126 +78,141 @@ class Server:
         self._show(dict.fromkeys(self._open, b"") | dict(self._workspace.scan(stale)) | shown)
 
     def references(self, place: Place) -> list[Place]:
-        parameters = self._at(place) | {"context": {"includeDeclaration": True}}
-        found = self._places(self._connection.request("textDocument/references", parameters))
-        return [each for each in found if each != OUTSIDE]
+        return [each for each in self._places(self._references(place)) if each != OUTSIDE]
 
     def is_shared_with_library(self, place: Place) -> bool:
         """Whether a name also stands in an installed package or outside the repository, as an override's does."""
-        parameters = self._at(place) | {"context": {"includeDeclaration": True}}
-        paths = (
-            self._path(each["uri"]) for each in self._connection.request("textDocument/references", parameters) or ()
-        )
+        paths = (self._path(each.uri) for each in self._references(place))
         return any(not path or ("node_modules/" in path and path not in self._stamps) for path in paths)
 
     def definitions(self, places: list[Place]) -> list[list[Place]]:
         """For each place, where its name is defined: OUTSIDE for a library, and nowhere if the server cannot tell."""
-        replies = self._connection.requests("textDocument/definition", [self._at(place) for place in places])
-        return [self._places(reply) for reply in replies]
+        asked = [lsp.DefinitionParams(*self._at(place)) for place in places]
+        replies = self._connection.requests(self._client.text_document_definition_async, asked)
+        return [self._places([reply] if isinstance(reply, lsp.Location) else reply or ()) for reply in replies]
 
     def rename(self, place: Place, new_name: str) -> Edits:
-        return self._edits(self._connection.request("textDocument/rename", self._at(place) | {"newName": new_name}))
+        asked = lsp.RenameParams(new_name, *self._at(place))
+        return self._edits(self._connection.request(self._client.text_document_rename_async, asked))
 
     def will_move(self, source: str, target: str) -> Edits | None:
         """The edits that go with a move, or None if the server offers none."""
-        if "willRename" not in (self._connection.capabilities.get("workspace") or {}).get("fileOperations", {}):
+        offered = self._connection.capabilities.workspace
+        if not (offered and offered.file_operations and offered.file_operations.will_rename):
             return None
-        files = [{"oldUri": self._uri(source), "newUri": self._uri(target)}]
-        reply = self._connection.request("workspace/willRenameFiles", {"files": files})
+        asked = lsp.RenameFilesParams([lsp.FileRename(self._uri(source), self._uri(target))])
+        reply = self._connection.request(self._client.workspace_will_rename_files_async, asked)
         return self._edits(reply) if reply else None
 
     def errors(self, contents: Mapping[str, bytes]) -> list[Diagnostic]:
         """The errors that these files would have with these contents. The next `catch_up` returns to the disk's."""
-        if not self._connection.capabilities.get("diagnosticProvider"):
+        if not self._connection.capabilities.diagnostic_provider:
             # What it publishes may carry no version, so all that it has to say of the old texts is read first.
             with suppress(Refusal):
-                shown = [self._about(path) for path in contents if path in self._open]
-                self._connection.requests("textDocument/documentSymbol", shown)
+                self._wait_until_parsed(path for path in contents if path in self._open)
         self._show(contents)
         return [
-            Diagnostic(
-                path, at["line"] + 1, str(each.get("code", "")), each["message"], self._document(path).offset(at)
-            )
+            Diagnostic(path, start.line + 1, str(each.code or ""), str(each.message), self._offset(path, start))
             for path in contents
             for each in self._diagnostics(path)
-            if each.get("severity", 1) == 1 and (at := each["range"]["start"])
+            if each.severity in (None, lsp.DiagnosticSeverity.Error) and (start := each.range.start)
         ]
 
-    def _diagnostics(self, path: str) -> list[dict[str, Any]]:
-        connection = self._connection
-        if connection.capabilities.get("diagnosticProvider"):
-            return list(connection.request("textDocument/diagnostic", self._about(path)).get("items") or ())
+    def _references(self, place: Place) -> Sequence[lsp.Location]:
+        asked = lsp.ReferenceParams(lsp.ReferenceContext(include_declaration=True), *self._at(place))
+        return self._connection.request(self._client.text_document_references_async, asked) or ()
+
+    def _diagnostics(self, path: str) -> Sequence[lsp.Diagnostic]:
+        connection, client = self._connection, self._client
+        if connection.capabilities.diagnostic_provider:
+            report = connection.request(
+                client.text_document_diagnostic_async, lsp.DocumentDiagnosticParams(self._about(path))
+            )
+            return report.items if isinstance(report, lsp.RelatedFullDocumentDiagnosticReport) else ()
         if self.name == "typescript-language-server":  # it publishes in stages, and never says which is the last
             arguments = ["semanticDiagnosticsSync", {"file": self._uri(path)}]
-            command = {"command": "typescript.tsserverRequest", "arguments": arguments}
+            command = lsp.ExecuteCommandParams("typescript.tsserverRequest", arguments)
             return [
-                {"range": {"start": start}, "code": each["code"], "message": each["text"]}
-                for each in connection.request("workspace/executeCommand", command).get("body") or ()
+                lsp.Diagnostic(lsp.Range(start, start), each["text"], code=each["code"])
+                for each in (connection.request(client.workspace_execute_command_async, command) or {}).get("body")
+                or ()
                 if each["category"] == "error"
-                for start in [{"line": each["start"]["line"] - 1, "character": each["start"]["offset"] - 1}]
+                for start in [lsp.Position(each["start"]["line"] - 1, each["start"]["offset"] - 1)]
             ]
 
-        def fresh() -> dict[str, Any] | None:
+        def fresh() -> list[lsp.PublishDiagnosticsParams]:
             found = (each for uri, each in connection.published.items() if self._path(uri) == path)
-            return next((each for each in found if each.get("version") in (None, self._open[path][0])), None)
+            return [each for each in found if each.version in (None, self._open[path][0])]
 
-        connection.wait_until(f"check {path}", lambda: fresh() is not None)
-        return list((fresh() or {})["diagnostics"])
+        connection.wait_until(f"check {path}", lambda: bool(fresh()))
+        return fresh()[0].diagnostics
 
     def _show(self, contents: Mapping[str, bytes]) -> None:
         changed = {path: data for path, data in contents.items() if self._open.get(path, (0, None))[1] != data}
         for path, data in changed.items():
             version, self._documents[path] = self._open.get(path, (0, b""))[0] + 1, Document(data)
-            self._open[path], text = (version, data), self._documents[path].text
-            self._connection.published.pop(self._uri(path), None)
-            document = {"uri": self._uri(path), "version": version}
+            self._open[path], text, uri = (version, data), self._documents[path].text, self._uri(path)
+            self._connection.published.pop(uri, None)
             if version > 1:
-                self._connection.notify(
-                    "textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]}
+                document, whole = (
+                    lsp.VersionedTextDocumentIdentifier(version, uri),
+                    lsp.TextDocumentContentChangeWholeDocument(text),
                 )
+                self._client.text_document_did_change(lsp.DidChangeTextDocumentParams(document, [whole]))
                 continue
             suffix, grammar = path.rpartition(".")[2], grammar_for(path)
-            language = _LANGUAGE_IDS.get(suffix) or (grammar.name if grammar else suffix)
-            self._connection.notify(
-                "textDocument/didOpen", {"textDocument": document | {"languageId": language, "text": text}}
+            item = lsp.TextDocumentItem(
+                uri, _LANGUAGE_IDS.get(suffix) or (grammar.name if grammar else suffix), version, text
             )
-        if self.name == "clangd":  # it knows a file only once it has parsed it, and this waits for that
-            self._connection.requests("textDocument/documentSymbol", [self._about(path) for path in changed])
+            self._client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
+        if self.name == "clangd":  # it knows a file only once it has parsed it
+            self._wait_until_parsed(changed)
 
-    def _edits(self, reply: dict[str, Any] | None) -> Edits:
-        edits = Edits({}, {})
-        plain = [
-            {"textDocument": {"uri": uri}, "edits": each} for uri, each in ((reply or {}).get("changes") or {}).items()
-        ]
-        for change in (reply or {}).get("documentChanges") or plain:
-            if change.get("kind") == "rename":
-                edits.moves[self._inside(change["oldUri"])] = self._inside(change["newUri"])
-            elif "kind" in change:
-                raise Refusal(f"{self.name} wants to {change['kind']} a file, which this refactoring never needs.")
+    def _wait_until_parsed(self, paths: Iterable[str]) -> None:
+        asked = [lsp.DocumentSymbolParams(self._about(path)) for path in paths]
+        self._connection.requests(self._client.text_document_document_symbol_async, asked)
+
+    def _edits(self, reply: lsp.WorkspaceEdit | None) -> Edits:
+        edits, reply = Edits({}, {}), reply or lsp.WorkspaceEdit()
+        by_uri: list[tuple[str, Sequence[Any]]] = [] if reply.document_changes else list((reply.changes or {}).items())
+        for change in reply.document_changes or ():
+            if isinstance(change, lsp.RenameFile):
+                edits.moves[self._inside(change.old_uri)] = self._inside(change.new_uri)
+            elif isinstance(change, lsp.TextDocumentEdit):
+                by_uri.append((change.text_document.uri, change.edits))
             else:
-                document = self._document(path := self._inside(change["textDocument"]["uri"]))
-                edits.texts.setdefault(path, []).extend(
-                    (document.offset(each["range"]["start"]), document.offset(each["range"]["end"]), each["newText"])
-                    for each in change["edits"]
-                )
+                raise Refusal(f"{self.name} wants to {change.kind} a file, which this refactoring never needs.")
+        for uri, found in by_uri:
+            edits.texts.setdefault(path := self._inside(uri), []).extend(
+                (self._offset(path, each.range.start), self._offset(path, each.range.end), each.new_text)
+                for each in found
+            )
         return edits
 
-    def _places(self, reply: Any) -> list[Place]:
+    def _places(self, found: Sequence[lsp.Location | lsp.LocationLink]) -> list[Place]:
         places = []
-        for location in reply if isinstance(reply, list) else filter(None, [reply]):
-            path = self._path(location.get("uri") or location["targetUri"])
-            start = (location.get("range") or location["targetSelectionRange"])["start"]
-            places.append((path, self._document(path).offset(start)) if path in self._stamps else OUTSIDE)
+        for each in found:
+            uri, span = (
+                (each.uri, each.range)
+                if isinstance(each, lsp.Location)
+                else (each.target_uri, each.target_selection_range)
+            )
+            places.append(
+                (path, self._offset(path, span.start)) if (path := self._path(uri)) in self._stamps else OUTSIDE
+            )
         return places
 
-    def _at(self, place: Place) -> dict[str, Any]:
+    def _offset(self, path: str, position: lsp.Position) -> int:
+        return self._document(path).offset({"line": position.line, "character": position.character})
+
+    def _at(self, place: Place) -> tuple[lsp.TextDocumentIdentifier, lsp.Position]:
         path, offset = place
         if path not in self._open:
             self._show(dict(self._workspace.scan([path])))
-        return self._about(path) | {"position": self._document(path).position(offset)}
+        return self._about(path), lsp.Position(**self._document(path).position(offset))
 
-    def _about(self, path: str) -> dict[str, Any]:
-        return {"textDocument": {"uri": self._uri(path)}}
+    def _about(self, path: str) -> lsp.TextDocumentIdentifier:
+        return lsp.TextDocumentIdentifier(self._uri(path))
 
     def _document(self, path: str) -> Document:
         if path not in self._documents:

@@ -70,14 +70,14 @@ def references(workspace: Workspace, servers: Servers, symbol: str) -> Found:
     if path and not defined:
         raise ToolError(f"{path} does not define {name}. See its outline.")
     defined = [each for each in defined if path and each.name == name] or defined
-    by_name = by_name.references_in(workspace, holders, name)
-    if len(by_name) > MAX_RESULTS:
+    namesakes = by_name.references_in(workspace, holders, name)
+    if len(namesakes) > MAX_RESULTS:
         raise ToolError(f"Over {MAX_RESULTS} lines use {name}. Search with a glob instead.")
-    if not defined or len(defined) > 10 or len(by_name) > _MOST_QUESTIONS:
-        return Found(by_name, advice="by name alone, as it is not one symbol that a server could be asked about")
+    if not defined or len(defined) > 10 or len(namesakes) > _MOST_QUESTIONS:
+        return Found(namesakes, advice="by name alone, as it is not one symbol that a server could be asked about")
     with servers.session(defined[0].path, holders) as server:
         if not server:
-            return Found(by_name, advice=f"by name alone; for a language server, {servers.advice(defined[0].path)}")
+            return Found(namesakes, advice=f"by name alone; for a language server, {servers.advice(defined[0].path)}")
         origins = {place for each in defined if server.serves(each.path) for place in _places(workspace, each, word)}
         proven = {place for origin in origins for place in server.references(origin)}
         sites = [
@@ -95,7 +95,7 @@ def references(workspace: Workspace, servers: Servers, symbol: str) -> Found:
     ]
     unproven += [
         each
-        for each in by_name
+        for each in namesakes
         if is_notebook(each.path) or not (grammar_for(each.path) or each.path.endswith(family(defined[0].path)))
     ]
     return Found(

@@ -1,7 +1,6 @@
 """Lining up two versions of a file, and merging two sets of edits to one."""
 
 import os
-import re
 import subprocess
 import tempfile
 from bisect import bisect_left
@@ -11,12 +10,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from unidiff.patch import PatchSet
+
 from pilotage.tools.git.command import GitError
 
 # difflib needs no process, but its time grows with the pairs of lines or faster. Beyond this many, git is asked.
 _MOST_PAIRS_FOR_DIFFLIB = 200 * 200
 _GIT_DIFF = ("git", "diff", "--no-index", "--unified=0", "--no-indent-heuristic", "old", "new")
-_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 class Block(NamedTuple):
@@ -72,8 +72,8 @@ def _by_git(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[
         done = subprocess.run(_GIT_DIFF, cwd=folder, env=environment, capture_output=True, check=False)
     if done.returncode != 1 or not done.stdout:  # 1 says that they differ, as they do
         raise GitError(f"git diff failed: {done.stderr.decode('utf-8', 'replace')}")
-    for old_start, old_count, new_start, new_count in _HUNK.findall(done.stdout):
-        yield _indexes(int(old_start), int(old_count or 1)), _indexes(int(new_start), int(new_count or 1))
+    for hunk in PatchSet(done.stdout, metadata_only=True)[0]:
+        yield _indexes(hunk.source_start, hunk.source_length), _indexes(hunk.target_start, hunk.target_length)
 
 
 def _indexes(start: int, count: int) -> range:

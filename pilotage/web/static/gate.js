@@ -31,7 +31,7 @@ export function gateView(run) {
 
 function card(run, gate, opened) {
   const shown = { id: gate.gate, isTouched: false, isAnswered: false };
-  const isReview = gate.kind === "review";
+  const isReview = gate.form === "review";
   const hint = isReview ? "Notes for the later steps (optional)" : "A note for the Planner (optional)";
   const note = h("textarea", { rows: 1, maxlength: 5000, "aria-label": hint, placeholder: hint });
   const actions = h("fieldset.actions", { disabled: true, "aria-label": "Your answer" });
@@ -51,10 +51,10 @@ function card(run, gate, opened) {
   const content = later(
     () => run.detail(opened),
     (detail) => {
-      const make = { change, question, review }[gate.kind] ?? script;
+      const make = { approval: script, hunks: change, question, review }[gate.form];
       shown.body = make({ run, gate, opened, detail, answer, touch: () => (shown.isTouched = true) });
       shown.body.draw?.();
-      const refusal = { question: "Decline", review: "End the run" }[gate.kind] ?? "Reject";
+      const refusal = { question: "Decline", review: "End the run" }[gate.form] ?? "Reject";
       fill(
         actions,
         button(refusal, () => answer(false), "danger"),
@@ -70,7 +70,7 @@ function card(run, gate, opened) {
     h("div.gate-head", h("h2.grow", { "aria-live": "polite" }, gate.title), h("span.quiet", `Gate ${gate.gate}`)),
     gate.warning && h("p.alert.warn", gate.warning),
     content,
-    h("div.answer", !["checks", "unsandboxed"].includes(gate.kind) && note, actions),
+    h("div.answer", gate.takes_note && note, actions),
   );
   return shown;
 }
@@ -86,7 +86,7 @@ function script({ gate, opened, detail, answer }) {
     else text.value = unedited;
   });
   const buttons = [
-    ["plan", "command"].includes(gate.kind) && edit,
+    gate.edited_as !== "" && edit,
     gate.always && button("Always allow", () => answer(true, { edited: edited(), always: true })),
     button("Approve", () => answer(true, { edited: edited() }), "primary"),
   ];
