@@ -200,7 +200,7 @@ def read(root: Path) -> Sources:
     lapsed = "has changed since you trusted it" if _trust_file(root).is_file() else "is not trusted"
     warning = f"pilotage.toml {lapsed}, so these are ignored: {', '.join(ignored)}. See `pilotage trust`."
     code = (code if trusted else {}) | _policy_code(user, user_file().parent)
-    return Sources(user, repository, _environment(), trusted, (warning,) * bool(ignored), code)
+    return Sources(user, repository, _environment(), trusted, (warning,) if ignored else (), code)
 
 
 def trust(root: Path) -> dict[str, Any]:
@@ -245,7 +245,7 @@ def _disarm(repository: dict[str, Any], user: dict[str, Any]) -> list[str]:
             del repository[key]
     rules = repository.get("policies", [])
     repository["policies"] = [rule for rule in rules if rule.get("decision") in ("reject", "request", "defer")]
-    return ignored + ["policies that approve or load code"] * (len(rules) > len(repository["policies"]))
+    return ignored + (["policies that approve or load code"] if len(rules) > len(repository["policies"]) else [])
 
 
 def _policy_code(layer: dict[str, Any], folder: Path) -> dict[str, bytes]:

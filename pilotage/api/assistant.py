@@ -121,7 +121,7 @@ class Assistant:
             for stored in self._engine.events(run, after):
                 after = stored.seq
                 yield jsonl.as_dict(stored)
-            time.sleep(_POLL_SECONDS * at_work)
+            time.sleep(_POLL_SECONDS if at_work else 0)
 
     def _id(self, run: str) -> str:
         return self._engine.find_run(self._folder, run)
@@ -168,7 +168,7 @@ def _status(state: State) -> RunStatus:
         title = "" if is_question else offer(gate).title
         listed = leftovers.as_text(state) if leftovers.are_at_gate(state) else ""
         prompt = "\n".join(filter(None, [title, gate.content.rstrip(), gate.warning, listed]))
-        choices = gate.choices if is_question else ("approve", "reject", *["always"] * gate.always)
+        choices = gate.choices if is_question else ("approve", "reject", *(["always"] if gate.always else []))
         request = Request(f"{state.run}-{gate.gate}", prompt, choices, gate.kind, is_question and not gate.only_choices)
     evidence = codec.dump(state.evidence) if state.evidence else None
     sites = tuple(leftovers.as_data(state)["leftovers"])

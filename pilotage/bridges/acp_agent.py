@@ -88,7 +88,7 @@ class Editor:
     ) -> acp.LoadSessionResponse:
         session = self._open(session_id, cwd, mcp_servers)
         engine = session.engine
-        runs = [session_id] * (session_id in engine.runs(session.folder)) + engine.runs_in(session_id)
+        runs = ([session_id] if session_id in engine.runs(session.folder) else []) + engine.runs_in(session_id)
         if not runs and not re.fullmatch(r"session-[0-9a-f]{16}", session_id):  # one with no message yet
             self._sessions.pop(session_id).engine.close()
             raise RequestError(-32002, f"There is no session or run {session_id} in {cwd}.")

@@ -55,7 +55,7 @@ def permission(engine: Engine, state: State) -> tuple[acp.ToolCallUpdate, list[a
         content=[*shown, *(_code(remark) for remark in remarks if remark)],
     )
     options: list[tuple[str, str, Any]] = [("approve", "Yes", "allow_once")]
-    options += [("always", "Always allow this", "allow_always")] * gate.always
+    options += [("always", "Always allow this", "allow_always")] if gate.always else []
     if offer(gate).form == "question":
         options = [(str(number), choice, "allow_once") for number, choice in enumerate(gate.choices, 1)]
     options.append(("reject", "No", "reject_once"))
@@ -94,7 +94,7 @@ class Updates:
             case e.CheckRan(result, baseline=False):
                 title = text.safe(f"{result.check.label}: {result.status}")
                 yield _done(
-                    name, title, "execute", [_code(result.detail)] * bool(result.detail), result.status != "failed"
+                    name, title, "execute", [_code(result.detail)] if result.detail else [], result.status != "failed"
                 )
             case e.CheckBegan(check, purpose):
                 self._command, title = name, text.safe(f"{check.label}{f' ({purpose})' if purpose else ''}")

@@ -168,7 +168,7 @@ def serve(folder: Path) -> None:
                     text = tool(**arguments).encode("utf-8", "replace").decode()
             except (PilotageError, OSError) as error:
                 raise ToolError(str(error)) from None
-            return text[:MAX_CHARS] + f"\n[{len(text) - MAX_CHARS} more characters]" * (len(text) > MAX_CHARS)
+            return text[:MAX_CHARS] + (f"\n[{len(text) - MAX_CHARS} more characters]" if len(text) > MAX_CHARS else "")
 
         return call
 

@@ -54,7 +54,7 @@ def batch(arguments: Namespace) -> int:
 
 
 def _status(outcome: Outcome) -> str:
-    return outcome.status + " before" * outcome.skipped
+    return outcome.status + (" before" if outcome.skipped else "")
 
 
 def _why(outcome: Outcome) -> str:

@@ -47,7 +47,7 @@ def find(arguments: Namespace) -> int:
             out.print(
                 plain(f"{fragment.path}:{line}: ", "cyan")
                 + plain(text, "default")
-                + plain("  (only by name)" * (fragment in found.unproven), "yellow")
+                + plain("  (only by name)" if fragment in found.unproven else "", "yellow")
             )
     if arguments.references and not arguments.json:
         console(stderr=True).print(plain(f"Found {found.remark}.", "dim"))

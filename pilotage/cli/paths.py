@@ -15,4 +15,6 @@ def from_root(folder: Path, argument: str, like: str | None = None) -> str:
     here = (like or path).partition(":")[0]
     if not os.path.lexists(folder / here):
         return argument
-    return os.path.relpath(folder.resolve() / path, find_root(folder)) + "/" * path.endswith("/") + colon + name
+    return (
+        os.path.relpath(folder.resolve() / path, find_root(folder)) + ("/" if path.endswith("/") else "") + colon + name
+    )

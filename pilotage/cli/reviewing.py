@@ -103,7 +103,11 @@ def _advice(review: Review) -> str:
         return "Mend those that you kept with: pilotage findings --fix"
     if review.standing:
         return "Keep, discard or fix findings with `pilotage findings`."
-    return "Accept units with: pilotage findings --accept [u1,u2]" * (len(review.found.units) > len(review.accepted))
+    return (
+        "Accept units with: pilotage findings --accept [u1,u2]"
+        if len(review.found.units) > len(review.accepted)
+        else ""
+    )
 
 
 def _exit_code(review: Review, threshold: str) -> int:

@@ -63,7 +63,7 @@ def pause(arguments: Namespace) -> int:
 
 def undo(arguments: Namespace) -> int:
     def advice(_: Engine, state: State) -> str:
-        again = f"pilotage undo {state.run}" + f" --step {arguments.step}" * (arguments.step is not None)
+        again = f"pilotage undo {state.run}" + (f" --step {arguments.step}" if arguments.step is not None else "")
         return f"{'The undo is undone. To undo again' if state.undos[-1].redo else 'Undone. To put it back'}: {again}"
 
     return _submit(

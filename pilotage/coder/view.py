@@ -64,8 +64,8 @@ def _share(entries: list[Current], group: list[str]) -> list[Current]:
         for fragment in each.fragments
         if fragment.path not in group and (each.entry.pinned or (fragment.name and len(each.fragments) <= 3))
     ]
-    return [each for each in own if each.fragments or each.text] + [_entry("for reference", tuple(common), -2)] * bool(
-        common
+    return [each for each in own if each.fragments or each.text] + (
+        [_entry("for reference", tuple(common), -2)] if common else []
     )
 
 

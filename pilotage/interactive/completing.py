@@ -61,7 +61,7 @@ class Completions(Completer):
         workspace = self._workspace()
         files, (path, colon, name) = workspace.files(), typed.rpartition(":")
         if colon:
-            return _symbols(workspace, [path] * (path in files), name)
+            return _symbols(workspace, [path] if path in files else [], name)
         low = typed.lower()
 
         def rank(file: str) -> tuple[bool, bool, int]:

@@ -103,7 +103,7 @@ def _undo(helm: Helm, step: str, flags: str) -> None:
     helm.require_rest()
     state = helm.engine.submit(Undo(helm.task().run, int(step) if step else None, _SKIP in flags, _UNSURE in flags))
     helm.catch_up()
-    helm.tell(f"/undo{f' {step}' * bool(step)} again {'takes it back' if state.undos[-1].redo else 'puts it back'}.")
+    helm.tell(f"/undo{f' {step}' if step else ''} again {'takes it back' if state.undos[-1].redo else 'puts it back'}.")
 
 
 def _retry(helm: Helm, step: str, skip: str, note: str) -> None:

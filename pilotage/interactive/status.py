@@ -15,11 +15,11 @@ def figures(state: State | None, settings: Settings, model: str, width: int) -> 
         state.spend if state else Spend(),
         f"step {state.step.number}" if state else "ready",
     )
-    tokens, about = spend.input_tokens + spend.output_tokens, "~" * spend.estimated
+    tokens, about = spend.input_tokens + spend.output_tokens, "~" if spend.estimated else ""
     few = about + (
         f"{tokens / 1e6:.1f}M" if tokens >= 1e6 else f"{tokens / 1e3:.0f}k" if tokens >= 1e4 else f"{tokens}"
     )
-    cost = text.dollars(spend.known_usd) + "+?" * (spend.usd is None)
+    cost = text.dollars(spend.known_usd) + ("+?" if spend.usd is None else "")
     daily = [] if settings.daily_budget is None else [f"{text.limit(settings.daily_budget)} a day"]
     if settings.budget is None:
         money, tight = [cost, *(daily or ["no budget"])], cost + "".join(f"/{each}" for each in daily)

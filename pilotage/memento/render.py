@@ -132,7 +132,7 @@ class _Page:
             notes.append(f"stale, the code is gone: {_some(current.stale)}")
         if not notes and not current.text:
             notes.append("empty")
-        return f"[{current.entry.tag}]{' (pinned)' * current.entry.pinned} {'; '.join(notes)}".rstrip()
+        return f"[{current.entry.tag}]{' (pinned)' if current.entry.pinned else ''} {'; '.join(notes)}".rstrip()
 
     def _file(self, path: str) -> str:
         source, grammar = self._workspace.source_of(self._versions[path]), grammar_for(path)

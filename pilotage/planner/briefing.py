@@ -79,7 +79,7 @@ def overview(workspace: Workspace) -> str:
     folders = Counter(top[0] for top in tops if top)
     top = [path for path in paths if "/" not in path and not re.match(r"\.|.*[.-]lock|(?!CHANGE)[A-Z_-]+(\.|$)", path)]
     listed = [f"{folder}/ ({count})" for folder, count in folders.most_common(8)] + top[:8]
-    return f"{len(paths)} files: {', '.join(listed)}{', ...' * (len(folders) > 8 or len(top) > 8)}"
+    return f"{len(paths)} files: {', '.join(listed)}{', ...' if len(folders) > 8 or len(top) > 8 else ''}"
 
 
 def _is_code(word: str, task: str) -> bool:

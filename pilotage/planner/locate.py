@@ -52,7 +52,7 @@ def locate(workspace: Workspace, question: str, path: str, ask: Ask) -> list[Fra
 def _likeliest(workspace: Workspace, question: str, paths: list[str]) -> list[str]:
     words = {word[:6].encode() for word in re.findall(r"\w{4,}", question.lower())}
     scores = {
-        path: sum((word in text) + 2 * (word in path.lower().encode("utf-8", "replace")) for word in words)
+        path: sum((word in text) + (2 if word in path.lower().encode("utf-8", "replace") else 0) for word in words)
         for path, data in workspace.scan(paths)
         for text in [data.lower()]
     }

@@ -47,7 +47,9 @@ def reference(tools: Tools) -> str:
         returned = type_name(inspect.signature(tool).return_annotation).replace("list[Fragment]", "Fragments")
         summary = (inspect.getdoc(tool) or "").partition("\n")[0]
         lines.append(
-            f"{name}({signature})" + f" -> {returned}" * (returned != "None") + (f" # {summary}" if summary else "")
+            f"{name}({signature})"
+            + (f" -> {returned}" if returned != "None" else "")
+            + (f" # {summary}" if summary else "")
         )
     return "\n".join(lines)
 

@@ -128,7 +128,7 @@ def _excerpt(side: Side, line: int, brief: bool) -> Excerpt:
         around = side.outline.around(line)
         numbers = list(own) if len(own) <= _WHOLE_UP_TO else sorted({around.line if around else line, *numbers})
     rows = [
-        "...\n" * (0 < last < number - 1) + row(" ", number, side.source.line(number))
+        ("...\n" if 0 < last < number - 1 else "") + row(" ", number, side.source.line(number))
         for last, number in zip([0, *numbers], numbers, strict=False)
     ]
     return Excerpt(side.path, name, "\n".join(rows), line)

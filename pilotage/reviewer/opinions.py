@@ -59,12 +59,12 @@ def as_text(unit: Unit, printed: set[Excerpt] | None = None) -> str:
     printed = set() if printed is None else printed
     parts = [f"## {unit.title}", unit.returned]
     for each in unit.changes if unit.kind != "rename" else ():
-        parts += [f"In {each.path}:" * (unit.kind == "move"), each.text]
+        parts += [f"In {each.path}:" if unit.kind == "move" else "", each.text]
     for each in unit.callers:
         head = f"{'Still uses the old name' if unit.kind == 'rename' else 'Caller'}: {each.path} {each.name}".strip()
         parts += [f"{head} (above)"] if each in printed else [head, each.text]
         printed.add(each)
-    return "\n".join(filter(None, [*parts, f"And {unit.more_callers} more callers." * bool(unit.more_callers)]))
+    return "\n".join(filter(None, [*parts, f"And {unit.more_callers} more callers." if unit.more_callers else ""]))
 
 
 def batches(units: Sequence[Unit], room: int) -> list[list[Unit]]:
@@ -94,7 +94,7 @@ def _parts(unit: Unit, most: int) -> list[Unit]:
     parts = [
         replace(unit, title=f"{unit.title} (in part)", changes=(each,), callers=(), more_callers=0) for each in excerpts
     ]
-    return parts + [replace(unit, changes=())] * bool(unit.callers)
+    return parts + ([replace(unit, changes=())] if unit.callers else [])
 
 
 def opinion(question: Question, units: Sequence[Unit], ask: Ask) -> Opinion:

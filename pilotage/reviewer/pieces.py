@@ -78,7 +78,7 @@ class Piece:
             if sign == "-":
                 out.append(row(sign, 0 if self.new.source.lines else number, self.old.source.line(number)))
                 continue
-            out += ["..."] * (0 < last < number - 1) + [row(sign, number, self.new.source.line(number))]
+            out += (["..."] if 0 < last < number - 1 else []) + [row(sign, number, self.new.source.line(number))]
             last = number
         return "\n".join(out)
 

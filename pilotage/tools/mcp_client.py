@@ -148,7 +148,7 @@ def _text(part: Any) -> str:
 
 def _identifier(text: str) -> str:
     name = re.sub(r"\W|^(?=\d)|^$", "_", text, flags=re.ASCII)
-    return name + "_" * keyword.iskeyword(name)
+    return name + ("_" if keyword.iskeyword(name) else "")
 
 
 def _type(schema: Any) -> Any:

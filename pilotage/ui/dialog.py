@@ -47,7 +47,7 @@ def take_answer(terminal: Terminal, engine: Engine, run: str, gate: GateOpened) 
 
 
 def _question(yes: Answer, gate: GateOpened) -> Answer | None:
-    wanted = "A number" if gate.only_choices else "Your answer" + ", or a number" * bool(gate.choices)
+    wanted = "A number" if gate.only_choices else "Your answer" + (", or a number" if gate.choices else "")
     reply = input(f"{wanted} (nothing to pause): ").strip()
     return replace(yes, text=reply) if reply else None
 
@@ -88,7 +88,7 @@ def _by_hunk(terminal: Terminal, engine: Engine, yes: Answer, gate: GateOpened) 
         end, name = min([*(at for at in gate.hunks if at > start), file.lines.stop]), file.new or file.old
         terminal.console.print(plain(f"\nHunk {number} of {len(gate.hunks)}, in {name}", "bold"))
         terminal.say(text.diff("\n".join(lines[start:end])))
-        while (choice := choose("yes", "no", *["edit"] * (new is not None))) == "edit":
+        while (choice := choose("yes", "no", *(["edit"] if new is not None else []))) == "edit":
             try:
                 texts[number] = editor.edit_text(name.rpartition("/")[2], new or "")
                 break

@@ -33,9 +33,15 @@ def markdown(review: Review) -> str:
     for unit in (unit for unit in review.found.units if unit.id not in review.accepted):
         rows = "\n".join(f"@@ {each.path} @@\n{each.text}" for each in unit.changes)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", rows))])
-        parts += [f"## {_text(unit.title)}", _text(unit.returned), f"{fence}diff\n{safe(rows)}\n{fence}" * bool(rows)]
+        parts += [
+            f"## {_text(unit.title)}",
+            _text(unit.returned),
+            f"{fence}diff\n{safe(rows)}\n{fence}" if rows else "",
+        ]
         callers = ", ".join(_text(f"{each.path} {each.name}".strip()) for each in unit.callers)
-        parts.append(f"Used in: {callers}{f' and {unit.more_callers} more' * bool(unit.more_callers)}" * bool(callers))
+        parts.append(
+            f"Used in: {callers}{f' and {unit.more_callers} more' if unit.more_callers else ''}" if callers else ""
+        )
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

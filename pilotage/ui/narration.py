@@ -32,9 +32,9 @@ def lines(stored: e.Stored) -> list[Text]:
     match event := stored.event:
         case e.RunStarted(task, root):
             head = Text.assemble((f"Run {stored.run}", "bold"), plain(f" in {root}", "dim"))
-            return [head, *[plain(task)] * bool(task)]
+            return [head, *([plain(task)] if task else [])]
         case e.Warned(warning) | e.WriteReversed(warning):
-            taken_back = " The change was taken back." * isinstance(event, e.WriteReversed)
+            taken_back = " The change was taken back." if isinstance(event, e.WriteReversed) else ""
             return [plain(warning + taken_back, "yellow")]
         case e.ModelsChosen(models, source):
             others = "".join(f", {role}: {name}" for role, name in models.items() if name != models["planner"])
@@ -42,13 +42,13 @@ def lines(stored: e.Stored) -> list[Text]:
         case e.StepStarted(number):
             return [Text(f"\nStep {number}", "bold")]
         case e.ToolCalled(call=call, brief=brief, told="everyone"):
-            return [plain(f"  {call}{f' -> {brief}' * bool(brief)}", "dim")]
+            return [plain(f"  {call}{f' -> {brief}' if brief else ''}", "dim")]
         case e.PlanPrinted(printed):
             return [plain(printed.removesuffix("\n"))]
         case e.TodoAdded(number, todo):
             return [plain(f"  TODO {number}: {todo}")]
         case e.CommandBegan(command, _, sandboxed):
-            return [Text.assemble(plain(f"  $ {command}"), ("  (sandboxed)" * sandboxed, "dim"))]
+            return [Text.assemble(plain(f"  $ {command}"), ("  (sandboxed)" if sandboxed else "", "dim"))]
         case e.CommandEnded():
             return _command_ended(event)
         case e.CheckRan():
@@ -109,7 +109,8 @@ def how_to_answer(run: str, gate: e.GateOpened) -> str:
         "question": "--text ANSWER",
         "review": "--approve --note NOTES (or --reject; or see `pilotage findings`)",
     }.get(offer(gate).form, "--approve (or --reject --note WHY)")
-    how += ", or take some: --hunks 1,2" * (len(gate.hunks) > 1) + "; --always remembers a yes" * gate.always
+    how += ", or take some: --hunks 1,2" if len(gate.hunks) > 1 else ""
+    how += "; --always remembers a yes" if gate.always else ""
     return f"\nWaiting. Answer with: pilotage answer {run} {how}\nThen: pilotage resume {run}"
 
 
@@ -144,7 +145,7 @@ def _steering(event: e.Steered | e.Undone | e.Retried | e.SectionSet) -> list[Te
                 said["checks"] = "as detected" if options["checks"] is None else "; ".join(options["checks"]) or "none"
             return [plain(f"  {what}: {value}", "cyan") for what, value in said.items() if value]
         case e.Undone(change, _, _, redo, skipped):
-            left = [plain(f"  left as they are, for a conflict: {', '.join(skipped)}", "yellow")] * bool(skipped)
+            left = [plain(f"  left as they are, for a conflict: {', '.join(skipped)}", "yellow")] if skipped else []
             return [
                 plain(
                     f"  {'put back' if redo else 'took back'} the changes to {text.count(len(change), 'file')}", "cyan"

@@ -37,7 +37,7 @@ def runs(states: list[State], with_roots: bool = False) -> None:
             str(state.iterations),
             f"{state.spend.input_tokens + state.spend.output_tokens:,}",
             _cost(state.spend),
-            f"{state.start.root}: " * with_roots + " ".join(state.title.split())[:100],
+            (f"{state.start.root}: " if with_roots else "") + " ".join(state.title.split())[:100],
         ]
         for state in states
     ]
@@ -54,7 +54,7 @@ def log(reader: Reader, run: str, only: int | None = None) -> None:
         spend = Spend().plus(call)
         figures = f"{text.tokens(spend)}, {call.seconds:.1f} s, {text.cost(spend)}"
         figures = "amended by you" if call.amended else figures
-        figures += " (left behind by a retry)" * (stored.seq not in current)
+        figures += " (left behind by a retry)" if stored.seq not in current else ""
         out.print(plain(f"=== Call {number}: {call.role}, {call.model}, {figures}", "bold"))
         reply = "reply, cut off" if call.cut_off else "reply"
         for title, body in (
@@ -105,7 +105,12 @@ def memento(entries: list[tuple[Current, int]]) -> None:
         places = [f.place for f in each.fragments] + [f"{f.place} (stale)" for f in each.stale]
         holds = ", ".join(places[:3]) + (f" and {len(places) - 3} more" if len(places) > 3 else "")
         rows.append(
-            [each.entry.tag, "pinned" * each.entry.pinned, f"{tokens:,}", holds or " ".join(each.text[:60].split())]
+            [
+                each.entry.tag,
+                "pinned" if each.entry.pinned else "",
+                f"{tokens:,}",
+                holds or " ".join(each.text[:60].split()),
+            ]
         )
     tables.show(("Tag", "", ">Tokens", "Holds"), rows, "The memento is empty.")
 
@@ -114,12 +119,13 @@ def _cost(spend: Spend) -> str:
     return (
         "unknown"
         if spend.usd is None and not spend.known_usd
-        else text.dollars(spend.known_usd) + " + unknown" * (spend.usd is None)
+        else text.dollars(spend.known_usd) + (" + unknown" if spend.usd is None else "")
     )
 
 
 def _figures(spend: Spend) -> list[str]:
     counts = [
-        f"{'~' * spend.estimated}{count:,}" for count in (spend.input_tokens, spend.cached_tokens, spend.output_tokens)
+        f"{'~' if spend.estimated else ''}{count:,}"
+        for count in (spend.input_tokens, spend.cached_tokens, spend.output_tokens)
     ]
     return [str(spend.calls), *counts, f"{spend.seconds:.1f}", _cost(spend)]

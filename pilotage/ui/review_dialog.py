@@ -52,7 +52,7 @@ class ReviewDialog:
     def at_gate(self, yes: Answer) -> Answer | None:
         while True:
             self._terminal.rest()
-            match choose("yes", "no", *["findings"] * bool(self._review.standing), "more", "pause"):
+            match choose("yes", "no", *(["findings"] if self._review.standing else []), "more", "pause"):
                 case "yes":
                     return replace(yes, note=input("Notes for the later steps: ").strip())
                 case "no":

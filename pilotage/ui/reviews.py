@@ -32,7 +32,7 @@ def unit(unit: Unit) -> Iterator[Text]:
     if unit.returned:
         yield plain(unit.returned, "yellow")
     is_folded = unit.kind in ("rename", "move", "formatting")
-    rows = [line for each in unit.changes for line in ([plain(each.path, "dim")] * is_folded + _rows(each))]
+    rows = [line for each in unit.changes for line in (([plain(each.path, "dim")] if is_folded else []) + _rows(each))]
     yield from rows[: _FOLDED_ROWS if is_folded else None]
     if is_folded and len(rows) > _FOLDED_ROWS:
         yield Text(f"... in {count(len({each.path for each in unit.changes}), 'file')} in all", "dim")
@@ -44,7 +44,9 @@ def unit(unit: Unit) -> Iterator[Text]:
 
 
 def finding(finding: Finding) -> Text:
-    head = plain(f"{finding.id} {finding.severity}{', kept' * (finding.status == 'kept')}", _COLOURS[finding.severity])
+    head = plain(
+        f"{finding.id} {finding.severity}{', kept' if finding.status == 'kept' else ''}", _COLOURS[finding.severity]
+    )
     details = {"Evidence": finding.evidence, "Fix": finding.fix}
     rest = "".join(f"\n   {name}: {text}" for name, text in details.items() if text)
     return Text.assemble("\n", head, plain(f" {finding.path}:{finding.line} {finding.claim}"), plain(rest, "dim"))
@@ -60,11 +62,11 @@ def ending(review: Review) -> Iterator[Text]:
 def tally(review: Review) -> str:
     found, dropped = review.found, review.ready.dropped if review.ready else 0
     of_stage = review.ready and review.ready.label
-    parts = [count(len(found.units) - len(review.accepted), "open unit")] * (not of_stage)
+    parts = [] if of_stage else [count(len(found.units) - len(review.accepted), "open unit")]
     parts += [count(len(review.standing), "finding")]
-    parts += [f"{len(review.accepted)} accepted now"] * bool(review.accepted)
-    parts += [f"{count(found.accepted, 'change')} accepted before"] * bool(found.accepted)
-    parts += [f"{count(dropped, 'finding')} dropped for pointing at no line"] * bool(dropped)
+    parts += [f"{len(review.accepted)} accepted now"] if review.accepted else []
+    parts += [f"{count(found.accepted, 'change')} accepted before"] if found.accepted else []
+    parts += [f"{count(dropped, 'finding')} dropped for pointing at no line"] if dropped else []
     return ", ".join(parts) + "."
 
 

@@ -113,11 +113,13 @@ class Terminal:
             if state.ended and (advice := leftovers.advice(state)):
                 self.console.print(advice)
             if not state.ended:
-                self.console.print(f"Go on with: pilotage resume {state.run}{' --budget USD' * (state.exit_code == 4)}")
+                self.console.print(
+                    f"Go on with: pilotage resume {state.run}{' --budget USD' if state.exit_code == 4 else ''}"
+                )
         self.sum_up(state)
 
     def sum_up(self, state: State) -> None:
-        changed = f"{text.count(len(state.files), 'file')} changed, " * (not state.start.only_looks)
+        changed = "" if state.start.only_looks else f"{text.count(len(state.files), 'file')} changed, "
         self.say(plain(f"Run {state.run}: {changed}{text.totals(state.spend)}", "dim"))
 
     def _spin(self) -> None:
@@ -137,7 +139,7 @@ class Terminal:
                 self._stage = kind
                 return [plain(f"  {label} ({kind})", "bold cyan")]
             case StageEnded(output=output, notes=notes):
-                outputs = [output] * (self._stage in ("prompt", "task", "shell") or self._brief)
+                outputs = [output] if self._stage in ("prompt", "task", "shell") or self._brief else []
                 return [plain(each) for each in (*outputs, notes and f"  your notes: {notes}") if each]
             case e.ModelCalled():
                 self._spend = self._spend.plus(event)
@@ -155,7 +157,7 @@ class Terminal:
                 return [text.code(plan, "python")]
             case e.GateAnswered(approved=approved, by=by, note=note) if by == "critic" or self._brief:
                 return [
-                    plain(f"  {'approved' if approved else 'rejected'} by the {by}{f': {note}' * bool(note)}", "dim")
+                    plain(f"  {'approved' if approved else 'rejected'} by the {by}{f': {note}' if note else ''}", "dim")
                 ]
             case e.ChangeApplied(change, diff, report) if change:
                 written = ", ".join(file.path for file in change) if len(change) <= 5 else f"{len(change)} files"

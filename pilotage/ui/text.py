@@ -100,7 +100,7 @@ def cost(spend: Spend) -> str:
 
 def tokens(spend: Spend) -> str:
     cached = f" ({spend.cached_tokens:,} cached)" if spend.cached_tokens else ""
-    return f"{'about ' * spend.estimated}{spend.input_tokens:,} in{cached}, {spend.output_tokens:,} out"
+    return f"{'about ' if spend.estimated else ''}{spend.input_tokens:,} in{cached}, {spend.output_tokens:,} out"
 
 
 def totals(spend: Spend) -> str:
@@ -108,4 +108,4 @@ def totals(spend: Spend) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}{'s' if number != 1 else ''}"

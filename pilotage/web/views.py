@@ -107,8 +107,8 @@ def _summary(state: State, workers: Workers) -> Data:
 def _title(state: State) -> str:
     if not (scope := state.start.review):
         return state.title
-    what = ("what is staged" if scope.staged else "the working tree") + f" since {scope.base}" * bool(scope.base)
-    return f"Review of {what}" + f": {state.task}" * bool(state.task)
+    what = ("what is staged" if scope.staged else "the working tree") + (f" since {scope.base}" if scope.base else "")
+    return f"Review of {what}" + (f": {state.task}" if state.task else "")
 
 
 def _settings(state: State) -> Data:

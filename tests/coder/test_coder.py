@@ -6,7 +6,7 @@ TWINS = "import os\n\n\ndef f():\n    return 0\n\n\ndef g():\n    return 0\n"
 GOAL = 'memento(find_definition("g"), "g")\nset_coding_goal("Return 1.")'
 
 
-def test_e1_the_coder_sees_the_fragment_and_imports_and_can_touch_nothing_else(repo, model):
+def test_the_coder_sees_the_fragment_and_imports_and_can_touch_nothing_else(repo, model):
     repo["a.py"] = TWINS
     model.script(coder=[":e a.py\n:5s/0/1/", ":e a.py\n:9s/0/1/"])
 
@@ -19,7 +19,7 @@ def test_e1_the_coder_sees_the_fragment_and_imports_and_can_touch_nothing_else(r
     assert repo["a.py"] == TWINS[:-2] + "1\n"
 
 
-def test_e5_a_reply_that_is_cut_off_writes_nothing_is_billed_and_tried_three_times(repo, model):
+def test_a_reply_that_is_cut_off_writes_nothing_is_billed_and_tried_three_times(repo, model):
     repo["a.py"] = TWINS
     model.script(coder=Reply(":e a.py\n:1d\n:9c\n    return", finish="length", usage=(1000, 0, 500)))
 

@@ -72,7 +72,7 @@ def test_a_paused_plan_is_replayed_without_repeating_its_effects(repo):
     "edit", ['edit(":e a.txt\\n:2s/b/B/")', 'replace(read("a.txt"), "b", "B")', 'write("a.txt", "a\\nB\\n")']
 )
 @pytest.mark.parametrize("users", ["a\nb\nmine\n", "mine\na\nb\n"])
-def test_e3_an_edit_that_waited_and_the_users_own_both_survive(repo, edit, users):
+def test_an_edit_that_waited_and_the_users_own_both_survive(repo, edit, users):
     repo["a.txt"] = "a\nb\n"
     assert repo.exec(edit, "--manual").code == 3
     repo["a.txt"] = users
@@ -81,7 +81,7 @@ def test_e3_an_edit_that_waited_and_the_users_own_both_survive(repo, edit, users
     assert repo["a.txt"] == users.replace("b", "B")
 
 
-def test_e3_a_conflict_is_shown_and_the_users_line_kept(repo):
+def test_a_conflict_is_shown_and_the_users_line_kept(repo):
     repo["a.txt"] = "a\nb\n"
     repo.exec('edit(":e a.txt\\n:2s/b/B/")', "--manual")
     repo["a.txt"] = "a\nmine\n"
@@ -115,7 +115,7 @@ def test_the_planners_line_numbers_mean_the_lines_it_was_shown(repo, model):
     assert repo["a.txt"] == "mine\na\n"
 
 
-def test_r6_no_tool_runs_after_a_refusal_that_the_plan_tries_to_catch(repo, no_sandbox):
+def test_no_tool_runs_after_a_refusal_that_the_plan_tries_to_catch(repo, no_sandbox):
     plan = """
         try:
             {}
@@ -187,7 +187,7 @@ def test_a_critic_in_doubt_or_in_trouble_hands_the_gate_to_the_person(buggy, mod
     assert "coder" not in model.roles
 
 
-def test_e3_a_text_that_was_read_before_a_pause_does_not_undo_what_the_user_wrote_since(repo):
+def test_a_text_that_was_read_before_a_pause_does_not_undo_what_the_user_wrote_since(repo):
     repo["a.txt"] = "1\n"
     repo.exec('text = read("a.txt").text\nask("Go?")\nwrite("a.txt", text.replace("1", "2"))')
     repo["a.txt"] = "1\nmine\n"

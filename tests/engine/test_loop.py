@@ -15,7 +15,7 @@ def test_a_task_goes_through_planner_coder_checks_and_summarizer(buggy, model):
     assert set(buggy.tree()) == {"calc.py", "check.py"}
 
 
-def test_r9_an_exit_code_outranks_the_output_and_the_model(repo, model):
+def test_an_exit_code_outranks_the_output_and_the_model(repo, model):
     repo["a.py"] = "x = 1\n"
     model.script(planner=['write("a.py", "x = 2\\n")', 'answer("All is well.")'], summarizer=YES)
 

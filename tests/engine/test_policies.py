@@ -11,7 +11,7 @@ def rule(**fields):
     ("command", "code"),
     [("git status && touch m", 3), ("git status $(touch m)", 3), ("git status > m", 3), ("git status; git status", 0)],
 )
-def test_r1_a_rule_sees_each_command_of_a_chain(repo, user_settings, command, code):
+def test_a_rule_sees_each_command_of_a_chain(repo, user_settings, command, code):
     user_settings(rule(command="git status", decision="approve") + rule(tool="shell", decision="request"))
     assert (repo.exec(f"shell({command!r})").code, "m" in repo) == (code, False)
 

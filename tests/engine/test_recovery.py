@@ -110,7 +110,7 @@ def test_a_call_counts_once_if_ctrl_c_comes_as_it_is_being_recorded(buggy, model
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_r7_a_command_that_was_cut_short_is_never_run_again_unasked(repo, how, no_sandbox):
+def test_a_command_that_was_cut_short_is_never_run_again_unasked(repo, how, no_sandbox):
     plan = repo.plan('shell("echo x >> log; while kill -0 $PPID; do sleep 0.05; done")')
     process = repo.spawn("exec", plan, "--auto", "--allow", "*")
     wait_for(lambda: "log" in repo and repo["log"])

@@ -10,7 +10,7 @@ GO_ON = "\nkeep_going()"
 
 
 @pytest.mark.parametrize("answer", [("--approve", "--hunks", "1"), ("--reject", "--hunks", "2")])
-def test_e9_only_the_accepted_hunk_is_written_and_the_planner_learns_of_the_other(repo, model, answer):
+def test_only_the_accepted_hunk_is_written_and_the_planner_learns_of_the_other(repo, model, answer):
     model.script(planner=[f'{TWO_HUNKS}\nwrite("later", "")', 'ask("Now?")'])
     repo.add({"a": LINES}).json("run", "task")
     assert len(repo.approve().status["gate"]["hunks"]) == 2

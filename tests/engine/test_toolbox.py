@@ -9,7 +9,7 @@ from tests.conftest import Repo, is_running, wait_for
 TWINS = "def f():\n    return 0\n\n\ndef g():\n    return 0\n"
 
 
-def test_e1_replace_changes_only_the_fragment(repo):
+def test_replace_changes_only_the_fragment(repo):
     repo["a.py"] = TWINS
     repo.exec('replace(find_definition("g"), "return 0", "return 1")')
     assert repo["a.py"] == "def f():\n    return 0\n\n\ndef g():\n    return 1\n"
@@ -20,7 +20,7 @@ def test_replacing_nothing_is_an_error(repo):
     assert "nothing would change" in repo.exec('replace(read("a.py"), "absent", "x")').status["summary"]
 
 
-def test_e2_a_held_fragment_is_found_again_after_a_command_shifts_it(repo):
+def test_a_held_fragment_is_found_again_after_a_command_shifts_it(repo):
     repo["a.py"] = TWINS
     plan = """
         held = search("return 0")[1]
@@ -31,14 +31,14 @@ def test_e2_a_held_fragment_is_found_again_after_a_command_shifts_it(repo):
     assert repo["a.py"] == "# 1\n# 2\n# 3\ndef f():\n    return 0\n\n\ndef g():\n    return 1\n"
 
 
-def test_e2_a_held_fragment_whose_code_is_gone_is_reported_stale(repo):
+def test_a_held_fragment_whose_code_is_gone_is_reported_stale(repo):
     repo["a.py"] = TWINS
     outcome = repo.exec('held = find_definition("g")\nedit(":e a.py\\n:3,6d")\nreplace(held, "0", "1")')
     assert "stale" in outcome.status["summary"]
     assert repo["a.py"] == "def f():\n    return 0\n"
 
 
-def test_e4_one_bad_edit_refuses_the_whole_script(repo):
+def test_one_bad_edit_refuses_the_whole_script(repo):
     before = repo.add({"a.txt": "1\n2\n", "b.txt": "1\n2\n"}).tree()
     outcome = repo.exec('edit(":e a.txt\\n:1d\\n:e b.txt\\n:99d")')
     assert (outcome.code, repo.tree()) == (1, before)
@@ -56,7 +56,7 @@ def test_e4_one_bad_edit_refuses_the_whole_script(repo):
         'write("a.py", read("a.py").text.replace("2", "9"))',
     ],
 )
-def test_e6_mixed_line_ends_differ_in_exactly_one_byte(repo, plan):
+def test_mixed_line_ends_differ_in_exactly_one_byte(repo, plan):
     repo["a.py"] = b"a = 1\r\nb = 2\nc = 3\r\nd = 4"
     repo.exec(plan)
     assert repo.tree() == {"a.py": b"a = 1\r\nb = 9\nc = 3\r\nd = 4"}
@@ -70,25 +70,25 @@ def test_e6_mixed_line_ends_differ_in_exactly_one_byte(repo, plan):
         'write("a.py", read("a.py").text.replace("1", "2"))',
     ],
 )
-def test_e7_a_legacy_byte_survives(repo, plan):
+def test_a_legacy_byte_survives(repo, plan):
     repo["a.py"] = b"# se\xf1al\nn = 1\n"
     repo.exec(plan)
     assert repo.tree() == {"a.py": b"# se\xf1al\nn = 2\n"}
 
 
-def test_e7_retyping_a_line_with_a_legacy_byte_is_refused(repo):
+def test_retyping_a_line_with_a_legacy_byte_is_refused(repo):
     repo["a.py"] = b"# se\xf1al\n"
     assert "not UTF-8" in repo.exec('write("a.py", read("a.py").text.replace("al", "ales"))').status["summary"]
     assert repo.tree() == {"a.py": b"# se\xf1al\n"}
 
 
-def test_e7_the_bom_stays_first(repo):
+def test_the_bom_stays_first(repo):
     repo["a.py"] = b"\xef\xbb\xbfn = 1\r\n"
     repo.exec('edit(":e a.py\\n:1i\\nimport os\\n.")')
     assert repo.tree() == {"a.py": b"\xef\xbb\xbfimport os\r\nn = 1\r\n"}
 
 
-def test_e8_link_and_mode_survive(repo):
+def test_link_and_mode_survive(repo):
     repo["real.sh"] = "echo 1\n"
     (repo.root / "real.sh").chmod(0o755)
     (repo.root / "link.sh").symlink_to("real.sh")
@@ -120,7 +120,7 @@ def test_e8_link_and_mode_survive(repo):
         ),
     ],
 )
-def test_e8_no_path_leads_out_of_the_root(repo, tmp_path, model, call):
+def test_no_path_leads_out_of_the_root(repo, tmp_path, model, call):
     (tmp_path / "secret").write_text("key\n")
     repo["a"] = "key\n"
     (repo.root / "link").symlink_to(tmp_path / "secret")
@@ -146,7 +146,7 @@ def test_git_s_own_files_are_off_limits(repo):
 
 
 @pytest.mark.parametrize("kind", ["no commits", "detached", "sparse", "no git", "subfolder", "store inside"])
-def test_g4_edit_diff_and_undo_work_in_any_kind_of_tree(tmp_path, kind):
+def test_edit_diff_and_undo_work_in_any_kind_of_tree(tmp_path, kind):
     repo = Repo(tmp_path if kind == "store inside" else tmp_path / "tree", git=kind != "no git")
     repo.add({"src/a.py": "x = 1\n", "far/b.py": "y = 1\n"})
     if kind in ("detached", "sparse", "subfolder"):
@@ -166,7 +166,7 @@ def test_g4_edit_diff_and_undo_work_in_any_kind_of_tree(tmp_path, kind):
     assert repo.tree(git=True) == gits_own
 
 
-def test_g5_a_linked_worktree_cannot_reach_the_main_checkout(repo):
+def test_a_linked_worktree_cannot_reach_the_main_checkout(repo):
     repo.add({"a.py": "x = 1\n"}).commit()
     repo.git("worktree", "add", "-q", "linked")
     linked = Repo(repo.root / "linked", git=False)
@@ -181,7 +181,7 @@ def test_g5_a_linked_worktree_cannot_reach_the_main_checkout(repo):
 @pytest.mark.parametrize(
     ("command", "expected"), [("sleep 600 & echo up", "0 up"), ("cat", "0"), ("git commit", "1 Abort")]
 )
-def test_r2_a_command_that_would_wait_comes_back_by_itself(repo, command, expected):
+def test_a_command_that_would_wait_comes_back_by_itself(repo, command, expected):
     repo["a"] = "1"
     repo.git("add", "a")
     for key in ("name", "email"):
@@ -190,7 +190,7 @@ def test_r2_a_command_that_would_wait_comes_back_by_itself(repo, command, expect
     assert printed.startswith(expected)
 
 
-def test_r2_a_timeout_ends_the_group_and_keeps_the_output(repo, no_sandbox):
+def test_a_timeout_ends_the_group_and_keeps_the_output(repo, no_sandbox):
     plan = 'r = shell("sleep 600 & echo $!; wait", timeout=1)\nprint(r.exit_code, r.output)'
     code, child, *rest = repo.printed(plan, "--auto", "--allow", "*").split()
     assert (code, "timed" in rest) == ("124", True)

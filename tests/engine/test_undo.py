@@ -16,7 +16,7 @@ from tests.conftest import Repo, wait_for
 LINES = "".join(f"line {number}\n" for number in range(1, 21))
 
 
-def test_g1_destroying_uncommitted_work_asks_even_with_auto_and_undo_brings_it_back(repo):
+def test_destroying_uncommitted_work_asks_even_with_auto_and_undo_brings_it_back(repo):
     repo.add({"a": "old\n"}).commit()
     before = repo.add({"a": "modified\r\n", "new/b": b"\xff\0"}).tree()
 
@@ -28,7 +28,7 @@ def test_g1_destroying_uncommitted_work_asks_even_with_auto_and_undo_brings_it_b
     assert (repo.cli("undo").code, repo.tree()) == (0, before)
 
 
-def test_g2_a_kill_during_a_snapshot_leaves_every_git_folder_as_it_was(repo, tmp_path, no_sandbox):
+def test_a_kill_during_a_snapshot_leaves_every_git_folder_as_it_was(repo, tmp_path, no_sandbox):
     Repo(tmp_path / "library").add({"l": "1\n"}).commit()
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(tmp_path / "library"), "sub")
     repo.commit()
@@ -53,7 +53,7 @@ def test_g2_a_kill_during_a_snapshot_leaves_every_git_folder_as_it_was(repo, tmp
     assert (repo.cli("undo").code, repo["sub/l"], repo["nested/n"], repo.tree(git=True)) == (0, "1\n", "1\n", gits)
 
 
-def test_g3_undo_takes_back_what_a_command_did_and_keeps_the_users_edit(repo):
+def test_undo_takes_back_what_a_command_did_and_keeps_the_users_edit(repo):
     repo.add({"x.py": "x = 1\n", "z.py": "z = 1\n"}).commit()
     repo.exec('shell("mv x.py y.py")', "--auto", "--allow", "mv *")
     repo["z.py"] = "z = 2\n"

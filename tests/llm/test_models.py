@@ -21,7 +21,7 @@ def model(model, request, monkeypatch):
     return model
 
 
-def test_r3_cached_tokens_have_their_own_price(repo, model, user_settings):
+def test_cached_tokens_have_their_own_price(repo, model, user_settings):
     user_settings(PRICES)
     model.script(planner=Reply(ANSWER, usage=(10_000, 9_000, 500)))
 
@@ -36,7 +36,7 @@ def test_r3_cached_tokens_have_their_own_price(repo, model, user_settings):
     assert all("$0.0088" in repo.cli(command).out for command in ("cost", "runs", "show", "log"))
 
 
-def test_r3_every_role_and_retry_counts(buggy, model):
+def test_every_role_and_retry_counts(buggy, model):
     model.script(critic="approve", coder=["nonsense", ":e calc.py\n:2s/+/*/"], summarizer=["?", YES], locate="none")
     model.replies["planner"].insert(0, 'locate("where?")')
 
@@ -47,7 +47,7 @@ def test_r3_every_role_and_retry_counts(buggy, model):
     assert (total["calls"], total["usd"]) == (9, pytest.approx(9 * (100 * 2 + 10 * 8) / 1e6))
 
 
-def test_r3_an_unknown_price_is_shown_as_unknown(repo, model):
+def test_an_unknown_price_is_shown_as_unknown(repo, model):
     model.script(planner=ANSWER)
     assert repo.json("run", "task", "--auto", "--model", "openai/gpt-4.1-plausible").status["usd"] is None
     for command in ("cost", "runs", "show", "log"):

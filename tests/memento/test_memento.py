@@ -29,7 +29,7 @@ G = CODE[CODE.index("def g") :]
         ({}, None),
     ],
 )
-def test_e2_a_fragment_follows_its_code_or_is_stale(repo, files, place):
+def test_a_fragment_follows_its_code_or_is_stale(repo, files, place):
     repo["a.py"] = CODE
     [fragment] = find_definition(repo.workspace, "g")
     (repo.root / "a.py").unlink()
@@ -77,7 +77,7 @@ def test_the_budget_holds_and_only_printed_lines_count_as_shown(repo, budget):
     assert sum(len(each.lines) for each in rendered.shown.values()) == len(re.findall(r"^\d+\|", rendered.text, re.M))
 
 
-def test_r4_huge_output_is_cut_to_fit_a_small_model_and_kept_whole_on_disk(repo, model, user_settings):
+def test_huge_output_is_cut_to_fit_a_small_model_and_kept_whole_on_disk(repo, model, user_settings):
     user_settings('[models."openai/gpt-4.1"]\ncontext = 8000')
     model.script(planner=['memento(shell("seq 1 2000000").output, "numbers")', 'answer("-")'])
 

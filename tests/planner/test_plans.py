@@ -39,7 +39,7 @@ def test_a_bad_plan_fails_with_its_line_and_writes_nothing(repo, monkeypatch, pl
     assert message in outcome.status["summary"]
 
 
-def test_r6_a_plan_that_calls_tools_for_ever_ends_at_the_limit(repo, monkeypatch):
+def test_a_plan_that_calls_tools_for_ever_ends_at_the_limit(repo, monkeypatch):
     monkeypatch.setattr("pilotage.planner.sandbox.MAX_CALLS", 20)
     outcome = repo.exec("while True: files()")
     assert (outcome.code, len(outcome.of("tool_called"))) == (1, 20)

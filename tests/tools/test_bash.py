@@ -33,5 +33,5 @@ def test_allowed_commands_and_chains_of_them_pass(command):
         *("echo <<E\n$(touch m)\nE", r"echo `echo \`touch m\``", "git status 2>/dev/null -s", "echo $((x=1))"),
     ],
 )
-def test_r1_anything_more_needs_approval(command):
+def test_anything_more_needs_approval(command):
     assert not allows(PATTERNS, command)

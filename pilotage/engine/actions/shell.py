@@ -100,7 +100,7 @@ def _approved(log: Log, tree: Tree, policies: Policies, command: str) -> tuple[s
         if not asked and mode == "auto" and check_approval.has_sandbox(log):
             return command, False
         warning = "\n".join(
-            filter(None, [decision.reason, "It runs with no sandbox." * (not check_approval.has_sandbox(log))])
+            filter(None, [decision.reason, "" if check_approval.has_sandbox(log) else "It runs with no sandbox."])
         )
         always = not asked or decision in WAIVABLE
         answer = gates.require(log, CommandGate(command, command, warning, always=always, for_person=asked))

@@ -71,8 +71,8 @@ def _approved(
     if not answer and (
         asked or was_shown or errors or not (is_approved or mode == "auto" or decision.verdict == "approve")
     ):
-        again = "The files have changed since this was approved, and so has the change." * was_shown
-        warning = "\n".join(filter(None, [decision.reason * asked, again, journal.report(log, tree), errors]))
+        again = "The files have changed since this was approved, and so has the change." if was_shown else ""
+        warning = "\n".join(filter(None, [decision.reason if asked else "", again, journal.report(log, tree), errors]))
         starts = tuple(hunk.line for hunk in hunks.split(workspace, change))
         answer = gates.require(log, ChangeGate(key, diff, warning, hunks=starts, for_person=asked))
     return rebase(workspace, answer.change) if answer and answer.change is not None else change

@@ -168,7 +168,7 @@ def _module(file: str, source: bytes) -> dict[str, Any]:
 
 def _by_rule(rule: Rule, call: ToolCall, piece: _Piece) -> Decision:
     assert rule.decision
-    names = [call.tool, *["change"] * bool(call.diff)]
+    names = [call.tool, *(["change"] if call.diff else [])]
     if not any(fnmatch.fnmatchcase(name, each.strip()) for name in names for each in rule.tool.split(",")):
         return DEFER
     # A command's words may be paths. That guess is good for refusing, but not for allowing.
@@ -183,4 +183,4 @@ def _by_rule(rule: Rule, call: ToolCall, piece: _Piece) -> Decision:
         name in call.input and fnmatch.fnmatchcase(str(call.input[name]), want) for name, want in rule.input.items()
     ):
         return DEFER
-    return Decision(rule.decision, rule.reason or "A policy asks for this." * (rule.decision == "request"))
+    return Decision(rule.decision, rule.reason or ("A policy asks for this." if rule.decision == "request" else ""))

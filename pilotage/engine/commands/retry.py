@@ -42,7 +42,7 @@ def retry(log: Log, tree: Tree, command: Retry) -> None:
 
     def branch(latest: State) -> tuple[e.Event, ...]:
         notes = [replace(each, options={}) for each in latest.steers if each not in new.steers]
-        notes += [steered(command.note)] * bool(command.note.strip())
+        notes += [steered(command.note)] if command.note.strip() else []
         read = len(new.steers) + len(notes)
         later = [replace(each, steers=read) if isinstance(each, e.PlanProposed) else each for each in edits]
         # A new text for the notes replaces those that its prompt showed, and no others.

@@ -97,7 +97,7 @@ def _refuse_hopeless(start: RunStarted, settings: Settings, worktree: bool) -> N
         try:
             require_prices(settings, choice.choose(settings))
         except UsageError as error:
-            raise UsageError(f"{error}{' `review --no-model` needs none either.' * bool(start.review)}") from None
+            raise UsageError(f"{error} `review --no-model` needs none either." if start.review else error) from None
 
 
 def _in_worktree(services: Services, start: RunStarted, settings: Settings) -> tuple[RunStarted, tuple[str, ...]]:
@@ -114,7 +114,9 @@ def _in_worktree(services: Services, start: RunStarted, settings: Settings) -> t
         raise
     config.share_trust(origin, made.root)
     Facts(services.database, origin).share_approvals(made.root)
-    warnings = (f"Your uncommitted changes in {origin} are not in this worktree.",) * repository.is_dirty(origin)
+    warnings = (
+        (f"Your uncommitted changes in {origin} are not in this worktree.",) if repository.is_dirty(origin) else ()
+    )
     return replace(start, root=str(made.root), origin=start.root, branch=made.branch), warnings
 
 

@@ -28,7 +28,7 @@ def undo(log: Log, tree: Tree, command: Undo) -> None:
     if not (scope or overwritten):
         steps = ", ".join(map(str, sorted(set(state.edits.values()))))
         raise PilotageError(
-            f"{what} changed no file, so there is nothing to undo." + f" These steps did: {steps}." * bool(steps)
+            f"{what} changed no file, so there is nothing to undo." + (f" These steps did: {steps}." if steps else "")
         )
     doubtful = [place for place in scope if place in state.unsure - state.undone and not command.unsure]
     left = sorted({*state.paths_of(doubtful), *overwritten})

@@ -65,14 +65,14 @@ def _money(state: State, event: e.Event) -> State:
 def _steering(state: State, event: e.Event) -> State:
     match event:
         case e.Steered(note, todo, options):
-            number = state.todos_added + bool(todo)
+            number = state.todos_added + 1 if todo else state.todos_added
             return replace(
                 state,
                 options=_merged(state.options, options),
-                notes=state.notes + (f"The user says: {note}",) * bool(note),
+                notes=state.notes + ((f"The user says: {note}",) if note else ()),
                 todos={**state.todos, number: todo} if todo else state.todos,
                 todos_added=number,
-                steers=state.steers + (event,) * bool(note or todo),
+                steers=state.steers + ((event,) if note or todo else ()),
             )
         case e.Retried(step, options):
             return replace(
@@ -82,7 +82,7 @@ def _steering(state: State, event: e.Event) -> State:
         case e.SectionSet(_, "Task", text) if text:
             return replace(state, task=text, briefing=None)
         case e.SectionSet(_, "Notes", text):
-            return replace(state, notes=(text,) * bool(text))
+            return replace(state, notes=(text,) if text else ())
         case e.SectionSet(role, name, text):
             return replace(state, sections={**state.sections, role: {**state.sections.get(role, {}), name: text}})
         case e.ReplyAmended():
@@ -166,7 +166,8 @@ def _run(state: State, event: e.Event) -> State:
     match event:
         case e.RunResumed(options):
             afresh = state.stopped and not state.stopped.out_of_budget
-            counted_from = state.step.number - (not state.step.ended) if afresh else state.counted_from
+            steps_ended = state.step.number if state.step.ended else state.step.number - 1
+            counted_from = steps_ended if afresh else state.counted_from
             merged = _merged(state.options, options)
             return replace(state, stopped=None, options=merged, counted_from=max(counted_from, 0))
         case e.RunStopped():

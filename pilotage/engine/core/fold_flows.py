@@ -25,7 +25,7 @@ def flows(state: State, event: e.Event) -> State:
         case StageEnded(label, following) if flow:
             goes_back = following != END and flow.labels.index(following) <= flow.labels.index(label)
             stages = replace(stages, open=None, ended={**stages.ended, label: event}, last=event)
-            return replace(state, stages=stages, laps=state.laps + goes_back)
+            return replace(state, stages=stages, laps=state.laps + 1 if goes_back else state.laps)
         case e.SectionSet(_, "Task", text) if flow and not stages.open:
             return replace(state, stages=replace(stages, reworded=text))
     return state

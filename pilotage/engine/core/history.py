@@ -35,7 +35,7 @@ def refactorings(state: State) -> str:
     calls = [call for step in state.steps for call in step.calls if call.result_type == "report"]
     summaries = {report.summary for report in state.reports}
     told = "\n".join(
-        f"{call.call}\n" * (call.tool == "change_signature") + call.result["summary"]
+        (f"{call.call}\n" if call.tool == "change_signature" else "") + call.result["summary"]
         for call in calls
         if call.result["summary"] in summaries
     )

@@ -46,9 +46,9 @@ def keep_findings(log: Log, tree: Tree, units: Iterable[Unit], basis: str, found
 def note_discarded(tree: Tree, finding: Finding) -> None:
     """Remember that a finding is discarded, or that it no longer is."""
     entry = [finding.quote.strip(), finding.claim]
-    kept = [each for each in _discarded(tree, finding.path) if each != entry] + [entry] * (
-        finding.status == "discarded"
-    )
+    kept = [each for each in _discarded(tree, finding.path) if each != entry]
+    if finding.status == "discarded":
+        kept.append(entry)
     tree.facts.remember("discarded", finding.path, value=kept)
 
 

@@ -70,8 +70,8 @@ def numbered(findings: Iterable[Finding], earlier: Sequence[Finding]) -> tuple[F
 def listed(findings: Iterable[Finding]) -> str:
     return "\n".join(
         f"- {each.path}:{each.line} ({each.severity}): {each.claim}"
-        + f" Evidence: {each.evidence}" * bool(each.evidence)
-        + f" Suggested fix: {each.fix}" * bool(each.fix)
+        + (f" Evidence: {each.evidence}" if each.evidence else "")
+        + (f" Suggested fix: {each.fix}" if each.fix else "")
         for each in findings
     )
 

@@ -34,11 +34,11 @@ def _server(
     if not (server and server.is_alive and server.context and server.asked_context == model.context):
         download = not file and not llama.is_downloaded(name)
         if download:
-            size = f" ({llama.DEFAULT_SIZE})" * (name == llama.DEFAULT)
+            size = f" ({llama.DEFAULT_SIZE})" if name == llama.DEFAULT else ""
             consent(name, f"Download the model {name}{size} from Hugging Face?")
         if server:
             server.close()
-        source = ["--model", file] if file else ["--hf-repo", name, "--no-mmproj", *["--offline"] * (not download)]
+        source = ["--model", file] if file else ["--hf-repo", name, "--no-mmproj", *([] if download else ["--offline"])]
         server = servers[name] = llama.Server(source, model.context)
         _wait_for(log, server, model.name, download)
     return server

@@ -109,4 +109,5 @@ class _File:
         word = re.escape(near)
         found = re.search(rf"^[ \t\[\"]*{word}\b|\{{\{{\s*{word}", self._text[start:end], re.MULTILINE)
         line = self._text.count("\n", 0, start + (found.start() if found else 0)) + 1
-        raise UsageError(f"{self._origin}:{line}: {f'in step {self._number}: ' * bool(self._number)}{message}")
+        step = f"in step {self._number}: " if self._number else ""
+        raise UsageError(f"{self._origin}:{line}: {step}{message}")

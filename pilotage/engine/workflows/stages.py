@@ -96,7 +96,7 @@ def _shell(log: Log, tree: Tree, policies: Policies, stage: Stage) -> tuple[str,
     output = clip(log.texts.get(name).strip(), VALUE_TOKENS, str(log.texts.path(name)))
     if code and not stage.may_fail:
         raise ToolError(f"The command exited with {code}.\n{clip(output, 500)}")
-    return output + f"\n[exit code {code}]" * bool(code), ""
+    return output + (f"\n[exit code {code}]" if code else ""), ""
 
 
 def _ask(log: Log, stage: Stage) -> tuple[str, str]:

@@ -65,6 +65,8 @@ def _replaced(source: Source, span: range, old: str, new: str) -> list[str]:
     lines = source.lines[span.start - 1 : span.stop - 1]
     if "\n" not in old + new:
         return [body(line).replace(old, new) + line[len(body(line)) :] for line in lines]
-    text = "".join(body(line) + "\n" * line.endswith("\n") for line in lines).replace(old.replace("\r\n", "\n"), new)
+    text = "".join(body(line) + ("\n" if line.endswith("\n") else "") for line in lines).replace(
+        old.replace("\r\n", "\n"), new
+    )
     retyped = source.retyped(span.start, span[-1], [body(line) for line in split_lines(text)])
     return list(source.with_lines(retyped, last_newline=text.endswith("\n")).lines)

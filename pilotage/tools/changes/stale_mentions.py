@@ -25,7 +25,7 @@ def describe(workspace: Workspace, report: Report) -> str:
 
 def listed(workspace: Workspace, fragments: Sequence[Fragment]) -> str:
     lines = [f"  {each.place}: {workspace.text(each).strip()[:120]}" for each in fragments[:_MOST_LISTED]]
-    return "\n".join(lines + [f"  and {len(fragments) - len(lines)} more"] * (len(fragments) > len(lines)))
+    return "\n".join(lines + ([f"  and {len(fragments) - len(lines)} more"] if len(fragments) > len(lines) else []))
 
 
 def leftover_mentions(workspace: Workspace, change: Change) -> list[Fragment]:

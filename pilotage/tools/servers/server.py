@@ -92,7 +92,7 @@ class Server:
         return [self._places([reply] if isinstance(reply, lsp.Location) else reply or ()) for reply in replies]
 
     def rename(self, place: Place, new_name: str) -> Edits:
-        asked = lsp.RenameParams(new_name, *self._at(place))
+        asked = lsp.RenameParams(*self._at(place), new_name)
         return self._edits(self._connection.request(self._client.text_document_rename_async, asked))
 
     def will_move(self, source: str, target: str) -> Edits | None:

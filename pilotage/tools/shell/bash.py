@@ -46,7 +46,7 @@ def parts(command: str, depth: int = 0) -> list[Part]:
     root = parse(BASH, command.replace("\\\n", "").encode("utf-8", "replace")).root_node
     found = [part for node in walk(root) if (part := _part(node, depth))]
     unclear = root.has_error or _TREACHEROUS.search(command) or not found
-    return list(dict.fromkeys(found + [Part(None)] * bool(unclear)))
+    return list(dict.fromkeys(found + ([Part(None)] if unclear else [])))
 
 
 def simple_commands(command: str) -> list[tuple[str, ...]]:
@@ -103,4 +103,4 @@ def _matches(pattern: str, words: str) -> bool:
     """`*` stands for any text. A final ` *` also matches no arguments at all."""
     head = " ".join(pattern.split())
     expression = ".*".join(map(re.escape, head.removesuffix(" *").split("*")))
-    return bool(re.fullmatch(expression + "( .*)?" * head.endswith(" *"), words, re.DOTALL))
+    return bool(re.fullmatch(expression + ("( .*)?" if head.endswith(" *") else ""), words, re.DOTALL))

@@ -29,8 +29,8 @@ class Found:
 
     @property
     def remark(self) -> str:
-        unproven = f", {len(self.unproven)} only by name" * bool(self.unproven)
-        return f"by {self.by}{unproven}" + f": {self.advice}" * bool(self.advice)
+        unproven = f", {len(self.unproven)} only by name" if self.unproven else ""
+        return f"by {self.by}{unproven}" + (f": {self.advice}" if self.advice else "")
 
 
 def definitions(workspace: Workspace, servers: Servers, symbol: str) -> Found:

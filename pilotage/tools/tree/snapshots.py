@@ -89,7 +89,7 @@ def changes_since(workspace: Workspace, before: Snapshot) -> Change:
             )
     for path in {path for path, _ in was.items() ^ now.items()} - change.keys() - grown:
         if (version := workspace.version(path)) and path in known:
-            usual = REGULAR | 0o111 * bool(version.mode & stat.S_IXUSR)
+            usual = REGULAR | (0o111 if version.mode & stat.S_IXUSR else 0)
             change[path] = FileChange(path, Version(version.blob, was.get(path, usual)), version)
     return tuple(change[path] for path in sorted(change))
 
