@@ -20,22 +20,8 @@ from pilotage.engine.session.services import Extensions, Listener, Services
 from pilotage.llm import choice, routing
 from pilotage.llm.transport import Transport
 from pilotage.memento import entries, render
-from pilotage.records import events as e
+from pilotage.records import commands as c, events as e
 from pilotage.records.changes import Change, Version
-from pilotage.records.commands import (
-    Answer,
-    Command,
-    Curate,
-    Judge,
-    Pause,
-    Resume,
-    Retry,
-    Settle,
-    Skip,
-    Start,
-    Steer,
-    Undo,
-)
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.leftovers import RunReopened
 from pilotage.tools.changes import diffs, hunks
@@ -59,39 +45,39 @@ class Engine(Reader):
         self._services.close()
         super().close()
 
-    def submit(self, command: Command) -> State:
+    def submit(self, command: c.Command) -> State:
         """Carry out a command. Start and Resume return when the run ends, stops or waits for a person."""
-        if isinstance(command, Start):
+        if isinstance(command, c.Start):
             with started(self._services, command) as run:
                 return self._drive(run)
         run = Run(self._services, command.run)
-        if isinstance(command, Resume | Answer | Steer | Retry):
+        if isinstance(command, c.Resume | c.Answer | c.Steer | c.Retry):
             run.tree.secrets.note(command, "given")
         match command:
-            case Resume():
+            case c.Resume():
                 return self._resume(run, command)
-            case Answer():
+            case c.Answer():
                 answers.answer(run.log, run.tree, command)
-            case Settle():
+            case c.Settle():
                 settle.settle(run.log, command)
-            case Steer():
+            case c.Steer():
                 steer.steer(run.log, command)
-            case Pause():
+            case c.Pause():
                 if not self.is_at_work(command.run):
                     raise UsageError(f"Run {command.run} is not at work, so there is nothing to pause.")
                 run.log.pause_file.touch()
-            case Skip():
+            case c.Skip():
                 steer.skip(run.log, self.is_at_work(command.run))
-            case Undo():
+            case c.Undo():
                 with holding_tree(self._services, run):
                     undo.undo(run.log, run.tree, command)
                     self._keep_diff(run)
-            case Retry():
+            case c.Retry():
                 with holding_tree(self._services, run):
                     retry.retry(run.log, run.tree, command)
-            case Judge():
+            case c.Judge():
                 self._judge(run, command)
-            case Curate():
+            case c.Curate():
                 run.log.emit(steer.curated(run.log, run.tree, command))
             case _:
                 assert_never(command)
@@ -99,8 +85,8 @@ class Engine(Reader):
 
     def converse(
         self,
-        command: Start | Resume | Answer,
-        ask: Callable[[State], Answer | None] = lambda _: None,
+        command: c.Start | c.Resume | c.Answer,
+        ask: Callable[[State], c.Answer | None] = lambda _: None,
         refused: Callable[[UsageError], None] = lambda _: None,
     ) -> State:
         """Move a run on, and `ask` at each gate, until the run rests or there is no answer.
@@ -108,12 +94,12 @@ class Engine(Reader):
         An answer is `refused` if it is none of the choices, or another came first. The run goes on all the same.
         """
         while True:
-            if isinstance(command, Answer):
+            if isinstance(command, c.Answer):
                 try:
                     self.submit(command)
                 except UsageError as error:
                     refused(error)
-                command = Resume(command.run)
+                command = c.Resume(command.run)
             state = self.submit(command)
             if state.status != "waiting" or not (answer := ask(state)):
                 return state
@@ -131,12 +117,12 @@ class Engine(Reader):
 
     def file_texts(self, run: str, change: Change) -> list[tuple[str, str | None, str | None]]:
         """Each file's path, and its text before and after."""
-        opened = Run(self._services, run)
-        opened.tree.secrets.learn(change)
+        tree = Run(self._services, run).tree
+        tree.secrets.learn(change)
 
         def text(path: str, version: Version | None) -> str | None:
-            blob = version and opened.tree.workspace.shown(path, version.blob)
-            return opened.log.mask(opened.tree.workspace.source_of(blob).text()) if blob else None
+            blob = version and tree.workspace.shown(path, version.blob)
+            return tree.secrets.mask(tree.workspace.source_of(blob).text()) if blob else None
 
         return [(file.path, text(file.path, file.before), text(file.path, file.after)) for file in change]
 
@@ -150,7 +136,7 @@ class Engine(Reader):
 
         return fixing_task(self.state(run), findings)
 
-    def call_at(self, command: Retry) -> e.ModelCalled | None:
+    def call_at(self, command: c.Retry) -> e.ModelCalled | None:
         """The model call whose prompt and reply a retry would edit."""
         return retry.branching_point(self.events(command.run), command)[1]
 
@@ -159,21 +145,18 @@ class Engine(Reader):
 
     def hunk_texts(self, run: str) -> list[str | None]:
         """The lines that each hunk of the waiting change would leave; None where they cannot be edited."""
-        opened = Run(self._services, run)
-        proposed = hunks.split(opened.tree.workspace, opened.log.step.pending.proposal or ())
-        texts = [hunks.new_text(opened.tree.workspace, hunk) for hunk in proposed]
-        return [text and opened.tree.secrets.mask_lines(text) for text in texts]
+        tree = Run(self._services, run).tree
+        proposed = hunks.split(tree.workspace, self.state(run).step.pending.proposal or ())
+        texts = [hunks.new_text(tree.workspace, hunk) for hunk in proposed]
+        return [text and tree.secrets.mask_lines(text) for text in texts]
 
     def proposed_files(self, run: str) -> dict[str, bytes]:
         """What the change that waits at a gate would write, masked as its diff is."""
-        opened = Run(self._services, run)
-        proposal = opened.log.step.pending.proposal or ()
-        opened.tree.secrets.learn(proposal)
-        blobs = {file.path: opened.tree.workspace.shown(file.path, file.after.blob) for file in proposal if file.after}
-        return {
-            path: opened.tree.secrets.mask_bytes(opened.tree.workspace.source_of(blob).data)
-            for path, blob in blobs.items()
-        }
+        tree = Run(self._services, run).tree
+        proposal = self.state(run).step.pending.proposal or ()
+        tree.secrets.learn(proposal)
+        blobs = {file.path: tree.workspace.shown(file.path, file.after.blob) for file in proposal if file.after}
+        return {path: tree.secrets.mask_bytes(tree.workspace.source_of(blob).data) for path, blob in blobs.items()}
 
     def memento(self, run: str) -> list[tuple[entries.Current, int]]:
         """Each entry as of now, with its weight in tokens."""
@@ -204,32 +187,31 @@ class Engine(Reader):
             commit.commit(run.log, run.tree)
         return run.log.state
 
-    def _judge(self, run: Run, command: Judge) -> None:
+    def _judge(self, run: Run, command: c.Judge) -> None:
         from pilotage.engine.review.findings import judge
 
         with holding_tree(self._services, run) if command.action in ("recreate", "restart") else nullcontext():
             judge(run.log, run.tree, run.models, command)
 
-    def _resume(self, run: Run, command: Resume) -> State:
-        reopens = bool(run.log.state.ended) and run.log.state.has_loose_ends and run.log.state.can_reopen
-        if run.log.state.ended and not reopens:
-            if command.options.get("commit") and not run.log.settings.commit:
-                run.log.emit(e.RunResumed({"commit": True}))
-            if commit.is_due(run.log):
+    def _resume(self, run: Run, command: c.Resume) -> State:
+        log = run.log
+        reopens = bool(log.state.ended) and log.state.has_loose_ends and log.state.can_reopen
+        if log.state.ended and not reopens:
+            if command.options.get("commit") and not log.settings.commit:
+                log.emit(e.RunResumed({"commit": True}))
+            if commit.is_due(log):
                 with holding_tree(self._services, run):
-                    commit.commit(run.log, run.tree)
-            return run.log.state
-        if missing := set(run.log.state.start.extensions) - set(self._services.extensions.names()):
+                    commit.commit(log, run.tree)
+            return log.state
+        if missing := set(log.state.start.extensions) - set(self._services.extensions.names()):
             raise UsageError(
                 f"Run {command.run} was started by a program that added {', '.join(sorted(missing))}. "
                 "Resume it from that program."
             )
         with holding_tree(self._services, run):
-            settings = run.log.sources.config({**run.log.state.options, **command.options}).settings
-            if needs_model(run.log.state.start, settings) and run.log.state.status != "waiting":
-                require_prices(settings, choice.choose(settings, run.log.state.models))
-            run.log.emit_from(lambda state: (RunReopened(),) if reopens and state.ended else ())
-            run.log.emit_from(
-                lambda state: (e.RunResumed(command.options),) if state.stopped or command.options else ()
-            )
+            settings = log.sources.config({**log.state.options, **command.options}).settings
+            if needs_model(log.state.start, settings) and log.state.status != "waiting":
+                require_prices(settings, choice.choose(settings, log.state.models))
+            log.emit_from(lambda state: (RunReopened(),) if reopens and state.ended else ())
+            log.emit_from(lambda state: (e.RunResumed(command.options),) if state.stopped or command.options else ())
             return self._drive(run)

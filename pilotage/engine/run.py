@@ -4,10 +4,8 @@ from functools import partial
 
 from pilotage.engine.approvals import model_consent
 from pilotage.engine.approvals.policies import Policies
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.models import Models
+from pilotage.engine.session import Log, Models, Tree
 from pilotage.engine.session.services import Services
-from pilotage.engine.session.tree import Tree
 from pilotage.tools.secrets import Secrets
 
 

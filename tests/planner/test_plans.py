@@ -136,3 +136,22 @@ def test_the_first_prompt_stays_small_however_much_the_task_points_at(repo, mode
 
     assert estimate(model.prompts("planner")[0]) < 1400
     assert "cut for room" in model.prompts("planner")[0]
+
+
+@pytest.mark.parametrize(
+    "tasks",
+    [
+        ("Rename add_item to put_item", "Benenne add_item in put_item um", "add_itemをput_itemに改名して"),
+        ("Let Cart use tax.py", "Lass Cart tax.py nutzen", "Cartでtax.pyを使う"),
+    ],
+)
+def test_the_first_prompt_is_the_same_in_any_language(repo, model, tasks):
+    cart = "class Cart:\n    pass\n\n\ndef add_item(cart):\n    return cart\n"
+    repo.add({"cart.py": cart, "views.py": "from cart import *\nadd_item(Cart())\n", "tax.py": "RATE = 2\n"})
+    model.script(planner='answer("-")')
+
+    for task in tasks:
+        repo.json("run", task, "--auto")
+
+    [prompt] = {each.replace(task, "") for each, task in zip(model.prompts("planner"), tasks, strict=True)}
+    assert "2|add_item(Cart())" in prompt

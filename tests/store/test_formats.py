@@ -54,3 +54,18 @@ def test_a_paused_run_with_names_in_its_masks_gets_its_secrets_back(repo, tmp_pa
     assert (outcomes[-1].code, repo["web/.env"]) == (0, f"DB_PASSWORD='{values[2]}'\n")
     assert repo["../checked"].split() == list(values[:2])
     assert not any(value in outcome.out for value in values for outcome in outcomes)
+
+
+def test_a_run_that_was_paused_in_format_1_goes_on_with_its_recorded_results(repo, tmp_path):
+    plan = """
+        got = read("a.py"), search("old"), files("*.txt"), shell("echo ran >> log; echo said"), rename_symbol("old", "new")
+        write("told", f"{got[0].text}{got[1][0].path} {got[2]} {got[3].output}{got[4].summary[:7]} {ask('Well?')}")
+    """
+    paused = repo.add({"a.py": "old = 'é'\n", "b.txt": ""}).exec(plan, "--auto", "--allow", "*")
+    with closing(sqlite3.connect(tmp_path / "home/pilotage.db")) as store, store:
+        store.execute("UPDATE events SET data = json_remove(data, '$.result_type', '$.told')")
+        store.execute("PRAGMA user_version = 1")
+
+    assert repo.json("show").of("tool_called") == paused.of("tool_called")
+    assert repo.approve("--text", "yes").code == 5
+    assert (repo["told"], repo["log"]) == ("old = 'é'\na.py ['b.txt'] said\nRenamed yes", "ran\n")

@@ -10,8 +10,7 @@ from pilotage.engine.actions import drift, fallback_checks
 from pilotage.engine.actions.trials import ChecksChanged, Trials
 from pilotage.engine.approvals import check_approval
 from pilotage.engine.approvals.policies import Policies
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.llm.tokens import clip
 from pilotage.memento.entries import places_in
 from pilotage.records import events as e

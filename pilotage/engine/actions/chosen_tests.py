@@ -12,8 +12,7 @@ from pilotage.engine.actions.trials import ChecksChanged, Trials
 from pilotage.engine.approvals import check_approval, gates
 from pilotage.engine.approvals.kinds import ContestGate
 from pilotage.engine.approvals.policies import Policies
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.llm.tokens import clip
 from pilotage.records.changes import FileChange
 from pilotage.records.errors import ToolError

@@ -4,9 +4,7 @@ from pilotage.coder.coder import Assignment, code
 from pilotage.engine.actions import context
 from pilotage.engine.actions.write import write_change
 from pilotage.engine.approvals.policies import Policies
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.models import Models
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Models, Tree
 from pilotage.records.changes import Change
 from pilotage.records.policies import ToolCall
 

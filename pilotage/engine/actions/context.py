@@ -1,7 +1,6 @@
 """What the roles are shown of the repository, as it is now."""
 
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.memento.entries import Current, refresh
 from pilotage.records.changes import Change
 from pilotage.records.fragments import Fragment

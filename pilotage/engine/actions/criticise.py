@@ -2,8 +2,7 @@
 
 from pilotage.critic import auto_critic
 from pilotage.engine.core import history
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.models import Models
+from pilotage.engine.session import Log, Models
 from pilotage.records.events import GateReferred
 
 

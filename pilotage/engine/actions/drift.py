@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from pilotage.critic.detect import language_of
 from pilotage.engine.actions.trials import Trials
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.records.changes import Change, FileChange
 from pilotage.records.checks import Check
 from pilotage.records.errors import PilotageError, ToolError

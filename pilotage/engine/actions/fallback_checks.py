@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from pilotage.critic import checks
 from pilotage.critic.subject import is_test_path
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.llm.tokens import clip
 from pilotage.records.changes import Change
 from pilotage.records.checks import Check, CheckResult

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pilotage.engine.core.state import State
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.records.fragments import Fragment
 from pilotage.records.leftovers import LeftoversListed, Site
 from pilotage.records.reports import Leftover

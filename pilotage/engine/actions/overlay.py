@@ -5,9 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pilotage.engine.approvals.policies import Policies
-from pilotage.engine.session import journal
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree, journal
 from pilotage.records.errors import ToolError
 from pilotage.records.events import ChangeProposed, CommandBegan, CommandEnded, WriteBegan
 from pilotage.records.policies import ToolCall

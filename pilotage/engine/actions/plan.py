@@ -10,9 +10,7 @@ from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import PlanGate
 from pilotage.engine.approvals.policies import Policies, misspelt
 from pilotage.engine.core import history
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.models import Models
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Models, Tree
 from pilotage.llm.tokens import clip
 from pilotage.memento.entries import Current
 from pilotage.planner import plans, prompt, reference

@@ -9,8 +9,7 @@ from pilotage.critic.detect import language_of
 from pilotage.engine.actions import leftover_sites
 from pilotage.engine.actions.write import write_change
 from pilotage.engine.approvals.policies import Policies
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.records import codec
 from pilotage.records.changes import Change
 from pilotage.records.events import Refactored

@@ -10,9 +10,7 @@ from pilotage.engine.actions.write import write_change
 from pilotage.engine.approvals import check_approval, gates
 from pilotage.engine.approvals.kinds import CommandGate, InterruptedGate, ToolGate, UnsandboxedGate
 from pilotage.engine.approvals.policies import WAIVABLE, Policies
-from pilotage.engine.session import journal
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree, journal
 from pilotage.planner import plans
 from pilotage.records.errors import ToolError
 from pilotage.records.events import CommandBegan

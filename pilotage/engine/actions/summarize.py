@@ -4,9 +4,7 @@ from pilotage.critic import wording
 from pilotage.critic.summarizer import Submission, summarize
 from pilotage.engine.actions import context
 from pilotage.engine.core import history
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.models import Models
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Models, Tree
 
 
 def summarize_step(log: Log, tree: Tree, models: Models) -> None:

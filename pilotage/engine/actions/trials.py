@@ -12,9 +12,7 @@ from pilotage.critic import checks, doubts
 from pilotage.critic.running import Site, run_check
 from pilotage.critic.subject import text_in
 from pilotage.engine.approvals import check_approval
-from pilotage.engine.session import journal
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree, journal
 from pilotage.records import codec, events as e
 from pilotage.records.checks import Check
 from pilotage.records.codec import digest
@@ -164,10 +162,8 @@ class Trials:
             reading = self._run_check(check, other, files, selection, self._pulse(check, purpose), timeout)
         self._tree.workspace.refresh()  # the check may have made files
         self._tree.secrets.scan()
-        output, reading = (
-            self._log.texts.put(reading.output),
-            self._tree.secrets.mask_record(replace(reading, output="")),
-        )
+        output = self._log.texts.put(reading.output)
+        reading = self._tree.secrets.mask_record(replace(reading, output=""))
         is_whole = not reading.narrowed
         tried = e.CheckTried(
             check,
@@ -180,12 +176,8 @@ class Trials:
             baseline=purpose == BASELINE and not reading.stopped,
         )
         self._log.emit(tried)
-        if (
-            is_whole
-            and not files
-            and not (reading.unexplained or reading.stopped)
-            and not has_overlay(self._log, self._tree)
-        ):
+        is_sound = is_whole and not (reading.unexplained or reading.stopped)
+        if is_sound and not files and not has_overlay(self._log, self._tree):
             kept = {"time": time.time(), "trial": codec.dump(tried)}
             self._tree.facts.remember("baseline", *self._baseline_key(check), value=kept)
         self._readings[tried.reading + output] = self._comparable(replace(reading, output=self._log.texts.get(output)))
@@ -235,7 +227,7 @@ class Trials:
             if not check_approval.is_jailed(self._log, self._tree, check):
                 return Overlaid(root, other.mount, scratch / "tmp") if other and other.mount else None
             jail = self._jail_with(scratch / "tmp")
-            if other and not other.mount:  # a copy, whose links lead into the real other
+            if other and not other.mount:  # a copy, whose links lead into the real tree
                 others = tuple(path for path in jail.writable if path != self._tree.root)
                 return replace(jail, writable=(*others, root, scratch), readable=(*jail.readable, self._tree.root))
             return replace(jail, writable=(*jail.writable, scratch), mounted={root: other.mount} if other else {})

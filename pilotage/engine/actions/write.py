@@ -7,9 +7,7 @@ from pilotage.engine.actions.check import take_baseline
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import ChangeGate
 from pilotage.engine.approvals.policies import Policies
-from pilotage.engine.session import journal
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree, journal
 from pilotage.records.changes import Change
 from pilotage.records.errors import ToolError
 from pilotage.records.events import ChangeProposed, WriteBegan

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from pilotage.engine.approvals.kinds import PlanGate, offer
 from pilotage.engine.core.state import State
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.planner import plans
 from pilotage.records.commands import Answer
 from pilotage.records.errors import UsageError

@@ -3,9 +3,8 @@
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import ChecksGate, UnsandboxedGate
 from pilotage.engine.approvals.policies import Policies
+from pilotage.engine.session import Log, Tree
 from pilotage.engine.session.facts import Topic
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
 from pilotage.records.checks import Check
 from pilotage.records.policies import ToolCall
 from pilotage.tools.shell import sandbox

@@ -6,7 +6,7 @@ An action that needs an answer opens a gate and gives up. It is performed again 
 from dataclasses import asdict
 
 from pilotage.engine.approvals.kinds import AnyGate, ChangeGate, kind_of
-from pilotage.engine.session.log import Log
+from pilotage.engine.session import Log
 from pilotage.records.events import GateAnswered, GateOpened
 
 

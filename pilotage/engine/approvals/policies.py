@@ -14,9 +14,8 @@ from typing import Any, get_args
 from pilotage.config import Rule
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import ToolGate
-from pilotage.engine.session.log import Log
+from pilotage.engine.session import Log, Tree
 from pilotage.engine.session.services import policy_name
-from pilotage.engine.session.tree import Tree
 from pilotage.records.codec import digest
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from pilotage.critic.decider import LooseEnds
 from pilotage.engine.core.state import State
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.records.errors import PilotageError
 from pilotage.records.events import Committed, Warned
 from pilotage.tools.changes import vanished

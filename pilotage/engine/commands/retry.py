@@ -7,8 +7,7 @@ from pilotage.engine.commands.steer import steered
 from pilotage.engine.commands.undo import restore
 from pilotage.engine.core.fold import branch_to, fold
 from pilotage.engine.core.state import State
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.engine.workflows import placeholders
 from pilotage.planner import plans
 from pilotage.records import codec, events as e

@@ -1,7 +1,7 @@
 """A person's decisions on the leftovers of a refactoring."""
 
 from pilotage.engine.core.state import State
-from pilotage.engine.session.log import Log
+from pilotage.engine.session import Log
 from pilotage.records.commands import Settle
 from pilotage.records.errors import UsageError
 from pilotage.records.events import Event

@@ -18,9 +18,7 @@ from pilotage.llm import choice
 from pilotage.memento import entries
 from pilotage.planner import plans
 from pilotage.records import events as e
-from pilotage.records.commands import (
-    Start,
-)
+from pilotage.records.commands import Start
 from pilotage.records.errors import UsageError
 from pilotage.records.events import RunStarted
 from pilotage.records.fragments import Entry

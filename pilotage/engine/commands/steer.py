@@ -1,8 +1,7 @@
 """A word to a run from outside: a note, a skipped check, or a change to its memento."""
 
 from pilotage.engine.core.state import State
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.memento import entries
 from pilotage.records import events as e
 from pilotage.records.commands import Curate, Steer

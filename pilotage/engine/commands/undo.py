@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from pilotage.engine.core.state import State
-from pilotage.engine.session import journal
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree, journal
 from pilotage.records import events as e
 from pilotage.records.changes import Change, FileChange, Folders
 from pilotage.records.commands import Undo

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pilotage.coder.interpreter import interpret
 from pilotage.coder.script import parse
-from pilotage.engine.actions.write import write_change
 from pilotage.engine.plan_tools.tool import Fragments, Session, tool
 from pilotage.engine.plan_tools.values import fragments_in
 from pilotage.records.errors import ToolError
@@ -24,46 +23,24 @@ def set_coding_goal(session: Session, goal: str) -> None:
 def replace(session: Session, fragments: Fragments, old: str, new: str) -> None:
     """literal; fails if nowhere"""
     within = list(fragments_in(fragments))
-    write_change(
-        session.log,
-        session.tree,
-        session.policies,
-        session.call,
-        lambda: edits.replace(session.tree.workspace, within, session.tree.secrets.unmask(old), new),
-        recompute=True,
+    session.write(
+        lambda: edits.replace(session.workspace, within, session.tree.secrets.unmask(old), new), recompute=True
     )
 
 
 @tool(acts=True, judged="by_effects", told="planner")
 def edit(session: Session, script: str) -> None:
     r"""ex commands, numbers never shift: ":e a.py\n:3,4c\ntext\n.\n:9a\ntext\n.\n:12d" """
-    write_change(
-        session.log,
-        session.tree,
-        session.policies,
-        session.call,
-        lambda: interpret(session.tree.workspace, parse(script, session.tree.secrets.unmask), session.log.step.seen),
+    session.write(
+        lambda: interpret(session.workspace, parse(script, session.tree.secrets.unmask), session.log.step.seen)
     )
 
 
 @tool(acts=True, judged="by_effects", told="planner")
 def write(session: Session, path: str, text: str) -> None:
-    write_change(
-        session.log,
-        session.tree,
-        session.policies,
-        session.call,
-        lambda: edits.write(session.tree.workspace, path, text, session.log.step.seen),
-    )
+    session.write(lambda: edits.write(session.workspace, path, text, session.log.step.seen))
 
 
 @tool(acts=True, judged="by_effects", told="planner")
 def delete(session: Session, path: str) -> None:
-    write_change(
-        session.log,
-        session.tree,
-        session.policies,
-        session.call,
-        lambda: edits.delete(session.tree.workspace, path),
-        recompute=True,
-    )
+    session.write(lambda: edits.delete(session.workspace, path), recompute=True)

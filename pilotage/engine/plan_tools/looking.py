@@ -17,17 +17,17 @@ from pilotage.tools.tree import search as searching, unread
 @tool(acts=False, judged="by_findings")
 def find_definition(session: Session, name: str) -> list[Fragment]:
     """f, Class.method or path:Name"""
-    if not (found := lookup.definitions(session.tree.workspace, session.tree.servers, name).fragments):
-        _name_unread(session, lookup.not_looked_at(session.tree.workspace, name))
+    if not (found := lookup.definitions(session.workspace, session.tree.servers, name).fragments):
+        _name_unread(session, lookup.not_looked_at(session.workspace, name))
     return found
 
 
 @tool(acts=False, judged="by_findings")
 def find_references(session: Session, symbol: str | Fragments) -> list[Fragment]:
     """the Coder sees each whole call"""
-    found = [lookup.references(session.tree.workspace, session.tree.servers, each) for each in symbols_in(symbol)]
+    found = [lookup.references(session.workspace, session.tree.servers, each) for each in symbols_in(symbol)]
     _name_unread(
-        session, [file for each in symbols_in(symbol) for file in lookup.not_looked_at(session.tree.workspace, each)]
+        session, [file for each in symbols_in(symbol) for file in lookup.not_looked_at(session.workspace, each)]
     )
     session.remarks.append(found[0].remark)
     return list(dict.fromkeys(fragment for each in found for fragment in each.fragments))
@@ -35,15 +35,15 @@ def find_references(session: Session, symbol: str | Fragments) -> list[Fragment]
 
 @tool(acts=False)
 def outline(session: Session, path: str) -> list[Fragment]:
-    return by_name.outline(session.tree.workspace, path)
+    return by_name.outline(session.workspace, path)
 
 
 @tool(acts=False, judged="by_findings")
 def search(session: Session, pattern: str, glob: str = "", context: int = 0) -> list[Fragment]:
     """regex; glob like src/**/*.ts"""
     pattern = session.tree.secrets.unmask(pattern, re.escape)
-    found = searching.search(session.tree.workspace, pattern, glob, context)
-    _name_unread(session, searching.not_searched(session.tree.workspace, pattern, glob))
+    found = searching.search(session.workspace, pattern, glob, context)
+    _name_unread(session, searching.not_searched(session.workspace, pattern, glob))
     return found
 
 
@@ -52,25 +52,25 @@ def find_pattern(session: Session, pattern: str, glob: str = "") -> list[Fragmen
     """ast-grep, like f($A, $$$REST)"""
     from pilotage.tools.symbols import patterns
 
-    found = patterns.find(session.tree.workspace, pattern := session.tree.secrets.unmask(pattern), glob)
-    _name_unread(session, patterns.not_searched(session.tree.workspace, pattern, glob))
+    found = patterns.find(session.workspace, pattern := session.tree.secrets.unmask(pattern), glob)
+    _name_unread(session, patterns.not_searched(session.workspace, pattern, glob))
     return found
 
 
 @tool(acts=False)
 def read(session: Session, path: str, start: int = 1, end: int = 0) -> Fragment:
-    return lines_of(session.tree.workspace, path, start, end)
+    return lines_of(session.workspace, path, start, end)
 
 
 @tool(acts=False)
 def files(session: Session, glob: str = "") -> list[str]:
-    return searching.files(session.tree.workspace, glob)
+    return searching.files(session.workspace, glob)
 
 
 @tool(acts=False, judged="by_findings")
 def locate(session: Session, question: str, path: str = "") -> list[Fragment]:
     """by a cheap model"""
-    return locate_by_model(session.tree.workspace, question, path, session.models.ask("locate"))
+    return locate_by_model(session.workspace, question, path, session.models.ask("locate"))
 
 
 def _name_unread(session: Session, files: list[str]) -> None:

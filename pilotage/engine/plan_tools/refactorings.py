@@ -4,6 +4,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from typing import Concatenate, ParamSpec
 
 from pilotage.engine.actions import refactoring
 from pilotage.engine.plan_tools.tool import Fragments, Session, tool
@@ -13,25 +15,22 @@ from pilotage.records.reports import Report
 from pilotage.refactor import operations
 from pilotage.refactor.report import Refactoring
 from pilotage.refactor.signatures import Request
+from pilotage.tools.servers.pool import Servers
+from pilotage.tools.tree.workspace import Workspace
+
+P = ParamSpec("P")
 
 
 @tool(acts=True, judged="by_effects", told="planner")
 def rename_symbol(session: Session, symbol: str | Fragments, new_name: str, mentions: bool = False) -> Report:
     """proven uses; mentions: in comments and docs too"""
-    return _refactor(
-        session,
-        lambda: operations.rename_symbol(
-            session.tree.workspace, session.tree.servers, _symbol(symbol), new_name, mentions
-        ),
-    )
+    return _refactor(session, operations.rename_symbol, _symbol(symbol), new_name, mentions)
 
 
 @tool(acts=True, judged="by_effects", told="planner")
 def move_file(session: Session, source: str, target: str) -> Report:
     """or a folder; mends proven imports"""
-    return _refactor(
-        session, lambda: operations.move_file(session.tree.workspace, session.tree.servers, source, target)
-    )
+    return _refactor(session, operations.move_file, source, target)
 
 
 @tool(acts=True, judged="by_effects", told="planner")
@@ -44,12 +43,7 @@ def move_symbols(
     into_class: str = "",
 ) -> Report:
     """symbols="path:A,B"; helpers: also what they use"""
-    return _refactor(
-        session,
-        lambda: operations.move_symbols(
-            session.tree.workspace, session.tree.servers, symbols_in(symbols), target, reexport, helpers, into_class
-        ),
-    )
+    return _refactor(session, operations.move_symbols, symbols_in(symbols), target, reexport, helpers, into_class)
 
 
 @tool(acts=True, judged="by_effects", told="planner")
@@ -65,10 +59,7 @@ def change_signature(
     """add=["n: int = 0"]; values={"n": "1"} or {"n": {"tests/*": "2"}} is for calls; keyword-only: * in order"""
     by_path = {name: {"*": value} if isinstance(value, str) else value for name, value in values.items()}
     request = Request(add, remove, rename, order, by_path)
-    return _refactor(
-        session,
-        lambda: operations.change_signature(session.tree.workspace, session.tree.servers, _symbol(symbol), request),
-    )
+    return _refactor(session, operations.change_signature, _symbol(symbol), request)
 
 
 @tool(acts=True, judged="by_effects", told="planner")
@@ -77,14 +68,19 @@ def rewrite(session: Session, pattern: str, replacement: str, glob: str = "") ->
     from pilotage.refactor.rewrite import rewrite
 
     wanted = session.tree.secrets.unmask(pattern)
-    return _refactor(session, lambda: Refactoring(*rewrite(session.tree.workspace, wanted, replacement, glob)))
+    return _refactor(session, lambda workspace, _: Refactoring(*rewrite(workspace, wanted, replacement, glob)))
 
 
-def _refactor(session: Session, work: Callable[[], Refactoring]) -> Report:
-    written = (
-        f"{session.call.tool}({', '.join(f'{name}={brief(value)}' for name, value in session.call.input.items())})"
-    )
-    return refactoring.refactor(session.log, session.tree, session.policies, session.call, written, work)
+def _refactor(
+    session: Session,
+    operation: Callable[Concatenate[Workspace, Servers, P], Refactoring],
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> Report:
+    call, tree = session.call, session.tree
+    written = f"{call.tool}({', '.join(f'{name}={brief(value)}' for name, value in call.input.items())})"
+    work = partial(operation, tree.workspace, tree.servers, *args, **kwargs)
+    return refactoring.refactor(session.log, tree, session.policies, call, written, work)
 
 
 def _symbol(given: str | Fragments) -> str:

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pilotage.engine.actions.write import write_change
 from pilotage.engine.approvals.policies import Policies
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.models import Models
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Models, Tree
+from pilotage.records.changes import Change
 from pilotage.records.events import Audience
 from pilotage.records.fragments import Fragment
 from pilotage.records.policies import ToolCall
+from pilotage.tools.tree.workspace import Workspace
 
 Fragments = Fragment | list[Fragment]
 Judged = Literal["by_arguments", "by_findings", "by_effects"]
@@ -30,6 +31,13 @@ class Session:
     policies: Policies
     call: ToolCall
     remarks: list[str] = field(default_factory=list)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.tree.workspace
+
+    def write(self, compute: Callable[[], Change], recompute: bool = False) -> None:
+        write_change(self.log, self.tree, self.policies, self.call, compute, recompute)
 
 
 @dataclass(frozen=True)

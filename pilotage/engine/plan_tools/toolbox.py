@@ -1,6 +1,7 @@
 """Carrying out a plan's calls. A plan that was paused is replayed against its recorded results."""
 
 import inspect
+from collections.abc import Callable
 from types import MethodType
 from typing import Any, get_type_hints
 
@@ -30,9 +31,10 @@ class Toolbox:
         self._added = {tool.name: tool for tool in (*run.extensions.tools, *offered) if tool.name not in TOOLS}
         self._recorded = iter(run.log.step.calls)
         # As methods, the built-in ones do not show their first parameter.
-        self.functions = {name: MethodType(tool.function, self) for name, tool in TOOLS.items()} | {
-            name: tool.function for name, tool in self._added.items()
+        self.functions: dict[str, Callable[..., Any]] = {
+            name: MethodType(tool.function, self) for name, tool in TOOLS.items()
         }
+        self.functions |= {name: tool.function for name, tool in self._added.items()}
         self.acting = frozenset(name for name, tool in TOOLS.items() if tool.acts).union(
             name for name, tool in self._added.items() if not tool.reads_only
         )
@@ -50,10 +52,8 @@ class Toolbox:
                 raise ToolError("On resuming, the plan did not make the same calls as before, so it was ended.")
             return values.to_plan(log, tree, masks, values.from_log(recorded))
         result, remark = self._call(call.tool, self._checked(call.tool, args, kwargs))
-        written, brief = (
-            values.signature(call.tool, args, kwargs),
-            "" if result is None else values.brief(result) + remark,
-        )
+        written = values.signature(call.tool, args, kwargs)
+        brief = "" if result is None else values.brief(result) + remark
         told = TOOLS[call.tool].told if call.tool in TOOLS else "everyone"
         log.emit(
             ToolCalled(call.tool, call.line, written, digest, values.plain(result), brief, values.type_of(result), told)

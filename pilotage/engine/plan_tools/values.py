@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, assert_never
 
 from pydantic_monty import MontyNamedTuple
 
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Tree
 from pilotage.records import codec
 from pilotage.records.errors import ToolError
 from pilotage.records.events import ResultType, ToolCalled

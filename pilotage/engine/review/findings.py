@@ -6,9 +6,7 @@ from typing import Any
 
 from pilotage.engine.core.state import Review, State
 from pilotage.engine.review import review_memory, reviewing
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.models import Models
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Models, Tree
 from pilotage.records.commands import Judge
 from pilotage.records.errors import UsageError
 from pilotage.records.reviews import SEVERITIES, Finding, FindingsChanged, UnitsAccepted

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from pilotage.engine.actions import context
 from pilotage.engine.review import review_memory
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.models import Models
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Models, Tree
 from pilotage.llm import catalog
 from pilotage.llm.tokens import clip
 from pilotage.memento.entries import refresh

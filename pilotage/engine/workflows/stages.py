@@ -7,9 +7,7 @@ from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import QuestionGate, ReviewGate
 from pilotage.engine.approvals.policies import Policies
 from pilotage.engine.review import reviewing
-from pilotage.engine.session.log import Log
-from pilotage.engine.session.models import Models
-from pilotage.engine.session.tree import Tree
+from pilotage.engine.session import Log, Models, Tree
 from pilotage.engine.workflows import placeholders
 from pilotage.llm.tokens import clip, prompt_size
 from pilotage.records.errors import ModelError, ToolError
