@@ -1,6 +1,7 @@
 """Texts that a command takes from a file or standard input."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 from pilotage.records.errors import UsageError
@@ -10,7 +11,7 @@ _MOST_INPUT_BYTES = 2_000_000
 
 def read_text(name: str) -> str:
     try:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
             data = file.read(_MOST_INPUT_BYTES + 1)
         if len(data) > _MOST_INPUT_BYTES:
             raise UsageError(f"{name} is over {_MOST_INPUT_BYTES:,} bytes. Shorten it.")

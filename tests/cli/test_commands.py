@@ -134,3 +134,9 @@ assert "litellm" not in sys.modules
     assert (
         subprocess.run([sys.executable, "-c", script, repo.plan("files()")], cwd=repo.root, check=False).returncode == 0
     )
+
+
+def test_a_plan_from_standard_input_can_wait_at_a_gate(repo):
+    process = repo.spawn("exec", "-", stdin=subprocess.PIPE)
+    out, err = process.communicate('write("a", "1")')
+    assert (process.returncode, err, "Write this change?" in out) == (3, "", True)

@@ -15,6 +15,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from pilotage.tools.shell import toolchains
+from pilotage.tools.shell.listeners import listening
 from pilotage.tools.shell.symptoms import Symptoms, symptoms_in
 
 # Folders of sockets and of other users' files. Unix sockets stay reachable in a new network namespace.
@@ -219,14 +220,7 @@ def shared_folders() -> list[Path]:
 
 def _listening_ports() -> set[int]:
     """The TCP ports at which a server on this Linux machine can be reached over the loopback."""
-    ports = set()
-    for table in filter(Path.exists, (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))):
-        for row in table.read_text().splitlines()[1:]:
-            _, local, _, state, *_ = row.split()
-            address, _, port = local.partition(":")
-            if state == "0A" and _takes_loopback(address):  # 0A is LISTEN
-                ports.add(int(port, 16))
-    return ports
+    return {port for address, port, _ in listening() if _takes_loopback(address)}
 
 
 def _takes_loopback(hexadecimal: str) -> bool:
