@@ -34,7 +34,7 @@ def commands():
 
 def tools():
     for name, tool in TOOLS.items():
-        signature = str(inspect.signature(tool.function)).replace("session: 'Session', ", "")
+        signature = str(inspect.signature(tool.function)).replace("session: 'ToolContext', ", "")
         yield f"def {name}{signature}: ...".replace("'", "").replace("= )", '= "")').replace("= ,", '= "",')
 
 

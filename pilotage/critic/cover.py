@@ -3,7 +3,7 @@
 from pilotage.critic import identity
 from pilotage.critic.examination import Examination
 from pilotage.critic.running import runners_of
-from pilotage.critic.steps import unfold
+from pilotage.critic.script_commands import unfold
 from pilotage.critic.subject import is_test_path, may_configure
 from pilotage.records.evidence import EVERYTHING, LISTING, Remark, Selection, Test
 

@@ -8,7 +8,7 @@ from pilotage.critic.bench import Bench
 from pilotage.critic.nearest import Nearest
 from pilotage.critic.runners.launch import Runner
 from pilotage.critic.running import NO_TEST, is_of_tests, runners_of
-from pilotage.critic.steps import unfold
+from pilotage.critic.script_commands import unfold
 from pilotage.critic.subject import Subject, is_test_path
 from pilotage.records.checks import Check
 from pilotage.records.evidence import EVERYTHING, SKIPPED, Reading, Remark, Selection, Test

@@ -12,7 +12,7 @@ from pathlib import Path
 from pilotage.critic.runners.junit import JUNIT
 from pilotage.critic.runners.launch import Launch, Runner, Words
 from pilotage.critic.runners.registry import RUNNERS
-from pilotage.critic.steps import Read, unfold
+from pilotage.critic.script_commands import Read, unfold
 from pilotage.records.checks import Check
 from pilotage.records.evidence import EVERYTHING, Reading, RunnerReport, Selection
 from pilotage.tools.shell import running

@@ -8,7 +8,7 @@ from typing import assert_never
 from pilotage import config
 from pilotage.engine.actions import context
 from pilotage.engine.approvals import answers
-from pilotage.engine.commands import commit, prune, retry, settle, steer, undo
+from pilotage.engine.commands import commit, leftover_decisions, prune, retry, steer, undo
 from pilotage.engine.commands.recover import holding_tree
 from pilotage.engine.commands.start import needs_model, started
 from pilotage.engine.core.state import State
@@ -59,7 +59,7 @@ class Engine(Reader):
             case c.Answer():
                 answers.answer(run.log, run.tree, command)
             case c.Settle():
-                settle.settle(run.log, command)
+                leftover_decisions.settle(run.log, command)
             case c.Steer():
                 steer.steer(run.log, command)
             case c.Pause():

@@ -3,7 +3,7 @@
 import shutil
 from typing import assert_never
 
-from pilotage.engine.actions import check, drift, finish, plan
+from pilotage.engine.actions import check, mend_leftovers, outside_edits, plan
 from pilotage.engine.actions.code import code_goal
 from pilotage.engine.actions.criticise import criticise
 from pilotage.engine.actions.summarize import summarize_step
@@ -23,7 +23,7 @@ def drive(run: Run) -> None:
     """Go on until the run ends, stops or waits for a person. The caller holds the tree's lock."""
     try:
         if run.log.state.status == "open":
-            drift.require_work(run.log, run.tree)
+            outside_edits.require_work(run.log, run.tree)
         while (action := decide(run.log.state, run.log.settings)) is not None:
             if isinstance(action, Work):
                 run.log.raise_if_paused()
@@ -49,7 +49,11 @@ def drive(run: Run) -> None:
 
 def _follow(run: Run, event: Event) -> None:
     """A note that arrives just now may change the decision, and so may an edit."""
-    if isinstance(event, StepEnded) and event.result in ("done", "unverified") and drift.has_lapsed(run.log, run.tree):
+    if (
+        isinstance(event, StepEnded)
+        and event.result in ("done", "unverified")
+        and outside_edits.has_lapsed(run.log, run.tree)
+    ):
         run.log.emit(EvidenceLapsed())
         return
     run.log.emit_from(lambda latest: (event,) if decide(latest, run.log.settings) == event else ())
@@ -84,7 +88,9 @@ def _perform(run: Run, work: Work) -> None:
         case Work.CODE:
             code_goal(run.log, run.tree, run.models, run.policies)
         case Work.LIST_LEFTOVERS | Work.FINISH_LEFTOVERS:
-            finish.advance(run.log, run.tree, run.models, run.policies, with_coder=work is Work.FINISH_LEFTOVERS)
+            mend_leftovers.advance(
+                run.log, run.tree, run.models, run.policies, with_coder=work is Work.FINISH_LEFTOVERS
+            )
         case Work.CHECK:
             check.run_checks(run.log, run.tree, run.policies)
         case Work.SUMMARIZE:

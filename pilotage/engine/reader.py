@@ -13,7 +13,7 @@ from pilotage.records.errors import UsageError
 from pilotage.records.prompts import Prompt
 from pilotage.store.database import Database
 from pilotage.store.texts import Texts
-from pilotage.store.trees import lock_holder
+from pilotage.store.tree_lock import lock_holder
 from pilotage.tools.git.command import find_root
 
 

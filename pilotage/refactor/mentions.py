@@ -54,6 +54,15 @@ class Mention:
         return bool(re.search(rb"[\w)\]}\\\"'][.:]$", self.before))
 
     @property
+    def is_specifier(self) -> bool:
+        """Whether it is part of the path that a script imports."""
+        return self.file.path.endswith(SCRIPT_CODE) and bool(_SPECIFIER.search(self.before))
+
+    @property
+    def is_in_host(self) -> bool:
+        return bool(re.search(rb"https?://[\w.-]*$", self.before))
+
+    @property
     def is_like_code(self) -> bool:
         is_imported = re.search(rb"\bimport [\w, {(]*$", self.before)
         is_followed = re.match(rb"[(`]|\\*\.\w", self.after)
@@ -107,7 +116,7 @@ def after_file_move(draft: Draft, source: str, target: str) -> None:
     is_imported_by_name = is_python and _may_be_imported_by_name(draft, source)
     for each in _mentions(draft, word, (".py",) if is_python else SCRIPT_CODE):
         is_mended = word == new and folder and re.search(rb"\b%s([./]| import )$" % folder, each.before)
-        if is_mended or (each.file.path.endswith(SCRIPT_CODE) and _SPECIFIER.search(each.before)):
+        if is_mended or each.is_specifier or each.is_in_host or re.match(rb"=[^=]", each.after):
             continue
         is_path = each.before.endswith(b"/") or re.match(rb"/|\.\w{1,6}\b(?![(.])", each.after)
         is_joined = each.is_quoted and re.search(rb"\b(join|resolve|Path)\(|/ .$", each.before)
@@ -147,6 +156,8 @@ def _mentions(draft: Draft, word: str, suffixes: tuple[str, ...]) -> Iterator[Me
 def _may_mean(draft: Draft, mention: Mention, suffixes: tuple[str, ...]) -> bool:
     """An everyday word counts only where it is written like code, or as a class's name is when it is printed."""
     file, kind = mention.file, mention.kind
+    if mention.is_specifier or mention.is_in_host:
+        return False
     if kind == Kind.MARKUP and file.path.endswith(COMPONENT):
         if re.search(rb"\s[:@]?$", mention.before) and re.match(rb"=[^=]", mention.after):  # an attribute's name
             return False

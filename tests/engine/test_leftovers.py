@@ -10,7 +10,7 @@ import pytest
 from pilotage.api import Assistant
 from pilotage.batch import job
 from pilotage.bridges.mcp_server import Tools
-from pilotage.engine.actions import finish
+from pilotage.engine.actions import mend_leftovers
 from pilotage.places import home
 from pilotage.records.commands import Start
 from pilotage.records.reports import Leftover, Report
@@ -168,7 +168,7 @@ def test_finish_works_in_bounded_batches_within_the_budget(repo, computed, model
 
     repo["use.py"] = "".join(f"def f{n}(x):\n    return x.total()\n" for n in range(70))
     model.script(coder=leave_all)
-    monkeypatch.setattr(finish, "MOST_BATCHES", 2)
+    monkeypatch.setattr(mend_leftovers, "MOST_BATCHES", 2)
     assert (repo.json(*RENAME, "--auto").code, model.roles) == (5, [])
     assert (repo.json("resume", "--finish", "--budget", "0").code, model.roles) == (4, [])
     stopped = repo.json("resume", "--budget", "5")

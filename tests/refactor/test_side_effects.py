@@ -112,3 +112,19 @@ def test_a_moved_folder_is_not_done_while_its_ignored_settings_stay_behind(refac
     files[".gitignore"] = "local.py\n*.log\n__pycache__\n"
     done = refactor(files, 'move_file("app", "shop")')
     assert done.unread == ["app/local.py: git ignores it, so it stays behind"]
+
+
+@pytest.mark.parametrize(
+    ("files", "plan"),
+    [
+        ({"a.js": "import './api.js';\nexport function api() {}\n", "api.js": ""}, 'rename_symbol("a.js:api", "b")'),
+        ({"api.py": "x = 1\n", "a.py": "URL = 'https://api.example.invalid/'\n"}, 'move_file("api.py", "b.py")'),
+        (
+            {"api.py": "x = 1\n", "a.rst": ">>> f(api=1)\n", "tox.ini": "--doctest-glob\n"},
+            'move_file("api.py", "b.py")',
+        ),
+    ],
+)
+def test_an_import_path_a_host_and_a_keyword_that_only_share_the_name_are_no_leftovers(refactor, files, plan):
+    done = refactor(files, plan, None)
+    assert done.files and done.leftovers == [], done

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pilotage.critic import checks, results
 from pilotage.critic.subject import Subject
 from pilotage.critic.verification import Terms, Verification
-from pilotage.engine.actions import drift, fallback_checks
+from pilotage.engine.actions import fallback_checks, outside_edits
 from pilotage.engine.actions.trials import ChecksChanged, Trials
 from pilotage.engine.approvals import check_approval
 from pilotage.engine.approvals.policies import Policies
@@ -38,7 +38,10 @@ def take_baseline(log: Log, tree: Tree, policies: Policies, change: Change) -> b
     due = [check for check in due if check not in log.state.baselines and probe.doubt_beforehand(check)]
     if not (due := check_approval.approved(log, tree, policies, due)):
         return False
-    with suppress(ChecksChanged), closing(Trials(log, tree, tree_hash(drift.contents(log, tree)), {})) as trials:
+    with (
+        suppress(ChecksChanged),
+        closing(Trials(log, tree, tree_hash(outside_edits.contents(log, tree)), {})) as trials,
+    ):
         for check in due:
             trials.take_baseline(check)
     return True
@@ -46,9 +49,9 @@ def take_baseline(log: Log, tree: Tree, policies: Policies, change: Change) -> b
 
 def run_checks(log: Log, tree: Tree, policies: Policies) -> None:
     """If the person names other checks meanwhile, this ends with no evidence, and so is performed again."""
-    drift.require_work(log, tree)
+    outside_edits.require_work(log, tree)
     with suppress(ChecksChanged):
-        watch = drift.Watch(log, tree)
+        watch = outside_edits.Watch(log, tree)
         for turn in range(1, _MOST_ROUNDS + 1):
             if outcome := _examine(log, tree, policies, watch, is_last=turn == _MOST_ROUNDS):
                 found, evidence = outcome
@@ -72,7 +75,7 @@ def due_checks(log: Log, tree: Tree, subject: Subject) -> list[Check]:
 
 
 def _examine(
-    log: Log, tree: Tree, policies: Policies, watch: drift.Watch, is_last: bool
+    log: Log, tree: Tree, policies: Policies, watch: outside_edits.Watch, is_last: bool
 ) -> tuple[list[CheckResult], Evidence] | None:
     """None if the tree changed under the checks."""
     subject, state = _subject(log, tree), log.state

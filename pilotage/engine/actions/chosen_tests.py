@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 from pilotage.critic.nearest import Nearest
 from pilotage.critic.subject import Subject
-from pilotage.engine.actions import drift
+from pilotage.engine.actions import outside_edits
 from pilotage.engine.actions.check import due_checks
 from pilotage.engine.actions.trials import ChecksChanged, Trials
 from pilotage.engine.approvals import check_approval, gates
@@ -35,7 +35,10 @@ def try_tests(log: Log, tree: Tree, policies: Policies, names: list[str]) -> tup
         raise ToolError("No check here runs tests from those files. Name test files or ids, or use shell().")
     others = tuple(path for path in Nearest(subject).test_files if path not in places)
     selection, found, trouble = Selection(tuple(places), (), others), list[Test](), "The checks were changed."
-    with suppress(ChecksChanged), closing(Trials(log, tree, tree_hash(drift.contents(log, tree)), {})) as trials:
+    with (
+        suppress(ChecksChanged),
+        closing(Trials(log, tree, tree_hash(outside_edits.contents(log, tree)), {})) as trials,
+    ):
         for check in due:
             reading = trials.on_new(check, selection, "chosen tests")
             found += [test for test in reading.tests.values() if any(_covers(name, test) for name in wanted)]

@@ -1,7 +1,7 @@
 """Putting the open gate to the auto-critic."""
 
 from pilotage.critic import auto_critic
-from pilotage.engine.core import history
+from pilotage.engine.core import recap
 from pilotage.engine.session import Log, Models
 from pilotage.records.events import GateReferred
 
@@ -15,7 +15,7 @@ def criticise(log: Log, models: Models) -> None:
     sections = {
         "Task": state.task,
         "Notes": log.state.all_notes,
-        "Steps so far": history.lines(state.task_steps),
+        "Steps so far": recap.lines(state.task_steps),
         "Goal of this step": state.step.intents.get("goal", ""),
     }
     opinion = auto_critic.review(gate, sections, models.ask("critic"))

@@ -9,7 +9,7 @@ from pilotage.engine.actions.trials import has_overlay
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import PlanGate
 from pilotage.engine.approvals.policies import Policies, misspelt
-from pilotage.engine.core import history
+from pilotage.engine.core import recap
 from pilotage.engine.session import Log, Models, Tree
 from pilotage.llm.tokens import clip
 from pilotage.memento.entries import Current
@@ -126,9 +126,9 @@ def _situation(log: Log, tree: Tree) -> prompt.Situation:
         layout=tree.layout.describe(tree.workspace, state.changes),
         notes=log.state.all_notes,
         todos="\n".join(f"{number}. {text}" for number, text in state.todos.items()),
-        steps=history.lines(state.task_steps),
+        steps=recap.lines(state.task_steps),
         diff=diffs.unified(tree.workspace, context.change_by_hand(log, tree), context=1),
-        last_step=history.feedback(state.earlier[-1]) if state.task_steps else "",
+        last_step=recap.feedback(state.earlier[-1]) if state.task_steps else "",
         briefing=_leftovers(log, tree) if state.task_changes else [] if has_looked else context.briefing(log, tree),
         memento=context.memento(log, tree),
         budget=log.settings.memento_tokens,

@@ -3,7 +3,7 @@
 from pilotage.critic import wording
 from pilotage.critic.summarizer import Submission, summarize
 from pilotage.engine.actions import context
-from pilotage.engine.core import history
+from pilotage.engine.core import recap
 from pilotage.engine.session import Log, Models, Tree
 
 
@@ -15,10 +15,10 @@ def summarize_step(log: Log, tree: Tree, models: Models) -> None:
         log.state.all_notes,
         context.change_by_hand(log, tree),
         "\n".join([wording.as_text(evidence, most=20), *evidence.gaps[:5]]).strip(),
-        history.commands((*state.task_steps, state.step), log.texts.get),
+        recap.commands((*state.task_steps, state.step), log.texts.get),
         bool(evidence.lost),
         log.step.intents.get("answer", ""),
-        history.refactorings(state),
+        recap.refactorings(state),
         context.leftovers(log, tree),
     )
     log.emit(summarize(tree.workspace, work, models.ask("summarizer")))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from pilotage.critic import checks, doubts
+from pilotage.critic import checks, old_tree_doubts
 from pilotage.critic.running import Site, run_check
 from pilotage.critic.subject import text_in
 from pilotage.engine.approvals import check_approval
@@ -100,7 +100,7 @@ class Trials:
         if baseline_counts and self.has_baseline(check):
             return ""
         if check not in self._doubts:
-            self._doubts[check] = self.doubt_beforehand(check) or doubts.about_dependencies(
+            self._doubts[check] = self.doubt_beforehand(check) or old_tree_doubts.about_dependencies(
                 check, self._old, self._written_by_commands(since_change=True).keys() - self._old.keys()
             )
         return self._doubts[check]
@@ -110,7 +110,9 @@ class Trials:
         settings = self._log.settings
         is_open = not check_approval.is_jailed(self._log, self._tree, check) or settings.network
         can_reach_out = bool(is_open or settings.sandbox_ports or settings.sandbox_sockets)
-        return doubts.about_the_tree(self._tree.workspace, check, has_overlay(self._log, self._tree), can_reach_out)
+        return old_tree_doubts.about_the_tree(
+            self._tree.workspace, check, has_overlay(self._log, self._tree), can_reach_out
+        )
 
     def blame(self, check: Check, text: str) -> str:
         if not check_approval.is_jailed(self._log, self._tree, check):
@@ -251,7 +253,7 @@ class Trials:
             self._others[name] = OtherTree(self._tree.workspace, files, has_overlay(self._log, self._tree))
         other = self._others[name]
         for earlier in self._due[: self._due.index(check)] if check in self._due else ():
-            if (other, earlier) not in self._built and doubts.may_build(self._tree.workspace, earlier):
+            if (other, earlier) not in self._built and old_tree_doubts.may_build(self._tree.workspace, earlier):
                 self._run_check(earlier, other, files, EVERYTHING, self._pulse(earlier, "building the old tree"))
                 self._built.add((other, earlier))
         return other

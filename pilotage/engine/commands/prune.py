@@ -13,7 +13,7 @@ from pilotage.engine.session.budget import start_of_today
 from pilotage.engine.session.services import Services
 from pilotage.places import private_folder
 from pilotage.records.events import Stored
-from pilotage.store.trees import tree_lock
+from pilotage.store.tree_lock import tree_lock
 from pilotage.tools.secrets import vault
 
 _ID = re.compile(r'"([0-9a-f]{40}|[0-9a-f]{20})"')

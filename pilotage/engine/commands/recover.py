@@ -9,7 +9,7 @@ from pilotage.engine.run import Run
 from pilotage.engine.session import journal
 from pilotage.engine.session.services import Services
 from pilotage.records.errors import UsageError
-from pilotage.store.trees import tree_lock
+from pilotage.store.tree_lock import tree_lock
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from pilotage.records.errors import UsageError
 from pilotage.records.events import RunStarted
 from pilotage.records.fragments import Entry
 from pilotage.reviewer import criteria, scope
-from pilotage.store.trees import tree_lock
+from pilotage.store.tree_lock import tree_lock
 from pilotage.tools.git import repository, worktrees
 from pilotage.tools.git.command import find_root
 from pilotage.tools.secrets import Secrets

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from pilotage.engine.plan_tools.tool import Fragments, Session, tool
+from pilotage.engine.plan_tools.tool import Fragments, ToolContext, tool
 from pilotage.engine.plan_tools.values import symbols_in
 from pilotage.memento.entries import lines_of
 from pilotage.planner.locate import locate as locate_by_model
@@ -15,7 +15,7 @@ from pilotage.tools.tree import search as searching, unread
 
 
 @tool(acts=False, judged="by_findings")
-def find_definition(session: Session, name: str) -> list[Fragment]:
+def find_definition(session: ToolContext, name: str) -> list[Fragment]:
     """f, Class.method or path:Name"""
     if not (found := lookup.definitions(session.workspace, session.tree.servers, name).fragments):
         _name_unread(session, lookup.not_looked_at(session.workspace, name))
@@ -23,7 +23,7 @@ def find_definition(session: Session, name: str) -> list[Fragment]:
 
 
 @tool(acts=False, judged="by_findings")
-def find_references(session: Session, symbol: str | Fragments) -> list[Fragment]:
+def find_references(session: ToolContext, symbol: str | Fragments) -> list[Fragment]:
     """the Coder sees each whole call"""
     found = [lookup.references(session.workspace, session.tree.servers, each) for each in symbols_in(symbol)]
     _name_unread(
@@ -34,12 +34,12 @@ def find_references(session: Session, symbol: str | Fragments) -> list[Fragment]
 
 
 @tool(acts=False)
-def outline(session: Session, path: str) -> list[Fragment]:
+def outline(session: ToolContext, path: str) -> list[Fragment]:
     return by_name.outline(session.workspace, path)
 
 
 @tool(acts=False, judged="by_findings")
-def search(session: Session, pattern: str, glob: str = "", context: int = 0) -> list[Fragment]:
+def search(session: ToolContext, pattern: str, glob: str = "", context: int = 0) -> list[Fragment]:
     """regex; glob like src/**/*.ts"""
     pattern = session.tree.secrets.unmask(pattern, re.escape)
     found = searching.search(session.workspace, pattern, glob, context)
@@ -48,7 +48,7 @@ def search(session: Session, pattern: str, glob: str = "", context: int = 0) -> 
 
 
 @tool(acts=False, judged="by_findings")
-def find_pattern(session: Session, pattern: str, glob: str = "") -> list[Fragment]:
+def find_pattern(session: ToolContext, pattern: str, glob: str = "") -> list[Fragment]:
     """ast-grep, like f($A, $$$REST)"""
     from pilotage.tools.symbols import patterns
 
@@ -58,22 +58,22 @@ def find_pattern(session: Session, pattern: str, glob: str = "") -> list[Fragmen
 
 
 @tool(acts=False)
-def read(session: Session, path: str, start: int = 1, end: int = 0) -> Fragment:
+def read(session: ToolContext, path: str, start: int = 1, end: int = 0) -> Fragment:
     return lines_of(session.workspace, path, start, end)
 
 
 @tool(acts=False)
-def files(session: Session, glob: str = "") -> list[str]:
+def files(session: ToolContext, glob: str = "") -> list[str]:
     return searching.files(session.workspace, glob)
 
 
 @tool(acts=False, judged="by_findings")
-def locate(session: Session, question: str, path: str = "") -> list[Fragment]:
+def locate(session: ToolContext, question: str, path: str = "") -> list[Fragment]:
     """by a cheap model"""
     return locate_by_model(session.workspace, question, path, session.models.ask("locate"))
 
 
-def _name_unread(session: Session, files: list[str]) -> None:
+def _name_unread(session: ToolContext, files: list[str]) -> None:
     """The person sees the remark beside the call. For the Planner, whose list of calls is cut, it is kept."""
     if told := unread.in_words(list(dict.fromkeys(files))):
         session.remarks.append(told.removesuffix("."))

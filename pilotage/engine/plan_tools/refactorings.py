@@ -8,7 +8,7 @@ from functools import partial
 from typing import Concatenate, ParamSpec
 
 from pilotage.engine.actions import refactoring
-from pilotage.engine.plan_tools.tool import Fragments, Session, tool
+from pilotage.engine.plan_tools.tool import Fragments, ToolContext, tool
 from pilotage.engine.plan_tools.values import brief, symbols_in
 from pilotage.records.errors import ToolError
 from pilotage.records.reports import Report
@@ -22,20 +22,20 @@ P = ParamSpec("P")
 
 
 @tool(acts=True, judged="by_effects", told="planner")
-def rename_symbol(session: Session, symbol: str | Fragments, new_name: str, mentions: bool = False) -> Report:
+def rename_symbol(session: ToolContext, symbol: str | Fragments, new_name: str, mentions: bool = False) -> Report:
     """proven uses; mentions: in comments and docs too"""
     return _refactor(session, operations.rename_symbol, _symbol(symbol), new_name, mentions)
 
 
 @tool(acts=True, judged="by_effects", told="planner")
-def move_file(session: Session, source: str, target: str) -> Report:
+def move_file(session: ToolContext, source: str, target: str) -> Report:
     """or a folder; mends proven imports"""
     return _refactor(session, operations.move_file, source, target)
 
 
 @tool(acts=True, judged="by_effects", told="planner")
 def move_symbols(
-    session: Session,
+    session: ToolContext,
     symbols: str | list[str] | Fragments,
     target: str,
     helpers: bool = False,
@@ -48,7 +48,7 @@ def move_symbols(
 
 @tool(acts=True, judged="by_effects", told="planner")
 def change_signature(
-    session: Session,
+    session: ToolContext,
     symbol: str | Fragments,
     add: list[str] = [],
     remove: list[str] = [],
@@ -63,7 +63,7 @@ def change_signature(
 
 
 @tool(acts=True, judged="by_effects", told="planner")
-def rewrite(session: Session, pattern: str, replacement: str, glob: str = "") -> Report:
+def rewrite(session: ToolContext, pattern: str, replacement: str, glob: str = "") -> Report:
     """each match of find_pattern; adds no import"""
     from pilotage.refactor.rewrite import rewrite
 
@@ -72,7 +72,7 @@ def rewrite(session: Session, pattern: str, replacement: str, glob: str = "") ->
 
 
 def _refactor(
-    session: Session,
+    session: ToolContext,
     operation: Callable[Concatenate[Workspace, Servers, P], Refactoring],
     *args: P.args,
     **kwargs: P.kwargs,

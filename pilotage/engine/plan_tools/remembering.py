@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pilotage.engine.core.state import State
-from pilotage.engine.plan_tools.tool import Session, tool
+from pilotage.engine.plan_tools.tool import ToolContext, tool
 from pilotage.engine.plan_tools.values import fragments_in, text_of
 from pilotage.records.errors import ToolError
 from pilotage.records.events import EntryAdded, EntryDropped, TodoAdded, TodoClosed
@@ -11,7 +11,7 @@ from pilotage.records.fragments import Entry
 
 
 @tool(acts=False, told="nobody")
-def memento(session: Session, value: object, tag: str = "") -> None:
+def memento(session: ToolContext, value: object, tag: str = "") -> None:
     step = session.log.step
     fragments, text = tuple(dict.fromkeys(fragments_in(value))), session.log.texts.put(text_of(value))
     tag = " ".join(tag.split())[:100] or f"{step.number}.{len(step.calls) + 1}"
@@ -21,13 +21,13 @@ def memento(session: Session, value: object, tag: str = "") -> None:
 
 
 @tool(acts=False, told="nobody")
-def forget(session: Session, tag: str) -> None:
+def forget(session: ToolContext, tag: str) -> None:
     if (kept := session.log.state.memento.get(tag)) and not kept.pinned:
         session.log.emit(EntryDropped(tag))
 
 
 @tool(acts=False, told="nobody")
-def todo(session: Session, text: str) -> int:
+def todo(session: ToolContext, text: str) -> int:
     """for a later plan"""
 
     def add(state: State) -> tuple[TodoAdded, ...]:
@@ -39,7 +39,7 @@ def todo(session: Session, text: str) -> int:
 
 
 @tool(acts=False, told="nobody")
-def close_todo(session: Session, id: int) -> None:
+def close_todo(session: ToolContext, id: int) -> None:
     if not 0 < id <= session.log.state.todos_added:
         raise ToolError(f"There is no TODO {id}. The open ones are {list(session.log.state.todos)}.")
     session.log.emit(TodoClosed(id))

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import QuestionGate
-from pilotage.engine.plan_tools.tool import Session, tool
+from pilotage.engine.plan_tools.tool import ToolContext, tool
 from pilotage.records.events import IntentSet
 
 
 @tool(acts=False)
-def ask(session: Session, question: str, choices: list[str] = [], free_text: bool = True) -> str:
+def ask(session: ToolContext, question: str, choices: list[str] = [], free_text: bool = True) -> str:
     """only if stuck"""
     only = bool(choices) and not free_text
     answer = gates.require(session.log, QuestionGate(question, question, choices=tuple(choices), only_choices=only))
@@ -18,12 +18,12 @@ def ask(session: Session, question: str, choices: list[str] = [], free_text: boo
 
 
 @tool(acts=False, told="nobody")
-def keep_going(session: Session, note: str = "") -> None:
+def keep_going(session: ToolContext, note: str = "") -> None:
     """plan again before checks"""
     session.log.emit(IntentSet("keep_going", note))
 
 
 @tool(acts=False, told="nobody")
-def answer(session: Session, text: str, done: bool = True) -> None:
+def answer(session: ToolContext, text: str, done: bool = True) -> None:
     """for a question; done=False gives up"""
     session.log.emit(IntentSet("answer" if done else "give_up", text))

@@ -22,7 +22,7 @@ Judged = Literal["by_arguments", "by_findings", "by_effects"]
 
 
 @dataclass(frozen=True)
-class Session:
+class ToolContext:
     """A tool's first argument, which plans do not see. Its `remarks` are shown beside the result."""
 
     log: Log

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from pilotage.engine.actions.shell import call_added
 from pilotage.engine.plan_tools import values
 from pilotage.engine.plan_tools.registry import TOOLS
-from pilotage.engine.plan_tools.tool import Session
+from pilotage.engine.plan_tools.tool import ToolContext
 from pilotage.engine.run import Run
 from pilotage.planner import reference
 from pilotage.planner.sandbox import Call
@@ -78,7 +78,7 @@ class Toolbox:
         run, call = self._run, ToolCall(name, values.plain(given))
         if name in self._added:
             return values.Data(call_added(run.log, run.tree, run.policies, self._added[name], call)), ""
-        tool, session = TOOLS[name], Session(run.log, run.tree, run.models, run.policies, call)
+        tool, session = TOOLS[name], ToolContext(run.log, run.tree, run.models, run.policies, call)
         if tool.judged != "by_effects":
             run.policies.admit(call, values.paths_in(run.tree.workspace, name, given))
         result = tool.function(session, **given)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from pilotage.critic.runners.launch import Words, has_program
 from pilotage.critic.running import runners_of
-from pilotage.critic.steps import unfold
+from pilotage.critic.script_commands import unfold
 from pilotage.critic.subject import text_in
 from pilotage.records.checks import Check
 from pilotage.tools.shell.listeners import serves_from

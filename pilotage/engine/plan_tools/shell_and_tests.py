@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pilotage.engine.actions import chosen_tests
 from pilotage.engine.actions.shell import run_command
-from pilotage.engine.plan_tools.tool import Session, tool
+from pilotage.engine.plan_tools.tool import ToolContext, tool
 from pilotage.engine.plan_tools.values import Data, Result
 
 
 @tool(acts=True, judged="by_effects", told="planner")
-def shell(session: Session, command: str, timeout: float = 0) -> Result:
+def shell(session: ToolContext, command: str, timeout: float = 0) -> Result:
     return Result(
         *run_command(
             session.log,
@@ -22,7 +22,7 @@ def shell(session: Session, command: str, timeout: float = 0) -> Result:
 
 
 @tool(acts=False)
-def try_tests(session: Session, tests: list[str]) -> list[dict[str, str]]:
+def try_tests(session: ToolContext, tests: list[str]) -> list[dict[str, str]]:
     """files or ids; gives id, outcome, detail"""
     records, counts = chosen_tests.try_tests(session.log, session.tree, session.policies, tests)
     session.remarks.append(counts)
@@ -30,6 +30,6 @@ def try_tests(session: Session, tests: list[str]) -> list[dict[str, str]]:
 
 
 @tool(acts=False, told="planner")
-def contest(session: Session, failure: str, reason: str) -> None:
+def contest(session: ToolContext, failure: str, reason: str) -> None:
     """a blocking test is not this change's fault"""
     chosen_tests.contest(session.log, failure, reason)
