@@ -19,7 +19,7 @@ from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace
 
 MOST_IN_A_BATCH = 30
-_LINES_ABOVE, _LINES_ABOVE_IN_A_DEFINITION, _LINES_BELOW = 6, 20, 3
+_LINES_ABOVE, _LINES_IN_A_DEFINITION, _LINES_BELOW = 6, 20, 3
 _DONE_TOKENS = 600
 _LINE_CHARS = 300
 _LEAVE = re.compile(r"^[ \t]*:leave\b[ \t]*(?P<numbers>(?:\d+\b(?: *[,-] *(?=\d+\b))?)*)(?P<why>.*)\n?", re.MULTILINE)
@@ -115,8 +115,10 @@ def _part(workspace: Workspace, request: Request) -> view.Part:
 
 
 def _surroundings(workspace: Workspace, site: Site) -> Fragment:
-    """The lines above a use often show what its object is."""
-    source, start = workspace.source_of(site.version), site.line - _LINES_ABOVE
+    """The lines above a use often show what its object is. What a decorator says is used in the lines below it."""
+    source, start, end = workspace.source_of(site.version), site.line - _LINES_ABOVE, site.line + _LINES_BELOW
     if (grammar := grammar_for(site.path)) and (around := syntax.outline(grammar, source.data).around(site.line)):
-        start = min(max(around.start, site.line - _LINES_ABOVE_IN_A_DEFINITION), site.line - 1)
-    return Fragment(site.path, max(start, 1), min(site.line + _LINES_BELOW, len(source.lines)), site.version)
+        start = min(max(around.start, site.line - _LINES_IN_A_DEFINITION), site.line - 1)
+        if site.line < around.line:
+            end = min(around.end, around.line + _LINES_IN_A_DEFINITION)
+    return Fragment(site.path, max(start, 1), min(end, len(source.lines)), site.version)
