@@ -17,7 +17,7 @@ from tests.endpoint import Reply
 DIE_AFTER_FILES = """
 import os, sys
 from pilotage.cli.main import main
-from pilotage.tools import writer
+from pilotage.tools.changes import writer
 put, left = writer._put, int(sys.argv[1])
 def dying(*arguments):
     global left

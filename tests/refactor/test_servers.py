@@ -65,6 +65,7 @@ def test_diagnostics_stand_in_for_checks_and_only_new_errors_count(repo, only_se
     shifted = run(f'edit(":e {path}\\n:1a\\n\\n.")')
 
     assert (broken.code, "missing" in broken.status["summary"], shifted.code) == (1, True, 5), broken.status
+    assert "sees no new error" in shifted.of("check_ran")[-1]["result"]["detail"]
 
 
 def test_references_say_who_answered_and_keep_what_the_server_cannot_tell(repo, only_server):
@@ -116,6 +117,8 @@ while line := sys.stdin.buffer.readline():
         uri = message["params"]["textDocument"]["uri"]
         edits = [{"range": {"start": {"line": 0, "character": 3}, "end": {"line": 0, "character": 6}}, "newText": "fresh"}]
         result = {"changes": {uri: edits} | ({uri + "/../../outside.zig": edits} if sys.argv[1] == "strays" else {})}
+        if sys.argv[1] == "babbles":
+            result = {"changes": 3}
     if "id" in message:
         body = json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}).encode()
         os.write(1, b"Content-Length: %d\\r\\n\\r\\n" % len(body) + body)
@@ -128,6 +131,7 @@ while line := sys.stdin.buffer.readline():
         ("works", "by mine"),
         ("hangs", "did not answer textDocument/rename in 2 s"),
         ("dies", "out of memory"),
+        ("babbles", "does not follow the protocol"),
         ("strays", "outside the repository"),
     ],
 )

@@ -18,7 +18,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.io_ import run_async
 from pygls.lsp.client import LanguageClient
-from pygls.protocol import default_converter
+from pygls.protocol import LanguageServerProtocol, default_converter
 
 from pilotage import __version__
 from pilotage.records.errors import ToolError
@@ -65,7 +65,7 @@ class Connection:
     def __init__(self, spec: Spec, root: Path, timeout: float) -> None:
         logging.getLogger("pygls").setLevel(logging.CRITICAL)
         self.spec, self._root, self._timeout = spec, root, timeout
-        self.client = LanguageClient("pilotage", __version__, converter_factory=_converter)
+        self.client = LanguageClient("pilotage", __version__, _Protocol, _converter)
         self.capabilities = lsp.ServerCapabilities()
         self.published: dict[str, lsp.PublishDiagnosticsParams] = {}
         self._is_busy, self._complaint = False, b""
@@ -180,9 +180,31 @@ async def _until(condition: Callable[[], bool]) -> None:
         await asyncio.sleep(0.01)
 
 
+class _Protocol(LanguageServerProtocol):
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls would drop a reply that it cannot read, and wait for another."""
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            if "method" in data:
+                raise
+            error = lsp.ResponseError(lsp.ErrorCodes.ParseError, "something that does not follow the protocol.")
+            return lsp.ResponseErrorMessage(data["id"], error)
+
+
 def _converter() -> Converter:
-    """lsprotocol cannot read what ty says about notebooks, and pygls would wait for ever. We do not need it."""
+    """lsprotocol rejects some of ty's capabilities, and gopls's reports for their empty `kind`. We read what we use."""
     converter: Converter = default_converter()  # type: ignore[no-untyped-call]
-    notebooks = lsp.NotebookDocumentSyncOptions | lsp.NotebookDocumentSyncRegistrationOptions | None
-    converter.register_structure_hook(notebooks, lambda value, _: None)
+
+    def capabilities(given: dict[str, Any], _: object) -> lsp.ServerCapabilities:
+        workspace = converter.structure(given.get("workspace") or {}, lsp.WorkspaceOptions)
+        pulls = lsp.DiagnosticOptions(False, False) if given.get("diagnosticProvider") else None
+        return lsp.ServerCapabilities(workspace=workspace, diagnostic_provider=pulls)
+
+    def report(given: dict[str, Any], _: object) -> lsp.DocumentDiagnosticResponse:
+        items = converter.structure((given.get("result") or {}).get("items") or [], list[lsp.Diagnostic])
+        return lsp.DocumentDiagnosticResponse(given["id"], lsp.RelatedFullDocumentDiagnosticReport(items))
+
+    converter.register_structure_hook(lsp.ServerCapabilities, capabilities)
+    converter.register_structure_hook(lsp.DocumentDiagnosticResponse, report)
     return converter
