@@ -1,5 +1,6 @@
 """The entry point: parse, hand over to a command, and turn expected failures into messages and exit codes."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -19,6 +20,7 @@ _OBJECTS_PER_COLLECTION = 50_000
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # Python would search all objects for garbage on its way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

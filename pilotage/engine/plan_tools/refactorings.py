@@ -1,4 +1,4 @@
-"""The tools that rename, move and rewrite."""
+"""The tools that rename, move and rewrite. Each imports its work when it is called, as that would slow every start."""
 
 # ruff: noqa: B006  (no tool changes its arguments, and these defaults read best in a prompt)
 from __future__ import annotations
@@ -12,7 +12,6 @@ from pilotage.engine.plan_tools.tool import Fragments, ToolContext, tool
 from pilotage.engine.plan_tools.values import brief, symbols_in
 from pilotage.records.errors import ToolError
 from pilotage.records.reports import Report
-from pilotage.refactor import operations
 from pilotage.refactor.report import Refactoring
 from pilotage.refactor.signatures import Request
 from pilotage.tools.servers.pool import Servers
@@ -24,12 +23,16 @@ P = ParamSpec("P")
 @tool(acts=True, judged="by_effects", told="planner")
 def rename_symbol(session: ToolContext, symbol: str | Fragments, new_name: str, mentions: bool = False) -> Report:
     """proven uses; mentions: in comments and docs too"""
+    from pilotage.refactor import operations
+
     return _refactor(session, operations.rename_symbol, _symbol(symbol), new_name, mentions)
 
 
 @tool(acts=True, judged="by_effects", told="planner")
 def move_file(session: ToolContext, source: str, target: str) -> Report:
     """or a folder; mends proven imports"""
+    from pilotage.refactor import operations
+
     return _refactor(session, operations.move_file, source, target)
 
 
@@ -43,6 +46,8 @@ def move_symbols(
     into_class: str = "",
 ) -> Report:
     """symbols="path:A,B"; helpers: also what they use"""
+    from pilotage.refactor import operations
+
     return _refactor(session, operations.move_symbols, symbols_in(symbols), target, reexport, helpers, into_class)
 
 
@@ -57,6 +62,8 @@ def change_signature(
     values: dict[str, str | dict[str, str]] = {},
 ) -> Report:
     """add=["n: int = 0"]; values={"n": "1"} or {"n": {"tests/*": "2"}} is for calls; keyword-only: * in order"""
+    from pilotage.refactor import operations
+
     by_path = {name: {"*": value} if isinstance(value, str) else value for name, value in values.items()}
     request = Request(add, remove, rename, order, by_path)
     return _refactor(session, operations.change_signature, _symbol(symbol), request)
