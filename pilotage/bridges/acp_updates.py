@@ -41,22 +41,21 @@ def outcome(state: State) -> acp.AgentMessageChunk:
 def permission(engine: Engine, state: State) -> tuple[acp.ToolCallUpdate, list[acp.PermissionOption]]:
     gate = state.gate
     assert gate
+    how = offer(gate)
     shown = (
-        _diffs(engine, state.run, state.step.pending.proposal or ())
-        if offer(gate).form == "hunks"
-        else [_code(gate.content)]
+        _diffs(engine, state.run, state.step.pending.proposal or ()) if how.form == "hunks" else [_code(gate.content)]
     )
     remarks = [gate.warning, leftovers.as_text(state) if leftovers.are_at_gate(state) else ""]
     call = acp.ToolCallUpdate(
         tool_call_id=f"{state.run}-{gate.gate}",
-        title=offer(gate).title,
-        kind=offer(gate).activity,
+        title=how.title,
+        kind=how.activity,
         status="pending",
         content=[*shown, *(_code(remark) for remark in remarks if remark)],
     )
     options: list[tuple[str, str, Any]] = [("approve", "Yes", "allow_once")]
     options += [("always", "Always allow this", "allow_always")] if gate.always else []
-    if offer(gate).form == "question":
+    if how.form == "question":
         options = [(str(number), choice, "allow_once") for number, choice in enumerate(gate.choices, 1)]
     options.append(("reject", "No", "reject_once"))
     return call, [acp.PermissionOption(option_id=key, name=name, kind=kind) for key, name, kind in options]

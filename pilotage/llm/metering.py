@@ -23,7 +23,7 @@ def counted(count: Callable[[int], None]) -> Iterator[None]:
 
 
 def install(response_class: Any) -> None:
-    """Make the `Response` of httpx or httpx2 raise_if_paused `counted`. Any other response is left as it is."""
+    """Make the `Response` of httpx or httpx2 report to `counted`. Any other response is left as it is."""
     construct = response_class.__init__
     if construct.__module__ == __name__:
         return

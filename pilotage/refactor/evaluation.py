@@ -22,10 +22,15 @@ def upset(before: list[Node], after: list[Item], request: Request) -> str:
         if node not in kept and _runs(node) and text(node) not in (source for _, source in after):
             return f"This call no longer evaluates {_short(node)}, which may have had an effect."
     for first, second in combinations(kept, 2):
-        running = _runs(first) + _runs(second)
-        if first.start_byte > second.start_byte and (running == 2 or (running and _names(first) & _names(second))):
+        if first.start_byte > second.start_byte and _may_interfere(first, second):
             return f"This call now evaluates {_short(first)} before {_short(second)}, and one may affect the other."
     return ""
+
+
+def _may_interfere(first: Node, second: Node) -> bool:
+    """Both run code, or one does and they share a name."""
+    running = [_runs(first), _runs(second)]
+    return all(running) or (any(running) and bool(_names(first) & _names(second)))
 
 
 def _evaluated(argument: Node) -> Iterator[Node]:
