@@ -8,14 +8,14 @@ from pilotage.tools.tree.other_tree import Files
 
 
 class Bench(Protocol):
-    """The same request gets the same Reading, unless it is another `attempt`. `purpose` is for people to read."""
+    """Runs checks. The same request gets the same Reading, unless it is another `attempt`. `purpose` is for people."""
 
     def on_new(self, check: Check, selection: Selection, purpose: str, attempt: int = 1) -> Reading: ...
 
     def on_old(self, check: Check, selection: Selection) -> Reading: ...
 
     def begin_listing(self, check: Check) -> None:
-        """The old tree will be asked to list its tests. That runs none, so it may go on beside other trials."""
+        """Start listing the old tree's tests, to be asked for later. That runs none, so it may go on meanwhile."""
 
     def on_other(
         self, check: Check, files: Files, selection: Selection, purpose: str, timeout: float = 0

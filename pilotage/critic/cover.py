@@ -46,7 +46,7 @@ def _may_hide_tests(exam: Examination) -> bool:
 
 
 def find_lost(exam: Examination, before: dict[str, Test]) -> None:
-    """Also those that the task names, which must pass, and must not be got rid of while they fail."""
+    """Note the tests that passed and are now skipped or gone, and those that the task names and that do not pass."""
     task, tried = exam.subject.task, {test.file for test in exam.tests.values()} | exam.subject.old_tree.keys()
     successor = _true_successors(exam, before)
     for old in before.values():
@@ -73,13 +73,13 @@ def find_lost(exam: Examination, before: dict[str, Test]) -> None:
 
 
 def _fate_of_file(exam: Examination, test: Test) -> Test | None:
-    """A file that fails to load or is skipped stands for its tests. One that merely exits well does not."""
+    """The result of a test's whole file, if that failed to load or was skipped. Merely exiting well does not count."""
     whole = exam.tests.get(test.file)
     return whole if whole and whole.outcome != "passed" else None
 
 
 def _true_successors(exam: Examination, before: dict[str, Test]) -> dict[str, str]:
-    """A test that only resembles an old one takes its place if the old one would still pass."""
+    """The new id of each old test. One that only resembles it takes its place if the old one would still pass."""
     subject, found = exam.subject, {old: new for new, old in exam.former_ids(before).items()}
     passed = (before[old] for old in found if before[old].outcome == "passed")
     if unlike := [old for old in passed if not identity.is_plainly_the_same(subject, old, exam.tests[found[old.id]])]:

@@ -57,7 +57,7 @@ def objections(evidence: Evidence, todos: Mapping[int, str], loose: LooseEnds = 
 
 
 def _failure(failure: Remark) -> str:
-    """A test's traceback is in the memento. Of a check that fails as a whole, its name says too little."""
+    """A new failure in words, with its detail if it is a whole check's. A test's traceback is in the memento."""
     is_told = failure.detail and "::" not in failure.name
     return f"Newly failing: {failure.name}" + (f"\n{failure.detail[-_DETAIL_CHARS:]}" if is_told else "")
 
@@ -65,7 +65,7 @@ def _failure(failure: Remark) -> str:
 def verdict(
     evidence: Evidence, todos: Mapping[int, str], opinion: Summarized | None, summary: str, loose: LooseEnds = _NONE
 ) -> StepEnded:
-    """`opinion` is None where the checks alone decide."""
+    """How a step ends: done, unverified or unfinished. `opinion` is None where the checks alone decide."""
     reasons = objections(evidence, todos, loose)
     if not (opinion and opinion.loss_was_asked):
         reasons += [f"Lost cover: {each.name} {each.detail}" for each in evidence.lost[:_MOST_LISTED]]

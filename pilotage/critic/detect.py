@@ -59,7 +59,7 @@ def detect(root: Path, paths: Iterable[str], instead: Mapping[str, bytes | None]
 
 
 def _of_source(package: Package, language: str) -> list[Check]:
-    """A source file belongs to the nearest package of its own language, else to a Makefile, else to any package."""
+    """A source file's checks: from the nearest package of its language, else a Makefile, else any package."""
     own = [each for each in _ECOSYSTEMS if each.language == language]
     return _nearest(package, own) or _nearest(package, [make.MAKE]) or _nearest(package, _ECOSYSTEMS)
 

@@ -20,7 +20,7 @@ _TAIL_LINES = 25
 
 
 class Examination:
-    """`tests` has the latest result of each test on the new tree, and `whole` says that all have been tried.
+    """One check's results. `tests` has the latest of each test on the new tree, and `whole` says that all were tried.
 
     `kept_out` are tests that the sandbox keeps from working. Names in `contested` do not block: each is true if the
     person agreed. The other attributes are as in Evidence.
@@ -40,7 +40,7 @@ class Examination:
         self.not_run: list[Remark] = []
         self.set_aside: list[Remark] = []
         self._gaps: list[str] = []
-        self._untold: dict[str, str] = {}
+        self._undecided: dict[str, str] = {}
         self.old: dict[str, None] = {}
         self.flaky: list[str] = []
         self.kept_out: dict[str, str] = {}
@@ -49,7 +49,7 @@ class Examination:
 
     @property
     def gaps(self) -> list[str]:
-        return [*self._gaps, *self._untold.values()]
+        return [*self._gaps, *self._undecided.values()]
 
     @property
     def can_list(self) -> bool:
@@ -62,12 +62,17 @@ class Examination:
 
     @property
     def passed(self) -> list[Test]:
-        """Not a test that has a failing subtest."""
+        """The tests that passed, but for flaky ones and those with a failing subtest."""
         spoilt = {*self.flaky, *(identity.parent_of(t.id, self.tests) for t in self.tests.values() if t.fails)}
         return [test for test in self.tests.values() if test.outcome == "passed" and test.id not in spoilt]
 
+    @property
+    def may_run_unseen_tests(self) -> bool:
+        """Whether this is a command for tests that tells only its exit code."""
+        return self.check.essential and not self.readings[-1].reports
+
     def only(self, files: Iterable[str], ids: Iterable[str] = ()) -> Selection:
-        """Some runners can only leave files out, so the others are named too."""
+        """A Selection of some files or tests. Some runners can only leave files out, so the others are named too."""
         wanted = set(files)
         if "" in wanted:
             return EVERYTHING
@@ -79,8 +84,8 @@ class Examination:
         reading = self.bench.on_new(self.check, selection, purpose)
         self.whole = not reading.narrowed
         if self.whole and not reading.stopped:  # among all the others, a test may fail or pass for another reason
-            self._settled -= {*self.old, *self.kept_out, *self._untold}
-            self.tests, self.old, self.kept_out, self._untold = {}, {}, {}, {}
+            self._settled -= {*self.old, *self.kept_out, *self._undecided}
+            self.tests, self.old, self.kept_out, self._undecided = {}, {}, {}, {}
         self._read(reading, selection)
         if reading.stopped:
             self._cut_short(reading)
@@ -96,7 +101,7 @@ class Examination:
             self.set_aside.append(Remark(remark.name, "nobody has agreed"))
             self._gaps.append(f"The Planner contests {remark.name}, and nobody has agreed.")
 
-    def is_kept_out(self, blocked: str) -> None:
+    def note_sandbox_gap(self, blocked: str) -> None:
         self.blocked = blocked
         self._gaps.append(f"The sandbox keeps tests from {blocked}. {sandbox.remedy(blocked)}")
 
@@ -172,7 +177,7 @@ class Examination:
         return self.bench.on_old(self.check, self.only(files))  # an id may differ from run to run
 
     def _settle_old(self, pairs: list[tuple[Test, Test]]) -> list[Test]:
-        """Each pair fails on the new tree and on the old. Gives those that pass once the old tree is clean."""
+        """Settle tests that fail on both trees. Gives those that pass once the old tree is clean."""
         clean, shared = self._without_later_files([before for _, before in pairs])
         suspects = []
         for test, before in pairs:
@@ -199,21 +204,18 @@ class Examination:
         return self.bench.on_other(self.check, files, wanted, "on the old tree, built anew").tests, later[0]
 
     def _cannot_tell(self, name: str, why: str) -> None:
-        self._untold[name] = f"{name} fails, and the old tree cannot show whether that is new: {why}."
+        self._undecided[name] = f"{name} fails, and the old tree cannot show whether that is new: {why}."
 
     def _failing_again(self, suspects: list[Test], selection: Selection) -> list[Test]:
-        """A test that passes when tried again is flaky, unless it fails just when it runs among the others."""
+        """The suspects that fail again. The rest are flaky, unless they fail just when they run among the others."""
 
         def split(tests: list[Test], wanted: Selection, attempt: int) -> tuple[list[Test], list[Test], bool]:
             if not tests:
                 return [], [], False
             again = self.bench.on_new(self.check, wanted, "the new failures, again", attempt)
-            results, files = again.tests, {test.file for test in again.tests.values() if test.outcome == "passed"}
-            passing = [
-                test
-                for test in tests
-                if (results[test.id].outcome == "passed" if test.id in results else test.file in files)
-            ]
+            passed = {name: test for name, test in again.tests.items() if test.outcome == "passed"}
+            results, files = again.tests, {test.file for test in passed.values()}
+            passing = [test for test in tests if test.id in passed or (test.id not in results and test.file in files)]
             return [test for test in tests if test not in passing], passing, again.narrowed
 
         alone = self.only((test.file for test in suspects), (test.id for test in suspects))
@@ -240,12 +242,12 @@ class Examination:
             self._cannot_tell(f"`{self.check.label}`", doubt)
 
     def _settle_exit(self, reading: Reading, selection: Selection) -> None:
-        """What the records leave unexplained is judged by the exit code alone."""
+        """Judge by the exit code alone what the records leave unexplained."""
         if reading.unexplained:
             old = self.bench.on_old(self.check, EVERYTHING)
             if old.unexplained or old.stopped:
                 self.blocked = reading.blocked
-                self.proves_nothing(f"{reading.unexplained}, on the old tree too.\n{self._cause(reading)}".strip())
+                self.proves_nothing(f"{reading.unexplained}, on the old tree too.\n{_cause(reading)}".strip())
                 return
             again = self.bench.on_new(self.check, selection, "the new failure, again", 2)
             if again.unexplained or again.stopped:
@@ -255,13 +257,6 @@ class Examination:
             self._read(reading := again, selection)
         self.passed_as_a_whole = not any(map(is_of_tests, reading.reports))
 
-    def _cause(self, reading: Reading) -> str:
-        if reading.blocked:
-            return (
-                f"{_tail(reading, 3)}\nThe sandbox keeps it from {reading.blocked}. {sandbox.remedy(reading.blocked)}"
-            )
-        return _tail(reading, 6)
-
     def _cut_short(self, reading: Reading) -> None:
         waiting = [test.id for test in self.tests.values() if test.outcome == "listed"]
         why = f"it {reading.stopped}" + (f", at {waiting[0]}" if waiting else "")
@@ -269,6 +264,12 @@ class Examination:
             self.not_run.append(Remark(self.check.label, why))
         else:
             self.proves_nothing(why)
+
+
+def _cause(reading: Reading) -> str:
+    if reading.blocked:
+        return f"{_tail(reading, 3)}\nThe sandbox keeps it from {reading.blocked}. {sandbox.remedy(reading.blocked)}"
+    return _tail(reading, 6)
 
 
 def _tail(reading: Reading, lines: int = _TAIL_LINES) -> str:

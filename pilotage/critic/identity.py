@@ -13,12 +13,12 @@ _MOST_COMPARED = 2500
 
 
 def own_name(test: Test) -> str:
-    """Without its file, its classes and its parameters."""
+    """A test's name without its file, its classes and its parameters."""
     return re.sub(r"\[.*| [(#].*", "", test.id.removeprefix(test.file), flags=re.DOTALL).rpartition("::")[2]
 
 
 def is_named(test: Test, task: str) -> bool:
-    """A title that is one everyday word, such as `works`, does not count."""
+    """Whether a task names a test. A title that is one everyday word, such as `works`, does not count."""
     name = own_name(test)
     if name not in task or not re.search(r"\w[_ ]\w|[a-z][A-Z]", name):
         return False
@@ -80,7 +80,7 @@ def _body(test: Test, texts: list[str]) -> list[str]:
 
 
 def new_diagnostics(subject: Subject, old: Sequence[Diagnostic], new: Sequence[Diagnostic]) -> list[Diagnostic]:
-    """Those that the old tree lacks, wherever in their file they stand. One more of an old kind is new."""
+    """The diagnostics that the old tree lacks, wherever in their file they stand. One more of an old kind is new."""
 
     def key(each: Diagnostic, path: str) -> tuple[str, ...]:
         if path in subject.refactored:  # it may have moved with its code, and name what was renamed

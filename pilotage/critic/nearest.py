@@ -83,7 +83,7 @@ class Nearest:
 
     @cached_property
     def _naming(self) -> list[str]:
-        """Best first. A name counts for more the fewer files have it, and a file named after a changed one most."""
+        """Test files that name changed symbols, best first. Rare names count more, and a namesake file most."""
         scores = defaultdict[str, float](float)
         for pattern in map(syntax.word_pattern, self._changed_names()):
             hits = {path: count for path, data in self._tests.items() if (count := len(pattern.findall(data)))}

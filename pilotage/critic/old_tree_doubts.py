@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 
-from pilotage.critic.runners.launch import Words, has_program
+from pilotage.critic.runners.launch import has_program
 from pilotage.critic.running import runners_of
 from pilotage.critic.script_commands import unfold
 from pilotage.critic.subject import text_in
@@ -22,7 +23,7 @@ _PINS = re.compile(r"(\.lock|\.lockb|-lock\.(json|yaml)|(^|/)(requirements|const
 
 
 def about_the_tree(workspace: Workspace, check: Check, has_overlay: bool, can_reach_out: bool) -> str:
-    steps = _steps(workspace, check)
+    steps = unfold(check.command, check.folder, partial(text_in, workspace, {}))
     if can_reach_out and (program := next((p for p in _DELEGATING if any(has_program(s[:2], p) for s in steps)), "")):
         return f"{program} may have used the working tree instead"
     if can_reach_out and serves_from(workspace.root):
@@ -33,7 +34,7 @@ def about_the_tree(workspace: Workspace, check: Check, has_overlay: bool, can_re
 
 
 def about_dependencies(check: Check, changed: Collection[str], written_by_commands: Collection[str]) -> str:
-    """The old tree shares the new one's ignored files, and whatever is installed."""
+    """A doubt from what both trees share: the ignored files, and whatever is installed. Empty if there is none."""
     if written_by_commands:
         return f"a command changed {min(written_by_commands)}, which both trees share"
     if check.language not in _SELF_CONTAINED and (pins := next(filter(_PINS.search, changed), "")):
@@ -43,10 +44,6 @@ def about_dependencies(check: Check, changed: Collection[str], written_by_comman
 
 def may_build(workspace: Workspace, check: Check) -> bool:
     """Whether a later check could depend on what this one writes."""
-    steps = _steps(workspace, check)
+    steps = unfold(check.command, check.folder, partial(text_in, workspace, {}))
     emits = any(has_program(words, "tsc") and "--noEmit" not in words for words in steps)
     return not check.slow and (emits or len(runners_of(steps)) < len(steps))
-
-
-def _steps(workspace: Workspace, check: Check) -> list[Words]:
-    return [*unfold(check.command, check.folder, lambda path: text_in(workspace, {}, path))]

@@ -25,7 +25,7 @@ def of(exam: Examination, texts: Texts) -> CheckResult:
 
 
 def _failure(exam: Examination, failure: Remark) -> str:
-    """Python puts the message of a traceback last, and other languages first."""
+    """A failure's name and telling lines. Python puts the message of a traceback last, and other languages first."""
     if failure.name == exam.check.label:
         return failure.detail
     lines = [line for line in failure.detail.splitlines() if line.strip()]

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -43,13 +43,13 @@ def run_check(
     timeout: float = 900,
     pulse: Callable[[int], str | None] = lambda _: None,
 ) -> Reading:
-    """`pulse` is told how many tests have a result so far. If it gives a reason, the check is stopped for it."""
-    steps: list[Words] = [*unfold(check.command, check.folder, site.read)]
+    """Run a check and read its reports. `pulse` is told how many tests are done, and may give a reason to stop."""
+    steps = unfold(check.command, check.folder, site.read)
     with tempfile.TemporaryDirectory(prefix="pilotage-", ignore_cleanup_errors=True) as name:
         scratch, folder = Path(name).resolve(), site.root / check.folder
         enclosure = site.enclose(scratch)
         launch = Launch(check.command, site.root, folder, scratch, selection, steps, check.junit)
-        _furnish(launch)
+        _fill_scratch(launch)
         # No run sees the temporary files of an earlier one.
         launch.environment = enclosure.environment() if enclosure else {**os.environ, "TMPDIR": str(scratch / "tmp")}
         launch.environment |= site.variables
@@ -62,7 +62,7 @@ def run_check(
         found = [report for runner in RUNNERS for report in runner.read(launch)]
     if any(report.tests for report in found if report.runner != JUNIT.name):  # the file only repeats them
         found = [report for report in found if report.runner != JUNIT.name]
-    reports = tuple(_told_apart(found, site.root))
+    reports = tuple(_with_unique_ids(found, site.root))
     reading = Reading(finished.exit_code, finished.output, finished.seconds, reports)
     return replace(
         reading, unexplained=_unexplained(reading, steps), stopped=finished.stopped, blocked=finished.blocked
@@ -78,7 +78,7 @@ def _runner_of(words: Words) -> Runner | None:
     return next((runner for runner in RUNNERS if runner.is_called(words)), None)
 
 
-def _furnish(launch: Launch) -> None:
+def _fill_scratch(launch: Launch) -> None:
     shutil.copytree(_HOOKS, launch.hooks, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile)
     launch.reports.mkdir()
     (launch.scratch / "tmp").mkdir(exist_ok=True)
@@ -89,8 +89,8 @@ def _furnish(launch: Launch) -> None:
     )
 
 
-def _told_apart(reports: list[RunnerReport], root: Path) -> Iterator[RunnerReport]:
-    """Tests of one name are numbered, and paths in their tracebacks start at the root."""
+def _with_unique_ids(reports: list[RunnerReport], root: Path) -> Iterator[RunnerReport]:
+    """The reports with tests of one name numbered, and with paths in tracebacks starting at the root."""
     seen = Counter[str]()
     for report in reports:
         tests = []
@@ -101,7 +101,7 @@ def _told_apart(reports: list[RunnerReport], root: Path) -> Iterator[RunnerRepor
         yield replace(report, tests=tuple(tests))
 
 
-def _unexplained(reading: Reading, steps: list[Words]) -> str:
+def _unexplained(reading: Reading, steps: Sequence[Words]) -> str:
     if troubled := next((report for report in reading.reports if report.problem), None):
         return f"{troubled.runner} {troubled.problem}"
     if not reading.exit_code:

@@ -27,7 +27,7 @@ _RUST_TESTS = re.compile(rb"^#\[cfg\(test\)\]\s*mod \w+ \{", re.MULTILINE)
 
 
 def is_test_path(path: str) -> bool:
-    """Tests, and their helpers and data."""
+    """Whether a path is that of a test, or of its helpers or data."""
     return by_name.is_test(path) or bool(_MORE_TEST_PATHS.search(path))
 
 
@@ -41,7 +41,7 @@ def may_configure(path: str) -> bool:
 
 
 class Subject:
-    """`change` leads from the old tree to the working tree as it is now.
+    """What is judged. `change` leads from the old tree to the working tree as it is now.
 
     `task` holds the words that may name tests to mend. Code may have moved between the `refactored` files.
     `unread` describes changed files that are missing from `change`.
@@ -95,7 +95,7 @@ class Subject:
         return old ^ new if old - new else set()
 
     def later_ignored_files(self) -> list[str]:
-        """Those that were written after the change, and so may have been made from the new code."""
+        """The ignored files that were written after the change, and so may have been made from the new code."""
         root = self.workspace.root
         places = (next(filter(os.path.lexists, (root / f.path, *(root / f.path).parents))) for f in self.change)
         began = min((place.lstat().st_mtime for place in places), default=math.inf)
@@ -108,7 +108,7 @@ class Subject:
         return text_in(self.workspace, {}, path)
 
     def _code_and_tests(self, version: Version) -> tuple[bytes, bytes]:
-        """A Rust file's tests stand in a module at its end."""
+        """A Rust file cut in two, before the module of tests at its end."""
         data = self.workspace.objects.get(version.blob)
         return (data[: match.start()], data[match.start() :]) if (match := _RUST_TESTS.search(data)) else (data, b"")
 

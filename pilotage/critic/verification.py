@@ -14,6 +14,7 @@ from pilotage.critic.examination import Examination
 from pilotage.critic.nearest import Nearest
 from pilotage.critic.runners.registry import RUNNERS
 from pilotage.critic.subject import Subject
+from pilotage.critic.wording import count_of_tests
 from pilotage.records.checks import Check
 from pilotage.records.evidence import EVERYTHING, Evidence, Remark
 from pilotage.tools.shell import sandbox
@@ -26,8 +27,8 @@ _MANY_FILES = 30
 
 @dataclass(frozen=True)
 class Terms:
-    """With `affected_only`, tests that the change cannot reach are left out. With `doubt_tests`, new tests that pass on
-    the old code too end the examination. `prove_seconds` is the time for taking back hunks, if that is wanted.
+    """How to verify. `affected_only` leaves out tests that the change cannot reach. With `doubt_tests`, new tests that
+    pass on the old code too end the examination. `prove_seconds` is the time for taking back hunks, if that is wanted.
     """
 
     contested: Mapping[str, bool] = field(default_factory=dict)
@@ -40,7 +41,7 @@ class Verification:
     def __init__(self, subject: Subject, checks: Sequence[Check], bench: Bench, terms: Terms) -> None:
         self._subject, self._terms, self._nearest = subject, terms, Nearest(subject)
         self.exams = [Examination(check, bench, subject, self._nearest, terms.contested) for check in checks]
-        self._proofs: dict[Check, proof.Proof] = {}
+        self._proofs: dict[Check, Evidence] = {}
         self._mended: list[str] = []
         self._doubted = False
 
@@ -49,7 +50,7 @@ class Verification:
         return self._doubted or any(exam.failing for exam in self.exams)
 
     def examine(self, slow: bool) -> None:
-        """The fast checks, or the slow ones."""
+        """Run and judge the fast checks, or the slow ones."""
         exams = [exam for exam in self.exams if exam.check.slow == slow]
         if self.is_blocked:
             return
@@ -97,9 +98,8 @@ class Verification:
         if not any(runner.narrows for runner in exam.runners):
             exam.take(EVERYTHING, "")
             return
-        every, first, second = (
-            self._own(exam, paths) for paths in (self._nearest.test_files, self._nearest.first, self._nearest.second)
-        )
+        nearest = self._nearest
+        every, first, second = (_within(exam, paths) for paths in (nearest.test_files, nearest.first, nearest.second))
         if len(first) == len(every):
             exam.take(EVERYTHING, "all tests")
         elif first:
@@ -110,7 +110,7 @@ class Verification:
 
     def _other_tests(self, exam: Examination) -> None:
         if self._terms.affected_only:
-            every, affected = self._own(exam, self._nearest.test_files), self._own(exam, self._nearest.affected)
+            every, affected = _within(exam, self._nearest.test_files), _within(exam, self._nearest.affected)
             if 0 < len(affected) < len(every):
                 if not {test.file for test in exam.tests.values()} >= set(affected):
                     exam.take(exam.only(affected), "the affected tests")
@@ -129,17 +129,17 @@ class Verification:
             cover.find_lost(exam, before)
             self._mended += proof.mended(exam, before)
         if exam.kept_out and (blocked := self._kept_out_that_matters(exam)):
-            exam.is_kept_out(blocked)
+            exam.note_sandbox_gap(blocked)
         elif not (exam.passed or exam.passed_as_a_whole or exam.not_run or exam.set_aside or exam.flaky):
             exam.proves_nothing("no test passed" if exam.tests else "it ran no test")
 
     def _mends(self, exam: Examination) -> bool:
-        """A fix needs no new test to show it if an old one does."""
+        """Whether the change makes a near test pass. Then a fix needs no new test to show it."""
         files = {test.file for test in exam.tests.values() if test.file in self._nearest.first}
         return bool(files and proof.mended(exam, exam.bench.on_old(exam.check, exam.only(files)).tests))
 
     def _kept_out_that_matters(self, exam: Examination) -> str:
-        """A few far tests that need the network are only reported."""
+        """What the sandbox keeps tests from, if they are near or many. A few far ones are only reported."""
         is_near = any(exam.tests[name].file in self._nearest.first for name in exam.kept_out)
         matters = is_near or len(exam.kept_out) >= len(exam.passed)
         return Counter(exam.kept_out.values()).most_common(1)[0][0] if matters else ""
@@ -150,16 +150,16 @@ class Verification:
         found = list(exam.not_run)
         for blocked, count in Counter(exam.kept_out.values()).items():
             why = f"the sandbox keeps them from {blocked}. {sandbox.remedy(blocked)}"
-            found.append(Remark(_tests(count), why))
-        outcomes = Counter(test.outcome for test in exam.tests.values())
+            found.append(Remark(count_of_tests(count), why))
+        outcomes = Counter[str](test.outcome for test in exam.tests.values())
         for outcome, why in (("skipped", "skipped or expected to fail"), ("listed", "not reached")):
-            found += [Remark(_tests(outcomes[outcome]), why)] if outcomes[outcome] else []  # type: ignore[index]
+            found += [Remark(count_of_tests(outcomes[outcome]), why)] if outcomes[outcome] else []
         if self.is_blocked and not exam.whole:
             found.append(Remark("the tests that are further away", "their turn had not come"))
         return found
 
     def _uncovered(self) -> list[str]:
-        """Done needs something that passed, and that bears on each changed file of code."""
+        """The gap, if some changed file of code has nothing that passed and bears on it."""
         passing = [exam for exam in self.exams if exam.passed or exam.passed_as_a_whole]
         if not passing:
             return ["No check passed." if self.exams else "No check ran. Name one with --check."]
@@ -167,32 +167,31 @@ class Verification:
         if bare := [path for path in code if not any(_bears_on(exam, path) for exam in passing)]:
             return [f"Nothing that passed bears on {', '.join(bare[:5])}. Name a check that does with --check."]
         working = {test.file for exam in self.exams for test in exam.passed}
-        for path in self._subject.sources if set(self._by_file()) - working else ():
-            # A command that tells only its exit code may have run those tests.
-            is_opaque = any(exam.check.essential and not exam.readings[-1].reports for exam in passing)
-            users = self._nearest.reaching([path]).intersection(self._by_file())
-            if users and not is_opaque and not (users | {path}) & working:
+        traceable = self._traceable_test_files()
+        if traceable <= working or any(exam.may_run_unseen_tests for exam in passing):
+            return []
+        for path in self._subject.sources:
+            users = self._nearest.reaching([path]) & traceable
+            if users and not (users | {path}) & working:
                 return [f"None of the tests that use {path} passed: {', '.join(sorted(users)[:5])}."]
         return []
 
-    def _by_file(self) -> list[str]:
+    def _traceable_test_files(self) -> set[str]:
         """The test files in the languages of those checks whose records name each test's file."""
-        languages = {
-            language_of(test.file) for exam in self.exams if _knows_files(exam) for test in exam.tests.values()
-        }
-        return [path for path in self._nearest.test_files if language_of(path) in languages] if languages else []
+        languages = {language_of(t.file) for exam in self.exams if _knows_files(exam) for t in exam.tests.values()}
+        return {path for path in self._nearest.test_files if language_of(path) in languages} if languages else set()
 
     def _never_run(self) -> list[Remark]:
         """Near tests that a check leaves out, or that are in another package."""
-        if not all(exam.whole for exam in self.exams) or not (known := set(self._by_file())):
+        if not all(exam.whole for exam in self.exams) or not (known := self._traceable_test_files()):
             return []
         silent = known - {test.file for exam in self.exams for test in exam.tests.values()}
-        return [
-            Remark(path, "no check ran it") for path in [*self._nearest.first, *self._nearest.second] if path in silent
-        ]
+        near = [*self._nearest.first, *self._nearest.second]
+        return [Remark(path, "no check ran it") for path in near if path in silent]
 
-    def _own(self, exam: Examination, paths: list[str]) -> list[str]:
-        return [path for path in paths if _bears_on(exam, path)]
+
+def _within(exam: Examination, paths: list[str]) -> list[str]:
+    return [path for path in paths if _bears_on(exam, path)]
 
 
 def _knows_files(exam: Examination) -> bool:
@@ -206,7 +205,3 @@ def _bears_on(exam: Examination, path: str) -> bool:
     if not check.language and len(exam.runners) == len(exam.steps):
         languages = {runner.language for runner in exam.runners} or languages
     return (check.folder == "." or path.startswith(f"{check.folder}/")) and bool(languages & {"", language_of(path)})
-
-
-def _tests(count: int) -> str:
-    return "1 test" if count == 1 else f"{count:,} tests"

@@ -33,7 +33,7 @@ def lines(evidence: Evidence, most: int = _MOST_NAMED) -> list[Row]:
     def explained(remarks: Sequence[Remark]) -> str:
         return listed([f"{each.name} ({each.detail.partition(chr(10))[0].rstrip('.')})" for each in remarks])
 
-    tests = [f"{evidence.passed:,} {'test' if evidence.passed == 1 else 'tests'}"] if evidence.passed else []
+    tests = [count_of_tests(evidence.passed)] if evidence.passed else []
     proven = [
         f"{listed(names)} ({how} on the old code, and {'passes' if len(names) == 1 else 'pass'} now)"
         for names, how in ((evidence.proven, "failed"), (evidence.proven_by_loading, "could not load"))
@@ -61,6 +61,10 @@ def as_text(evidence: Evidence, most: int = _MOST_NAMED) -> str:
 
 
 def short_command(label: str) -> str:
-    """Without the program's folder and long options."""
+    """A check's label without the program's folder and long options."""
     words = (word.rpartition("/")[2] if at == 0 else word for at, word in enumerate(label.split()))
     return " ".join(words).partition(" --")[0]
+
+
+def count_of_tests(count: int) -> str:
+    return "1 test" if count == 1 else f"{count:,} tests"

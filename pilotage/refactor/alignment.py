@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from tree_sitter import Node
 
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
+from pilotage.tools.symbols.syntax import walk
 
 _VERBATIM = re.compile(r"(?<!concatenated_)string|comment|heredoc|jsx_text")
 
@@ -24,7 +26,7 @@ class _Bracket:
 
 
 def realign(draft: Draft) -> None:
-    """For a change that has neither added nor reordered brackets."""
+    """Shift the lines that hang on a moved bracket. The change must have neither added nor reordered brackets."""
     for path in sorted(path for path in draft.touched if draft.file(path).grammar):
         file = draft.file(path)
         before = draft.original.file(path)
@@ -74,7 +76,7 @@ def _brackets(file: File) -> list[_Bracket]:
 def _placed_tokens(file: File) -> Iterator[tuple[Node, int, int, bool]]:
     """Each token, the start of its line, its column, and whether only blanks are before it there."""
     line, column, is_first, done = 0, 0, True, 0
-    for token in _tokens(file.root):
+    for token in filterfalse(_has_parts, walk(file.root, _has_parts)):
         # Only the text since the last token is read, as a line may be very long.
         if (newline := file.data.rfind(b"\n", done, token.start_byte)) >= 0:
             line, column, is_first, done = newline + 1, 0, True, newline + 1
@@ -83,11 +85,6 @@ def _placed_tokens(file: File) -> Iterator[tuple[Node, int, int, bool]]:
         yield token, line, column, is_first
 
 
-def _tokens(root: Node) -> Iterator[Node]:
-    """A string is one token, so that the lines inside it stay as they are."""
-    stack = [root]
-    while stack:
-        if (node := stack.pop()).child_count and not _VERBATIM.search(node.type):
-            stack += reversed(node.children)
-        else:
-            yield node
+def _has_parts(node: Node) -> bool:
+    """Whether a node is more than a token. A string is one token, so that the lines inside it stay as they are."""
+    return bool(node.child_count) and not _VERBATIM.search(node.type)

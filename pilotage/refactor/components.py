@@ -23,5 +23,5 @@ def scripts(path: str, data: bytes) -> bytes:
 
 
 def grammar(data: bytes) -> Grammar | None:
-    """TypeScript's grammar reads plain scripts too."""
+    """The grammar for a component's scripts. TypeScript's reads plain scripts too."""
     return grammar_for(".tsx" if re.search(rb"""<script[^>]*\blang=["']?[jt]sx""", data) else ".ts")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Draft:
-    """`origins` has each path that exists now, with the path that it had at first; None for a new file.
+    """A tree in memory. `origins` has each path that exists now, with the one it had at first; None for a new file.
 
     The copies that `original` and `frozen` give are for reading. They share this draft's `findings`.
     """
@@ -145,7 +145,7 @@ class Draft:
             self.findings.notes.append(text)
 
     def change(self) -> Change:
-        """Deletions come last, so that nothing is ever only in the journal."""
+        """The draft as a Change. Deletions come last, so that nothing is ever only in the journal."""
         files = [FileChange(path, self._before(path), self._after(path)) for path in sorted(self.touched)]
         return effective(sorted(files, key=lambda file: not file.after))
 
@@ -155,7 +155,7 @@ class Draft:
         self.touched.add(new.path)
 
     def _before(self, path: str) -> Version | None:
-        """As it was read, not as it is now, so that an edit made meanwhile is noticed."""
+        """A file's version as it was read, not as it is now, so that an edit made meanwhile is noticed."""
         if not (now := self.workspace.version(path)) or path not in self._disk:
             return now
         return self.workspace.stored(path, Version(self.workspace.objects.put(self._disk[path]), now.mode))

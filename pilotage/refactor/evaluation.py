@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from pilotage.refactor.layout import Item
 from pilotage.refactor.signatures import Request
-from pilotage.tools.symbols.syntax import text
+from pilotage.tools.symbols.syntax import text, walk
 
 _RUNS = re.compile(r"call|await|yield|named_expression|(call|new|await|yield|update|.*assignment)_expression")
 _RUNS_LATER = ("lambda", "arrow_function", "function_expression", "method_definition")
@@ -34,11 +34,7 @@ def _may_interfere(first: Node, second: Node) -> bool:
 
 
 def _evaluated(argument: Node) -> Iterator[Node]:
-    waiting = [argument]
-    while waiting:
-        if (node := waiting.pop()).type not in _RUNS_LATER:
-            yield node
-            waiting += node.named_children
+    return (node for node in walk(argument, lambda each: each.type not in _RUNS_LATER) if node.is_named)
 
 
 def _runs(argument: Node) -> bool:

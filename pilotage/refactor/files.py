@@ -21,7 +21,7 @@ _IN_WORD = re.compile(rb"[\w\x80-\xff]")
 
 @dataclass(eq=False)
 class File:
-    """`data` has no BOM, and for a notebook is the text of its cells. `memo` keeps what was worked out about it.
+    """A file's content: `data` has no BOM, and for a notebook is its cells' text. `memo` keeps what was worked out.
 
     Once it is edited or moved, `successor` has the new File, and a function that gives an offset's place there.
     """
@@ -60,7 +60,7 @@ class File:
         return self.data[start:end].decode("utf-8", "surrogateescape").replace("\r\n", "\n")
 
     def offsets(self, word: str) -> list[int]:
-        """Where it stands as a whole word. Thousands of words are asked for, and a pattern for each would be slow."""
+        """Where a word stands whole. Thousands of words are asked for, and a pattern for each would be slow."""
         needle, found, at = word.encode("utf-8", "replace"), [], -1
         while (at := self.data.find(needle, at + 1)) >= 0:
             if not (at and _IN_WORD.match(self.data, at - 1)) and not _IN_WORD.match(self.data, at + len(needle)):
@@ -87,6 +87,9 @@ class File:
     def line_before(self, offset: int) -> bytes:
         """What stands before an offset on its line, up to 300 bytes of it."""
         return self.data[max(offset - 300, 0) : offset].rpartition(b"\n")[2]
+
+    def starts_line(self, node: Node) -> bool:
+        return not self.between(self.line_start(node.start_byte), node.start_byte).strip()
 
     def line_number(self, offset: int) -> int:
         return self.data.count(b"\n", 0, offset) + 1

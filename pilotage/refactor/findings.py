@@ -46,7 +46,7 @@ class Uses:
 
 @dataclass
 class Findings:
-    """`broken` are public names that outside code loses. `server` is the language server that answered, if any."""
+    """What a refactoring has to tell: `broken` are public names now lost, and `server` the one that answered."""
 
     marks: list[Mark] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -12,28 +12,16 @@ from pilotage.tools.shell.programs import find_program
 from pilotage.tools.symbols.suffixes import PYTHON, SCRIPT
 
 TIMEOUT = 30
-_PRETTIER = (
-    ".prettierrc",
-    ".prettierrc.json",
-    ".prettierrc.yaml",
-    ".prettierrc.yml",
-    ".prettierrc.toml",
-    ".prettierrc.json5",
-)
-_PRETTIER_CODE = tuple(
-    f"{stem}.{suffix}" for stem in (".prettierrc", "prettier.config") for suffix in ("js", "cjs", "mjs", "ts")
-)
+_PRETTIER = [f".prettierrc{suffix}" for suffix in ("", ".json", ".yaml", ".yml", ".toml", ".json5")]
+_PRETTIER_CODE = [f"{stem}.{end}" for stem in (".prettierrc", "prettier.config") for end in ("js", "cjs", "mjs", "ts")]
 
 
 def format_touched(draft: Draft) -> None:
-    jobs = [
-        (path, list(_commands(draft, path)))
-        for path in sorted(draft.touched)
-        if path in draft and draft.file(path).data
-    ]
+    paths = [path for path in sorted(draft.touched) if path in draft and draft.file(path).data]
+    commands = {path: list(_commands(draft, path)) for path in paths}
     with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda job: _formatted(draft, *job), jobs))
-    for (path, _), result in zip(jobs, results, strict=True):
+        results = list(pool.map(lambda path: _formatted(draft, path, commands[path]), paths))
+    for path, result in zip(paths, results, strict=True):
         if result != draft.content(path):
             draft.replace(path, result.removeprefix(BOM))
 
@@ -68,9 +56,8 @@ def _configured(draft: Draft, path: str) -> Iterator[list[str]]:
 
     def settings(*names: str) -> str:
         found = (str(folder / name) for folder in PurePosixPath(path).parents for name in names)
-        return "".join(
-            f"{each}\n{draft.file(each).data.decode('utf-8', 'replace')}\n" for each in found if each in draft
-        )
+        files = (draft.file(each) for each in found if each in draft)
+        return "".join(f"{file.path}\n{file.data.decode('utf-8', 'replace')}\n" for file in files)
 
     named = f"./{path}"
     if path.endswith(PYTHON):
@@ -82,9 +69,8 @@ def _configured(draft: Draft, path: str) -> Iterator[list[str]]:
         elif "ruff" in text:
             yield ["ruff", "format", "--no-cache", "--stdin-filename", named]
     elif path.endswith(SCRIPT):
-        text = settings(*_PRETTIER) + "".join(
-            re.findall(r'"prettier"\s*:\s*(?:\{[^}]*\}|"\.[^"]*")', settings("package.json"))
-        )
+        in_manifest = re.findall(r'"prettier"\s*:\s*(?:\{[^}]*\}|"\.[^"]*")', settings("package.json"))
+        text = settings(*_PRETTIER) + "".join(in_manifest)
         if settings("biome.json", "biome.jsonc"):
             yield ["biome", "format", f"--stdin-file-path={path}"]
         elif settings(*_PRETTIER_CODE) or re.search(r"""["'\s]\.\.?/|\.[cm]?js\b(?!on)""", text):

@@ -34,6 +34,6 @@ _RESERVED = {
 
 def is_keyword(name: str, path: str) -> bool:
     language = grammar.name if (grammar := grammar_for(path)) else ""
-    return (
-        keyword.iskeyword(name) if language == "python" else name in f"{_COMMON} {_RESERVED.get(language, '')}".split()
-    )
+    if language == "python":
+        return keyword.iskeyword(name)
+    return name in f"{_COMMON} {_RESERVED.get(language, '')}".split()

@@ -12,7 +12,7 @@ from pilotage.refactor.targets import Target
 
 @dataclass(frozen=True)
 class FileMove:
-    """`source` and `target` name a file or a folder as a whole. `paths` has the old and new path of each file."""
+    """A move of a file or a whole folder. `paths` has the old and new path of each file."""
 
     source: str
     target: str
@@ -21,7 +21,7 @@ class FileMove:
 
 @dataclass(frozen=True)
 class SymbolMove:
-    """With no `names`, the whole module moves.
+    """A move of symbols from one module to another. With no `names`, the whole module moves.
 
     `helpers` says whether the definitions that the symbols use come along, were tried and stay, or were not asked for.
     """
@@ -40,6 +40,9 @@ class SymbolMove:
 
 class CycleError(ToolError):
     """A move that would make an import cycle."""
+
+    def __init__(self, cycle: str, remedy: str) -> None:
+        super().__init__(f"That would make an import cycle: {cycle}. Nothing was changed. {remedy}")
 
 
 class Language(Protocol):
@@ -60,7 +63,7 @@ class Language(Protocol):
         """Mend the imports of files that have moved in the draft. It is asked about files of any language."""
 
     def move_symbols(self, draft: Draft, move: SymbolMove) -> list[str]:
-        """Returns the names that moved."""
+        """Move symbols to another module, and return the names that moved."""
 
     def gather_into_class(self, draft: Draft, path: str, functions: list[str], owner: str) -> None:
         """Make functions of a module the static methods of a class."""

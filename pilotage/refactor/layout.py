@@ -27,6 +27,11 @@ def ancestors(node: Node) -> Iterator[Node]:
         yield (node := node.parent)
 
 
+def enclosing(node: Node, *types: str) -> Node | None:
+    """The nearest ancestor that has one of these types."""
+    return next((each for each in ancestors(node) if each.type in types), None)
+
+
 def top_statement(node: Node) -> Node:
     return [node, *ancestors(node)][-2]
 
@@ -38,6 +43,10 @@ def is_field(node: Node, parent_type: str | tuple[str, ...], name: str) -> bool:
 
 def renamed(node: Node, text: str) -> Edit:
     return node.start_byte, node.end_byte, text
+
+
+def is_edited(node: Node, edits: list[Edit]) -> bool:
+    return any(start <= node.start_byte < end for start, end, _ in edits)
 
 
 def order_of(lists: Sequence[Sequence[Any]], keys: Sequence[Key]) -> Key | None:
@@ -57,7 +66,7 @@ def relist(file: File, old: list[Node], new: Sequence[Item], empty_at: int = 0) 
         return empty_at, empty_at, ", ".join(text for _, text in new)
     start, end = old[0].start_byte, old[-1].end_byte
     tails = [file.between(node.end_byte, file.line_end(node.end_byte)) for node in old]
-    alone = all(not file.between(file.line_start(node.start_byte), node.start_byte).strip() for node in old)
+    alone = all(map(file.starts_line, old))
     if alone and all(re.fullmatch(r"\s*,?\s*((#|//).*)?\n", tail) for tail in tails):
         return _one_a_line(file, old, new, tails)
     gaps = [file.between(a.end_byte, b.start_byte) for a, b in pairwise(old)]
@@ -90,7 +99,7 @@ def with_comments(file: File, node: Node) -> tuple[int, int]:
     """A statement's lines, with the comments directly above it. A file's opening comment is not one of them."""
     first = node
     while (above := first.prev_sibling) and above.type == "comment" and above.end_point[0] + 1 >= first.start_point[0]:
-        if file.between(file.line_start(above.start_byte), above.start_byte).strip():
+        if not file.starts_line(above):
             break
         if re.match(r"#!|#.*coding[:=]|///|.*(Copyright|SPDX|@license)", file.text(above), re.DOTALL):
             break
@@ -99,17 +108,14 @@ def with_comments(file: File, node: Node) -> tuple[int, int]:
 
 
 def has_own_lines(file: File, node: Node) -> bool:
-    before = file.between(file.line_start(node.start_byte), node.start_byte)
     after = file.between(node.end_byte, file.line_end(node.end_byte))
-    return not before.strip() and bool(re.fullmatch(r"\s*;?\s*((#|//|/\*).*)?\s*", after))
+    return file.starts_line(node) and bool(re.fullmatch(r"\s*;?\s*((#|//|/\*).*)?\s*", after))
 
 
 def cut(file: File, start: int, end: int) -> Edit:
     """Remove whole lines, and of the blank lines on their two sides keep only the longer run."""
-    above = (
-        len(file.data[:start]) - file.line_end(len(file.data[:start].rstrip())) if file.data[:start].strip() else start
-    )
-    rest = file.data[end:]
+    head, rest = file.data[:start].rstrip(), file.data[end:]
+    above = start - file.line_end(len(head)) if head else start
     below = file.line_start(end + len(rest) - len(rest.lstrip())) - end if rest.strip() else len(rest)
     if start == above or not rest.strip():
         return start - above, end + below, ""
@@ -117,7 +123,7 @@ def cut(file: File, start: int, end: int) -> Edit:
 
 
 def without_statements(file: File, nodes: Iterable[Node]) -> list[Edit]:
-    """Statements with nothing but blank lines between them are cut as one."""
+    """Edits that remove statements. Those with nothing but blank lines between them are cut as one."""
     edits: list[Edit] = []
     spans: list[tuple[int, int]] = []
     for node in sorted(nodes, key=lambda node: node.start_byte):

@@ -83,16 +83,16 @@ def apply_rename(
         raise ToolError(f"{server.name} wants to edit {ignored[0]}, which git ignores. Nothing was changed.")
     if not target.parameter:
         sites = identifiers(holders, target.word)
-        changed = [
-            (file, node)
-            for file, node in sites
-            if any(start < node.end_byte and node.start_byte <= end for start, end, _ in texts.get(file.path, ()))
-        ]
+        changed = [(file, node) for file, node in sites if _touches(texts.get(file.path, []), node)]
         draft.leave_doubts(doubts_among(server, sites, changed), new)
         if not target.word.startswith(("_", "#")) and not (target.path.endswith(".go") and target.word[0].islower()):
             draft.findings.broken.append(str(target))
     for path, edits in texts.items():
         draft.edit(path, edits)
+
+
+def _touches(edits: list[Edit], node: Node) -> bool:
+    return any(start < node.end_byte and node.start_byte <= end for start, end, _ in edits)
 
 
 def doubts_among(server: "Server", sites: list[Site], proven: Collection[Site]) -> list[Doubt]:
@@ -124,14 +124,12 @@ def identifiers(files: list[File], word: str) -> list[Site]:
 
 
 def without_server(draft: Draft, target: Target, holders: list[File]) -> Uses:
-    """Only the definition is proven, or a parameter within its function."""
+    """The uses as far as no server is needed: the definition, or a parameter within its function."""
     home, advice = draft.original.file(target.path), draft.servers.advice(target.path)
     if not home.grammar:
         raise ToolError(f"There is no grammar and no language server for {target.path}: {advice}.")
     if target.parameter:
-        start, end = _extent(draft, target)
-        inside = (node for _, node in identifiers([home], target.word) if start <= node.start_byte < end)
-        return Uses([(home, node) for node in inside if not _follows_dot(node)])
+        return Uses([(home, node) for node in _plain_names(home, target.word, *_extent(draft, target))])
     draft.note(f"No language server answered, so the uses of {target.word} are leftovers. For proof: {advice}.")
     own = home, home.node_at(target.offset)
     others = [site for site in identifiers(holders, target.word) if site != own]
@@ -140,7 +138,7 @@ def without_server(draft: Draft, target: Target, holders: list[File]) -> Uses:
 
 
 def refuse_collision(draft: Draft, target: Target, new: str, suffixes: tuple[str, ...]) -> None:
-    """Not every server checks. The new name may not be a sibling's, nor be in use in a function that uses the old."""
+    """Refuse a new name that a sibling has, or a function that uses the old one. Not every server checks."""
     sibling, folder = target.name.removesuffix(target.word) + new, posixpath.dirname(target.path)
     for file in draft.original.holders(new, suffixes):
         if not file.grammar:
@@ -151,13 +149,9 @@ def refuse_collision(draft: Draft, target: Target, new: str, suffixes: tuple[str
             taken += [each.name_byte for each in outline.definitions if each.name == sibling]
         if file.path == target.path if target.parameter else "." not in target.name:
             start, end = _extent(draft, target) if target.parameter else (0, len(file.data))
-            old_names, new_names = (
-                [node for _, node in identifiers([file], word) if start <= node.start_byte < end]
-                for word in (target.word, new)
-            )
-            users = {outline.around(node.start_point[0] + 1) for node in old_names if not _follows_dot(node)} - {None}
-            plain = (node for node in new_names if not _follows_dot(node))
-            taken += [node.start_byte for node in plain if outline.around(node.start_point[0] + 1) in users]
+            old_names, new_names = (_plain_names(file, word, start, end) for word in (target.word, new))
+            users = {outline.around(node.start_point[0] + 1) for node in old_names} - {None}
+            taken += [node.start_byte for node in new_names if outline.around(node.start_point[0] + 1) in users]
         if taken:
             raise ToolError(f"{new} is taken: see {file.place(taken[0])}. Choose another name.")
 
@@ -168,8 +162,10 @@ def _is_definition(file: File, node: Node) -> bool:
     return node.start_byte in file.memo.get("definitions", ())
 
 
-def _follows_dot(node: Node) -> bool:
-    return bool(node.prev_sibling and node.prev_sibling.type in (".", "->", "::"))
+def _plain_names(file: File, word: str, start: int, end: int) -> list[Node]:
+    """The identifiers so spelt in a stretch of a file, but for those after a dot."""
+    inside = (node for _, node in identifiers([file], word) if start <= node.start_byte < end)
+    return [node for node in inside if not (node.prev_sibling and node.prev_sibling.type in (".", "->", "::"))]
 
 
 def _extent(draft: Draft, target: Target) -> tuple[int, int]:
@@ -180,7 +176,7 @@ def _extent(draft: Draft, target: Target) -> tuple[int, int]:
 
 
 def _offset(draft: Draft, target: Target) -> int:
-    """A parameter is declared at its first mention after the function's name."""
+    """Where the target is declared. For a parameter, that is its first mention after the function's name."""
     if not target.parameter:
         return target.offset
     file, (_, end) = draft.original.file(target.path), _extent(draft, target)

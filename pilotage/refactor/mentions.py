@@ -69,7 +69,7 @@ class Mention:
         return bool(self.is_quoted or self.is_qualified or is_imported or is_followed or self.before.endswith(b"/"))
 
     def leave(self, draft: Draft, reason: str = "", new: str = "") -> None:
-        """Nothing is proposed for an expected value, which only a person should change, nor for the past."""
+        """Report this as a leftover. No new text is proposed for an expected value, nor for the past."""
         if self.kind in (Kind.HISTORY, Kind.PROSE):
             rank = Rank.TEXT
         elif self.kind == Kind.MARKUP and self.file.path in draft.touched:
@@ -143,7 +143,7 @@ def after_symbol_move(draft: Draft, names: list[str], source: str, suffixes: tup
 
 
 def _mentions(draft: Draft, word: str, suffixes: tuple[str, ...]) -> Iterator[Mention]:
-    """On the way, it leaves the code that a syntax error kept from being read."""
+    """Each mention of a word outside code. On the way, it leaves code that a syntax error kept from being read."""
     for file in draft.holders(word):
         for start in file.offsets(word):
             end = start + len(word.encode("utf-8", "surrogateescape"))
@@ -154,7 +154,7 @@ def _mentions(draft: Draft, word: str, suffixes: tuple[str, ...]) -> Iterator[Me
 
 
 def _may_mean(draft: Draft, mention: Mention, suffixes: tuple[str, ...]) -> bool:
-    """An everyday word counts only where it is written like code, or as a class's name is when it is printed."""
+    """Whether a mention may mean the symbol. An everyday word must be written like code, or like a class."""
     file, kind = mention.file, mention.kind
     if mention.is_specifier or mention.is_in_host:
         return False
@@ -198,14 +198,14 @@ def _leave_built_names(draft: Draft, word: str, suffixes: tuple[str, ...]) -> No
 
 
 def _in_markup(mention: Mention, new: str) -> str:
-    """In a tag, Vue's `:name` and Svelte's `{name}` name an attribute as well as a variable."""
+    """The new text for a mention in a tag, where Vue's `:name` and Svelte's `{name}` also name an attribute."""
     if re.search(rb"<[^>]*\s:$", mention.before):
         return f'{mention.word}="{new}"'
     return "" if re.search(rb"<[^>]*\s\{$", mention.before) else new
 
 
 def _leave_dashed(draft: Draft, word: str, new: str) -> None:
-    """Vue's markup may spell `MyButton` as `my-button`."""
+    """Leave the places where Vue's markup spells `MyButton` as `my-button`."""
     old_tag, new_tag = (re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", each).lower() for each in (word, new))
     for file in draft.holders(old_tag, (".vue",)) if "-" in old_tag else ():
         for at in filter(file.is_markup, file.offsets(old_tag)):

@@ -32,7 +32,7 @@ def language_of(path: str) -> Language:
 
 
 def rename_symbol(workspace: Workspace, servers: Servers, symbol: str, new: str, in_prose: bool = False) -> Refactoring:
-    """With `in_prose`, the name also changes where comments and docs mention it."""
+    """Rename a symbol. With `in_prose`, the name also changes where comments and docs mention it."""
     draft = Draft(workspace, servers)
     target = targets.resolve(draft, symbol)
     language = language_of(target.path)
@@ -74,7 +74,7 @@ def _change_signature(draft: Draft, function: Target, request: Request) -> None:
 
 
 def move_file(workspace: Workspace, servers: Servers, source: str, target: str) -> Refactoring:
-    """A target that ends in a slash is the folder to move into."""
+    """Move a file or a folder. A target that ends in a slash is the folder to move into."""
     draft = Draft(workspace, servers)
     move = _file_move(draft, source, target)
     for old, new in move.paths.items():
@@ -124,12 +124,10 @@ def move_symbols(
     helpers: bool = False,
     into_class: str = "",
 ) -> Refactoring:
-    """A path among the symbols stands for all that is in that file."""
+    """Move symbols to another module. A path among them stands for all that is in that file."""
     draft, target = Draft(workspace, servers), workspace.resolve(target)
-    moves = [
-        SymbolMove(source, names, target, reexport, "along" if helpers else "unasked")
-        for source, names in _by_source(draft, symbols).items()
-    ]
+    wanted = _by_source(draft, symbols)
+    moves = [SymbolMove(path, wanted[path], target, reexport, "along" if helpers else "unasked") for path in wanted]
     _check_moves(draft, moves, into_class)
     try:
         return _move_symbols(draft, moves, into_class)

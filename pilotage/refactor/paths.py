@@ -22,8 +22,14 @@ def module_word(path: str) -> str:
     return posixpath.basename(re.sub(r"(/__init__|/index)?\.[^/]*$", "", path))
 
 
+def folders_above(path: str) -> list[str]:
+    """The folders that hold a path, the nearest first. The root is last, and has the empty name."""
+    folder = posixpath.dirname(path)
+    return [folder, *folders_above(folder)] if folder else [""]
+
+
 def rewrite_dotted(draft: Draft, word: str, rewrite: Callable[[File, int, str], str | None]) -> None:
-    """`rewrite` is given each dotted path that has the word among its parts, with its file and offset."""
+    """Rewrite the dotted paths that have a word among their parts. `rewrite` gets each with its file and offset."""
     for file in draft.holders(word):
         edits = []
         for start in sorted({file.line_start(at) for at in file.offsets(word)}):
@@ -38,7 +44,7 @@ def rewrite_dotted(draft: Draft, word: str, rewrite: Callable[[File, int, str], 
 
 
 def rewrite_file_path(draft: Draft, source: str, target: str, in_code: bool) -> None:
-    """Either in the files of code or in the others. A path may start at the root, or at the file's own folder."""
+    """Rewrite a file's path, in code or else in other files. It may start at the root, or at the holder's folder."""
     for file in (each for each in draft.holders(posixpath.basename(source)) if bool(each.grammar) == in_code):
         folder, is_script = posixpath.dirname(file.path), file.path.endswith(SCRIPT_CODE)
         spellings = {source: target}

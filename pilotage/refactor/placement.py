@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from pilotage.records.errors import ToolError
 from pilotage.refactor import layout
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
@@ -13,7 +14,7 @@ from pilotage.refactor.findings import Rank
 
 @dataclass(frozen=True)
 class Statement:
-    """The top-level names that it `defines` and `uses`. The `early` uses are evaluated while the module loads."""
+    """A statement, with the top-level names that it `defines` and `uses`. `early` uses run while the module loads."""
 
     node: Node
     defines: set[str]
@@ -22,7 +23,7 @@ class Statement:
 
 
 def place(draft: Draft, home: File, source: File, code: list[Node], read: Callable[[File, Node], Statement]) -> int:
-    """The end of the module, unless it may run the moved code sooner, if only through its own functions."""
+    """Where moved code goes: at the end, unless the module may run it sooner, if only through its own functions."""
     moved = [read(source, each) for each in code]
     names = {name for each in moved for name in each.defines}
     if not any(map(home.offsets, names)):
@@ -38,6 +39,15 @@ def place(draft: Draft, home: File, source: File, code: list[Node], read: Callab
         reason = f"This uses {name} above what the moved code needs, and so may run that code too soon."
         draft.leave(home, users[0].node.start_byte, reason, Rank.POSSIBLE)
     return layout.with_comments(home, first.node)[0] if first else len(home.data)
+
+
+def cut_out(draft: Draft, source: File, code: list[Node]) -> None:
+    """Take the statements out of their old module, last first so that offsets hold."""
+    for statement in reversed(code):
+        if not layout.has_own_lines(source, statement):
+            where = source.place(statement.start_byte)
+            raise ToolError(f"{where} shares its line with another statement. Part them first.")
+        draft.edit(source.path, [layout.cut(draft.file(source.path), *layout.with_comments(source, statement))])
 
 
 def _closure(start: Iterable[str], links: list[tuple[set[str], set[str]]]) -> set[str]:

@@ -25,7 +25,7 @@ class Refactoring:
 
 
 def finish(draft: Draft, what: str, words: list[str], suffixes: tuple[str, ...]) -> Refactoring:
-    """`what` says what was done. Files with these `suffixes` and `words` are named if they could not be read."""
+    """The Change and Report, headed by `what`. It names unread files that have these `suffixes` and `words`."""
     _refuse_unparsable(draft)
     formatting.format_touched(draft)
     if not (change := draft.change()):

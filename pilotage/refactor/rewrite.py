@@ -148,7 +148,7 @@ class _File:
         return start, end, _OPEN + new + _CLOSE if self._value_frame else new
 
     def _require_fit(self, match: Match, start: int, end: int, comments: dict[int, int]) -> None:
-        """ast-grep lets a match hold more than the pattern, such as `async` or a second import, which would be lost."""
+        """Refuse a match that would lose code. ast-grep lets one hold more than the pattern, such as `async`."""
         own = list(self._text[start:end])
         for first, last in [*comments.items(), *(span(node) for _, nodes in match.captures for node in nodes)]:
             own[first - start : last - start] = " " * (last - first)
@@ -262,13 +262,10 @@ def _grouped(marked: str, language: str, may_add: bool = True) -> str:
 
 
 def _is_torn(root: SgNode, language: str, text: str, start: int, end: int) -> bool:
-    """A name is never torn, and neither is what the replacement puts into a string or a comment."""
+    """Whether the code around tears a piece apart. It never tears a name, nor what is in a string or a comment."""
     node, code = patterns.node_around(root, start, end), text[start:end].replace(_IN_STRING, "\n")
-    if (
-        code.startswith("{")
-        and language in ("javascript", "typescript", "tsx")
-        and text[:start].rstrip().endswith("=>")
-    ):
+    is_script = language in ("javascript", "typescript", "tsx")
+    if is_script and code.startswith("{") and text[:start].rstrip().endswith("=>"):
         return True
     if span(node) != (start, end) or node.kind() in ("arguments", "argument_list"):
         return not (code.isidentifier() or _STRING.search(node.kind()) or re.search("comment|text", node.kind()))

@@ -10,7 +10,7 @@ from pilotage.records.errors import ToolError
 
 @dataclass(frozen=True)
 class Request:
-    """`add` holds parameters as they are to be written. `values` holds arguments by parameter and then by path glob."""
+    """A change of signature. `add` has parameters as written, and `values` arguments by parameter and path glob."""
 
     add: Sequence[str] = ()
     remove: Sequence[str] = ()
@@ -20,10 +20,10 @@ class Request:
 
     def value(self, name: str, path: str) -> str | None:
         """The argument that the first matching glob sets."""
-        globs = self.values.get(name, {})
-        return next(
-            (globs[glob] for glob in globs if fnmatchcase(path, glob) or path.startswith(f"{glob.rstrip('/')}/")), None
-        )
+        for glob, argument in self.values.get(name, {}).items():
+            if fnmatchcase(path, glob) or path.startswith(f"{glob.rstrip('/')}/"):
+                return argument
+        return None
 
     @property
     def moves_arguments(self) -> bool:
@@ -31,7 +31,7 @@ class Request:
         return bool(self.remove or self.order or any(not re.search(r"[=?]", each) for each in self.add))
 
     def check(self, old: Sequence[str], added: Sequence[str], symbol: str, markers: Sequence[str] = ()) -> None:
-        """`markers` may stand in `order` though they are no parameters."""
+        """Refuse unknown and doubled names. `markers` may stand in `order` though they are no parameters."""
         if not (self.add or self.remove or self.rename or self.order or self.values):
             raise ToolError("Nothing would change. Give add, remove, rename, order or values.")
         new = [self.rename.get(name, name) for name in old if name not in self.remove] + list(added)
@@ -43,6 +43,6 @@ class Request:
             raise ToolError(f"{symbol} would have two parameters named {twice[0]}.")
 
     def ordered(self, names: list[str]) -> list[str]:
-        """The parameters that `order` names take each other's places, and the others stay."""
+        """The names in their new order: those in `order` take each other's places, and the others stay."""
         queue = [name for name in self.order if name in names]
         return [queue.pop(0) if name in self.order else name for name in names]

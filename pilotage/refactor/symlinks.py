@@ -7,7 +7,7 @@ from pilotage.refactor.language import FileMove
 
 
 def mend(draft: Draft, move: FileMove) -> None:
-    """Each link goes on pointing at the same thing, and stays absolute or relative as it was."""
+    """Keep each link pointing at the same thing, absolute or relative as it was."""
     root = str(draft.workspace.root)
     source, target = posixpath.join(root, move.source), posixpath.join(root, move.target)
     for path, origin in draft.origins.items():

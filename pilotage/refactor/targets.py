@@ -17,11 +17,12 @@ from pilotage.tools.symbols.suffixes import COMPONENT, PYTHON, C
 from pilotage.tools.tree.search import files
 
 _MOST_CANDIDATES = 10
+_HEADER = re.compile(r"\.h\w*$")
 
 
 @dataclass(frozen=True)
 class Target:
-    """`name` is qualified and `offset` is where it is defined. With `parameter`, that parameter of it is meant."""
+    """The symbol to refactor, or its `parameter`. `name` is qualified and `offset` is where it is defined."""
 
     path: str
     name: str
@@ -54,7 +55,7 @@ def resolve(draft: Draft, symbol: str) -> Target:
         if member := _assigned_member(draft.file(target.path), target, parameter):
             return Target(target.path, f"{target.name}.{parameter}", member.start_byte)
         if draft.file(target.path).offsets(parameter):
-            return Target(target.path, target.name, target.offset, parameter)
+            return replace(target, parameter=parameter)
     raise ToolError(f"There is no definition of {symbol}.{_similar(draft, path, name)}")
 
 
@@ -82,23 +83,19 @@ def _definitions(draft: Draft, path: str, name: str) -> list[Fragment]:
         in_script = by_name.definitions_in(draft.workspace, [(f"{file.path}.ts", file.code)], name)
         found += [replace(each, path=file.path) for each in in_script]
     if not found and path:  # in a language with no grammar, a server may still know it
-        found = [
-            Fragment(f.path, f.start, f.end, f.version, name)
-            for f in by_name.find_definition(draft.workspace, f"{path}:{name}")
-        ]
+        served = by_name.find_definition(draft.workspace, f"{path}:{name}")
+        found = [Fragment(each.path, each.start, each.end, each.version, name) for each in served]
     return ([each for each in found if each.name == name] if path else []) or found
 
 
 def _only(draft: Draft, symbol: str, found: list[Fragment]) -> Target:
-    """Overloads, a stub and its module, and a C prototype and its function are one symbol."""
+    """The one symbol among definitions. Overloads, a stub and its module, or a C prototype and its body are one."""
 
     def identity(each: Fragment) -> tuple[str, str]:
         return re.sub(r"\.(pyi?|[ch]\w*)$", "", each.path) if each.path.endswith(PYTHON + C) else each.path, each.name
 
-    headers = {
-        each.name for each in found if each.path.endswith(C) and not each.path.rpartition(".")[2].startswith("h")
-    }
-    found = [each for each in found if not (re.search(r"\.h\w*$", each.path) and each.name in headers)]
+    implemented = {each.name for each in found if each.path.endswith(C) and not _HEADER.search(each.path)}
+    found = [each for each in found if not (_HEADER.search(each.path) and each.name in implemented)]
     if len(distinct := list({identity(each): each for each in reversed(found)}.values())[::-1]) > 1:
         listed = ", ".join(f"{each.path}:{each.name}" for each in distinct[:_MOST_CANDIDATES])
         raise ToolError(f"{symbol} is ambiguous. Name one of: {listed}{', ...' if distinct[_MOST_CANDIDATES:] else ''}")
@@ -115,11 +112,10 @@ def _only(draft: Draft, symbol: str, found: list[Fragment]) -> Target:
 def _similar(draft: Draft, path: str, name: str) -> str:
     word = name.rpartition(".")[2]
     known = {f"{each.path}:{each.name}": 1.0 for each in _definitions(draft, "", word)}
-    near = (
-        files(draft.workspace, path)
-        if path
-        else [each.path for each in draft.holders(word[:4]) + draft.holders(word[-4:])]
-    )
+    if path:
+        near = files(draft.workspace, path)
+    else:
+        near = [each.path for each in draft.holders(word[:4]) + draft.holders(word[-4:])]
     for each in list(filter(grammar_for, dict.fromkeys(near)))[:100]:
         for definition in by_name.outline(draft.workspace, each):
             likeness = difflib.SequenceMatcher(None, word, definition.name.rpartition(".")[2]).ratio()

@@ -58,10 +58,9 @@ def kind_at(draft: Draft, file: File, start: int, end: int) -> Kind:
     if string.parent and string.parent.type == "expression_statement":
         return _of_doc(draft, file, start)
     # A path may go on, to a member or a file.
-    is_whole = re.fullmatch(rb"""[a-z]?["'`]([./]*)""", file.data[string.start_byte : start]) and re.fullmatch(
-        rb"""[\w.:/*-]*["'`]""", file.data[end : string.end_byte]
-    )
-    kind = _of_string(file, string, bool(is_whole))
+    opens = re.fullmatch(rb"""[a-z]?["'`]([./]*)""", file.data[string.start_byte : start])
+    closes = re.fullmatch(rb"""[\w.:/*-]*["'`]""", file.data[end : string.end_byte])
+    kind = _of_string(file, string, is_whole=bool(opens and closes))
     is_field = re.search(rb"(\{[\w.\[\]]*|%\()$", file.line_before(start))  # of a format
     return Kind.STRING if is_field and kind == Kind.PROSE else kind
 
@@ -76,7 +75,7 @@ def _of_plain_file(draft: Draft, file: File, offset: int) -> Kind:
 
 
 def _of_doc(draft: Draft, file: File, offset: int) -> Kind:
-    """In a project that runs doctests, an example is code and what it shows is an expected value."""
+    """The kind of a place in a doc. Where doctests run, an example is code and its output an expected value."""
     paragraph = re.split(rb"\n[ \t\r]*\n", file.data[max(offset - 2000, 0) : offset])[-1]
     if b">>> " not in paragraph or not _runs_doctests(draft, file):
         return Kind.PROSE

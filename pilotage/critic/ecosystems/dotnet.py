@@ -13,7 +13,7 @@ _TEST_PROJECT = re.compile(r"(?i)Microsoft\.NET\.Test\.Sdk|<IsTestProject>true|x
 
 
 def _checks(package: Package) -> Iterator[Check]:
-    """A project's tests are in other projects: those of its solution, or with none, those nearby that name it."""
+    """The checks of a project's solution, or with none, of the test projects nearby that name it."""
     if top := package.nearest(*_SOLUTIONS):
         # Of several, the one with the shortest name tends to hold everything.
         solution = min(top.find(*_SOLUTIONS), key=lambda path: len(path.name))

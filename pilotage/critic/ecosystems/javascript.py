@@ -1,13 +1,12 @@
 """JavaScript and TypeScript: the scripts of package.json, and the test runners of Bun and Deno."""
 
-import json
 import re
 import shutil
 from collections.abc import Iterator
-from typing import Any
 
 from pilotage.critic.ecosystems.package import Ecosystem, Package, absent
 from pilotage.records.checks import Check
+from pilotage.tools.text.json_layout import json_object
 
 _TYPE_SCRIPTS = ("typecheck", "type-check", "check-types", "check:types", "test:types", "types", "tsc")
 _LOCKS = {
@@ -71,27 +70,19 @@ def _test_script(package: Package) -> str:
     return "" if "no test specified" in script else script
 
 
-def _manifest(package: Package) -> dict[str, Any]:
-    try:
-        manifest = json.loads(package.read("package.json"))
-    except (ValueError, RecursionError):
-        return {}
-    return manifest if isinstance(manifest, dict) else {}
-
-
 def _scripts(package: Package) -> dict[str, str]:
-    scripts = _manifest(package).get("scripts")
+    scripts = json_object(package.read("package.json")).get("scripts")
     return {name: str(script) for name, script in scripts.items()} if isinstance(scripts, dict) else {}
 
 
 def _manager(package: Package) -> str:
-    """Any package manager can run scripts, so npm stands in for a missing one."""
+    """The package manager to call. Any of them can run scripts, so npm stands in for a missing one."""
     return manager if shutil.which(manager := _named_manager(package)) else "npm"
 
 
 def _named_manager(package: Package) -> str:
     for each in package.outer():
-        named = [str(_manifest(each).get("packageManager")).partition("@")[0]]
+        named = [str(json_object(each.read("package.json")).get("packageManager")).partition("@")[0]]
         for manager in named + [manager for lock, manager in _LOCKS.items() if each.has(lock)]:
             if manager in _LOCKS.values():
                 return manager

@@ -15,7 +15,7 @@ _MOVE_BUILDS = (
 
 
 def _maven(package: Package) -> Iterator[Check]:
-    """A module is built from the top of its reactor, with the modules that it needs."""
+    """Maven's check. A module is built from the top of its reactor, with the modules that it needs."""
     top = [each for each in package.outer() if each == package or "<module>" in each.read("pom.xml")][-1]
     module = "" if top == package else f" -pl {shlex.quote(str(package.folder.relative_to(top.folder)))} -am"
     if top.has("mvnw"):
@@ -25,7 +25,7 @@ def _maven(package: Package) -> Iterator[Check]:
 
 
 def _gradle(package: Package) -> Iterator[Check]:
-    """A subproject is named by its folder, since the settings may give it any name. `buildSrc` bears on them all."""
+    """Gradle's check. A subproject is named by its folder, as its name may be any. `buildSrc` bears on them all."""
     if package.folder.name == "buildSrc" and len(package.outer()) > 1:
         package = package.outer()[1]
     if package.has("pom.xml") and not package.nearest("gradlew"):  # one build of the same code is enough

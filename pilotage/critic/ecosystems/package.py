@@ -28,7 +28,7 @@ class Tree:
                     self._added.setdefault(each.parent, set()).add(each.name)
 
     def exists(self, path: Path) -> bool:
-        """A folder is gone with the last of its files."""
+        """Whether a file or folder is in this tree. A folder is gone with the last of its files."""
         if path.name in self._added.get(path.parent, ()):
             return True
         if path in self._thinned:

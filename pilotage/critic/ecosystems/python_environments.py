@@ -59,12 +59,12 @@ class Virtual(Environment):
 
 
 class Stale(Virtual):
-    """One that tox, nox or Hatch built. It may hold a copy of the project as it was then."""
+    """An environment that tox, nox or Hatch built. It may hold a copy of the project as it was then."""
 
 
 @dataclass(frozen=True)
 class Managed(Environment):
-    """One that the words `runner` enter. `lock` is the text of its lock file."""
+    """An environment that the words `runner` enter. `lock` is the text of its lock file."""
 
     runner: str
     lock: str

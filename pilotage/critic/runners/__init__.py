@@ -1,1 +1,1 @@
-"""Adapters, one a file. Each gets one runner's own report out of a check, and reads it into records."""
+"""Adapters for test runners, linters and compilers. Each reads one runner's own report into records."""

@@ -30,17 +30,14 @@ _WORDS: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "sk
 
 @dataclass
 class _Target:
-    """One test binary, or one library's doc tests, with the lines that it printed."""
+    """One test binary, or one library's doc tests, with the `lines` that it printed and what they come to.
+
+    `depth` counts the runs that are under way: a test may start one of its own.
+    """
 
     file: str
     is_doc: bool
     lines: list[str] = field(default_factory=list)
-
-
-@dataclass
-class _Results:
-    """What a target's lines come to. `depth` counts the runs that are under way: a test may start one of its own."""
-
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     output: dict[str, list[str]] = field(default_factory=dict)
     totals: Counter[Outcome] = field(default_factory=Counter)
@@ -50,6 +47,7 @@ class _Results:
     in_summary: bool = False
 
     def note(self, line: str) -> None:
+        self.lines.append(line)
         if _START.fullmatch(line):
             self.has_harness, self.depth = True, self.depth + 1
         elif self.depth and (totals := _TOTALS.match(line)):
@@ -97,16 +95,15 @@ def _report(recording: Recording) -> RunnerReport:
     messages = list(json_objects(recording.lines("out")))
     if not any(each.get("reason") == "build-finished" and each["success"] for each in messages):
         return _unbuilt(recording, messages)
-    listed = {(each.file, each.is_doc): _results(each).outcomes for each in _targets(recording, "list", messages)}
+    listed = {(each.file, each.is_doc): each.outcomes for each in _targets(recording, "list", messages)}
     tests: list[Test] = []
     problems = []
     for target in _targets(recording, "out", messages):
-        results = _results(target)
-        if results.depth:
-            results.outcomes = listed.get((target.file, target.is_doc), {}) | results.outcomes
-        found = list(_tests(target, results)) if results.has_harness else _whole(recording, target)
+        if target.depth:
+            target.outcomes = listed.get((target.file, target.is_doc), {}) | target.outcomes
+        found = list(_tests(target)) if target.has_harness else _whole(recording, target)
         tests += found
-        problems.append(_problem(target, results, found))
+        problems.append(_problem(target, found))
     return RunnerReport("cargo test", tuple(tests), problem=next(filter(None, problems), ""))
 
 
@@ -133,21 +130,14 @@ def _targets(recording: Recording, name: str, messages: list[Message]) -> list[_
         if (heading := _HEADING.fullmatch(line)) and (source := sources.get(heading[1] or heading[2])):
             targets.append(_Target(recording.relative(source), is_doc=bool(heading[2])))
         elif targets:
-            targets[-1].lines.append(line)
+            targets[-1].note(line)
     return targets
 
 
-def _results(target: _Target) -> _Results:
-    results = _Results()
-    for line in target.lines:
-        results.note(line)
-    return results
-
-
-def _tests(target: _Target, results: _Results) -> Iterator[Test]:
-    names = _doc_names(list(results.outcomes))
-    for name, outcome in results.outcomes.items():
-        detail = "\n".join(results.output.get(name, [])) if outcome in ("failed", "skipped") else ""
+def _tests(target: _Target) -> Iterator[Test]:
+    names = _doc_names(list(target.outcomes))
+    for name, outcome in target.outcomes.items():
+        detail = "\n".join(target.output.get(name, [])) if outcome in ("failed", "skipped") else ""
         if outcome == "failed" and not detail:  # with --nocapture, no output is known to be one test's
             detail = "\n".join(target.lines)
         yield Test(f"{target.file}::{names.get(name, name)}", target.file, outcome, shortened(detail))
@@ -174,13 +164,13 @@ def _whole(recording: Recording, target: _Target) -> list[Test]:
     return [Test(name, target.file, "passed" if has_run else "listed")]
 
 
-def _problem(target: _Target, results: _Results, tests: list[Test]) -> str:
-    if results.depth:
+def _problem(target: _Target, tests: list[Test]) -> str:
+    if target.depth:
         unfinished = [test.id for test in tests if test.outcome == "listed"]
         return f"ended in {target.file} with no result for {some_of(unfinished) or 'some of its tests'}"
-    if not results.has_harness:
+    if not target.has_harness:
         return f"failed in {target.file} without naming a test" if any(test.fails for test in tests) else ""
-    if Counter(test.outcome for test in tests if test.outcome != "listed") != results.totals:
+    if Counter(test.outcome for test in tests if test.outcome != "listed") != target.totals:
         return f"printed results for {target.file} that do not add up to its totals"
     return ""
 

@@ -6,16 +6,9 @@ from pathlib import PurePath
 from typing import Any
 
 from pilotage.critic.runners.launch import Launch, Runner, Words, has_program
-from pilotage.critic.runners.recorded import (
-    Recording,
-    first_line,
-    json_objects,
-    read_recorded,
-    shortened,
-    some_of,
-    write_list,
-)
+from pilotage.critic.runners.recorded import Recording, first_line, json_objects, read_recorded, shortened, some_of
 from pilotage.records.evidence import Outcome, RunnerReport, Test
+from pilotage.tools.tree.folders import parents_of
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _DECLARED = re.compile(r"(.*?_test\.go):func +((?:Test|Fuzz|Example)(?![a-z])\w*) *\((?!\w+ \*testing\.M\))")
@@ -84,13 +77,13 @@ def _prepare(launch: Launch) -> None:
     wanted = launch.selection
     parts = [each.split("::") for each in wanted.ids]
     only = [each[0] for each in parts] or wanted.only
-    write_list(launch.hooks / "go-only", (launch.root / path for path in only))
-    write_list(launch.hooks / "go-skip", (launch.root / path for path in wanted.skip))
+    launch.write_list("go-only", (launch.root / path for path in only))
+    launch.write_list("go-skip", (launch.root / path for path in wanted.skip))
     # An id without a test's name stands for a whole file or package.
     ours = [each for each in parts if each[0].endswith("_test.go") or not PurePath(each[0]).suffix]
     if ours and all(len(each) > 1 and each[0].endswith("_test.go") for each in ours):
         names = sorted({re.escape(each[1].partition(" #")[0]) for each in ours})
-        write_list(launch.hooks / "go-run", [f"^({'|'.join(names)})$"])
+        launch.write_list("go-run", [f"^({'|'.join(names)})$"])
     if wanted.listing:
         (launch.hooks / "go-listing").touch()
 
@@ -148,7 +141,7 @@ def _described(recording: Recording) -> dict[str, _Package]:
 
 def _settle_death(package: _Package, chosen: str) -> str:
     """Blame the test that ended the binary, and list those that it kept from running. Gives the problem, if any."""
-    innermost = sorted(package.running - {parent for name in package.running for parent in _parents(name)})
+    innermost = sorted(package.running - parents_of(package.running))
     suspects = _settle_panic(package) or innermost
     if len(suspects) == 1:
         package.outcomes[suspects[0]] = "failed"
@@ -182,7 +175,7 @@ def _settle_panic(package: _Package) -> list[str]:
 
 def _results(package: _Package) -> list[Test]:
     failed = [name for name, outcome in package.outcomes.items() if outcome == "failed"]
-    above_failures = {parent for name in failed for parent in _parents(name)}
+    above_failures = parents_of(failed)
     tests = []
     for name, outcome in package.outcomes.items():
         detail = package.said(name) if outcome in ("failed", "skipped") else ""
@@ -193,10 +186,6 @@ def _results(package: _Package) -> list[Test]:
     if package.ending == "fail" and not failed and not package.died:  # as when TestMain looks for leaks
         tests.append(package.test("TestMain", "failed", package.said("")))
     return tests
-
-
-def _parents(name: str) -> list[str]:
-    return [name[:at] for at, letter in enumerate(name) if letter == "/"]
 
 
 GO_TEST = Runner(

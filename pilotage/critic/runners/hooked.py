@@ -12,30 +12,23 @@ Each line is written as soon as it is known, so that a run that is cut short kee
 import json
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
-from pilotage.critic.runners.launch import Launch, UnreadableReport, report_text
+from pilotage.critic.runners.launch import Launch, read_or_explain, report_text
 from pilotage.records.evidence import Diagnostic, Outcome, RunnerReport, Test
 
 
 def read_hooked(launch: Launch, runner: str, stem: str = "") -> Iterator[RunnerReport]:
-    """`stem` begins the files' names, if the runner's name does not."""
+    """A report for each start of a runner. `stem` begins the files' names, if the runner's name does not."""
     for file in sorted(launch.reports.glob(f"{stem or runner}-*.jsonl")):
-        try:
-            yield _report(launch, runner, _lines(file))
-        except UnreadableReport as error:
-            yield RunnerReport(runner, problem=str(error))
-        except (KeyError, TypeError, ValueError, AttributeError):
-            yield RunnerReport(runner, problem="wrote a report that cannot be read")
+        yield read_or_explain(runner, partial(_report, launch, runner, file))
 
 
-def _lines(file: Path) -> list[dict[str, Any]]:
-    """What follows the last line feed was cut off."""
-    return [json.loads(line) for line in report_text(file).split("\n")[:-1]]
-
-
-def _report(launch: Launch, runner: str, lines: list[dict[str, Any]]) -> RunnerReport:
+def _report(launch: Launch, runner: str, report: Path) -> RunnerReport:
+    # What follows the last line feed was cut off.
+    lines = [json.loads(line) for line in report_text(report).split("\n")[:-1]]
     relative = {path: launch.relative(path) if path else "" for path in {line.get("file", "") for line in lines}}
     results: list[Test] = []
     listed: list[Test] = []

@@ -80,11 +80,6 @@ def _is_called(words: Words) -> bool:
     return any(map(_MENTION.search, words))
 
 
-def _is_mentioned(launch: Launch) -> bool:
-    """Steps leave out assignments and redirections, so the command is looked at too."""
-    return any(map(_is_called, [[launch.command], *launch.steps]))
-
-
 def _split(glob: str) -> tuple[str, tuple[str, ...]]:
     """The folder that a glob starts in, and the parts that follow."""
     parts = PurePosixPath(glob).parts
@@ -93,7 +88,8 @@ def _split(glob: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _prepare(launch: Launch) -> None:
-    if _is_mentioned(launch):
+    # Steps leave out assignments and redirections, so the command is looked at too.
+    if _MENTION.search(launch.command) or any(map(_is_called, launch.steps)):
         launch.environment["CHECK_JUNIT"] = str(launch.reports / "junit.xml")
     elif launch.junit:
         folder, parts = _split(launch.junit)

@@ -7,7 +7,7 @@ import shutil
 from pathlib import PurePosixPath
 
 from pilotage.critic.runners.launch import Launch
-from pilotage.critic.runners.recorded import Recording, shortened, write_list
+from pilotage.critic.runners.recorded import Recording, shortened
 from pilotage.records.evidence import Outcome, Test
 from pilotage.tools.symbols.grammars import BASH, parse
 from pilotage.tools.symbols.syntax import text, walk
@@ -28,8 +28,8 @@ _FRAMEWORK_FRAME = re.compile(
 def install(launch: Launch, program: str, wrapper: str) -> None:
     """Stand in for a program on the PATH, and for the project's wrapper where the command itself calls it."""
     launch.intercept(program)
-    write_list(launch.hooks / "jvm-root", [launch.root])
-    write_list(launch.hooks / "jvm-classes", _chosen_classes(launch.selection.ids))
+    launch.write_list("jvm-root", [launch.root])
+    launch.write_list("jvm-classes", _chosen_classes(launch.selection.ids))
     if wrapper not in launch.command:
         return
     (script := launch.scratch / "wrappers" / program).parent.mkdir(exist_ok=True)
@@ -63,7 +63,7 @@ class Sources:
             self._by_stem.setdefault(path.stem, []).append(str(path))
 
     def test(self, near: str, classname: str, name: str, outcome: Outcome, detail: str) -> Test:
-        """`near` is a path in the test's module, which decides between classes of one name."""
+        """A record for one test. `near` is a path in its module, which decides between classes of one name."""
         file = self._file(near, classname.partition("$")[0].replace(".", "/"))
         parts = [file, classname.rpartition(".")[2], name] if file else [classname, name]
         return Test("::".join(filter(None, parts)), file, outcome, shortened(_FRAMEWORK_FRAME.sub("", detail)))

@@ -34,7 +34,7 @@ class Launch:
     folder: Path
     scratch: Path
     selection: Selection
-    steps: list[Words]
+    steps: Sequence[Words]
     junit: str = ""
     environment: dict[str, str] = field(default_factory=dict)
 
@@ -54,6 +54,10 @@ class Launch:
         """Put a value at the head of a list in the environment, unless it is in it."""
         if value not in (present := self.environment.get(variable, "")):
             self.environment[variable] = f"{value}{separator}{present}" if present else value
+
+    def write_list(self, name: str, items: Iterable[object]) -> None:
+        """Write a file into `hooks` for a stand-in to read, one item a line."""
+        (self.hooks / name).write_text("".join(f"{item}\n" for item in items), "utf-8", "surrogateescape")
 
     def intercept(self, program: str, script: str = "") -> None:
         """Have a script of `hooks/bin`, by default its namesake, stand in for a program on the PATH."""
@@ -94,3 +98,13 @@ def report_text(file: Path) -> str:
     if file.stat().st_size > MAX_REPORT_BYTES:
         raise UnreadableReport(f"wrote a report of over {MAX_REPORT_BYTES:,} bytes, the limit")
     return file.read_text("utf-8-sig", "replace")
+
+
+def read_or_explain(runner: str, read: Callable[[], RunnerReport]) -> RunnerReport:
+    """The report that `read` gives, or else one whose `problem` says why it could not."""
+    try:
+        return read()
+    except UnreadableReport as error:
+        return RunnerReport(runner, problem=str(error))
+    except (LookupError, TypeError, ValueError, AttributeError):
+        return RunnerReport(runner, problem="wrote a report that cannot be read")

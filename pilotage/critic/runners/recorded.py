@@ -11,11 +11,13 @@ The project's own files are never read here: the check may have run on another t
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pilotage.critic.runners.launch import Launch, UnreadableReport, report_text
+from pilotage.critic.runners.launch import Launch, read_or_explain, report_text
 from pilotage.records.evidence import RunnerReport
 
 DETAIL_CHARS = 4000
@@ -36,7 +38,7 @@ class Recording:
         return _COLOUR.sub("", report_text(self.path / name)) if self.has(name) else ""
 
     def lines(self, name: str) -> list[str]:
-        """What follows the last line feed was cut off."""
+        """The whole lines of a file. What follows the last line feed was cut off."""
         return self.text(name).split("\n")[:-1]
 
     def relative(self, path: str) -> str:
@@ -47,18 +49,11 @@ class Recording:
         return self.text("exit").strip() != "0"
 
 
-def read_recorded(
-    launch: Launch, runner: str, read: Callable[[Recording], RunnerReport], stem: str = ""
-) -> Iterator[RunnerReport]:
-    """`stem` begins the folders' names, if the runner's name does not."""
-    for path in sorted(launch.reports.glob(f"{stem or runner.replace(' ', '-')}.[0-9]*")):
+def read_recorded(launch: Launch, runner: str, read: Callable[[Recording], RunnerReport]) -> Iterator[RunnerReport]:
+    """A report for each start of a runner. Its name, with dashes for spaces, is the STEM."""
+    for path in sorted(launch.reports.glob(f"{runner.replace(' ', '-')}.[0-9]*")):
         recording = Recording(launch, path)
-        try:
-            report = read(recording)
-        except UnreadableReport as error:
-            report = RunnerReport(runner, problem=str(error))
-        except (KeyError, IndexError, TypeError, ValueError, AttributeError):
-            report = RunnerReport(runner, problem="wrote a report that cannot be read")
+        report = read_or_explain(runner, partial(read, recording))
         problem = report.problem if recording.has("exit") else "died before the end of its report"
         yield replace(report, problem=problem, narrowed=recording.has("narrowed"))
 
@@ -67,15 +62,8 @@ def json_objects(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
     """The lines that are JSON objects. Any others are a runner's prose."""
     for line in lines:
         if line.startswith('{"'):
-            try:
+            with suppress(ValueError):
                 yield json.loads(line)
-            except ValueError:
-                continue
-
-
-def write_list(file: Path, items: Iterable[object]) -> None:
-    """Write a list for a stand-in, one item a line."""
-    file.write_text("".join(f"{item}\n" for item in items), "utf-8", "surrogateescape")
 
 
 def shortened(detail: str) -> str:

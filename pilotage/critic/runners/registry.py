@@ -1,37 +1,19 @@
-"""Every adapter. A new one is a file beside this, and a line here."""
+"""Every adapter. A new one is a Runner in a file beside this, and a line here."""
 
-from pilotage.critic.runners import (
-    cargo_check,
-    cargo_test,
-    eslint,
-    go_test,
-    go_vet,
-    gradle,
-    jest,
-    junit,
-    maven,
-    mocha,
-    mypy,
-    node_test,
-    pytest,
-    ruff,
-    tsc,
-    unittest,
-    vitest,
-)
+from pilotage.critic.runners import cargo_check, cargo_test, go_test, go_vet, gradle, junit, maven, node, python, ruff
 from pilotage.critic.runners.launch import Runner
 
 RUNNERS: tuple[Runner, ...] = (
-    pytest.PYTEST,
-    unittest.UNITTEST,
+    python.PYTEST,
+    python.UNITTEST,
     ruff.RUFF,
-    mypy.MYPY,
-    jest.JEST,
-    vitest.VITEST,
-    mocha.MOCHA,
-    node_test.NODE_TEST,
-    eslint.ESLINT,
-    tsc.TSC,
+    python.MYPY,
+    node.JEST,
+    node.VITEST,
+    node.MOCHA,
+    node.NODE_TEST,
+    node.ESLINT,
+    node.TSC,
     go_test.GO_TEST,
     go_vet.GO_VET,
     cargo_test.CARGO_TEST,

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
-from pilotage.critic.runners.launch import Launch, Runner, UnreadableReport, Words, has_program, report_text
+from pilotage.critic.runners.launch import Launch, Runner, Words, has_program, read_or_explain, report_text
 from pilotage.records.evidence import Diagnostic, RunnerReport
 
 _FORMAT = re.compile(r" --output-format[= ][\w-]+")
@@ -28,19 +29,16 @@ def _prepare(launch: Launch) -> None:
 
 
 def _read(launch: Launch) -> Iterator[RunnerReport]:
-    if not (file := launch.reports / "ruff.json").exists():
-        return
-    try:
-        found = tuple(
-            Diagnostic(launch.relative(each["filename"]), each["code"] or "", each["message"], each["location"]["row"])
-            for each in json.loads(report_text(file))
-        )
-    except UnreadableReport as error:
-        yield RunnerReport("ruff", problem=str(error))
-    except (ValueError, KeyError, TypeError):
-        yield RunnerReport("ruff", problem="wrote a report that cannot be read")
-    else:
-        yield RunnerReport("ruff", diagnostics=found)
+    if (file := launch.reports / "ruff.json").exists():
+        yield read_or_explain("ruff", lambda: _report(launch, file))
+
+
+def _report(launch: Launch, file: Path) -> RunnerReport:
+    found = tuple(
+        Diagnostic(launch.relative(each["filename"]), each["code"] or "", each["message"], each["location"]["row"])
+        for each in json.loads(report_text(file))
+    )
+    return RunnerReport("ruff", diagnostics=found)
 
 
 RUFF = Runner("ruff", _is_called, _prepare, _read, runs_tests=False, language="python")

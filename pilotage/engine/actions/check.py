@@ -48,7 +48,7 @@ def take_baseline(log: Log, tree: Tree, policies: Policies, change: Change) -> b
 
 
 def run_checks(log: Log, tree: Tree, policies: Policies) -> None:
-    """If the person names other checks meanwhile, this ends with no evidence, and so is performed again."""
+    """Gather a step's evidence. If the person names other checks meanwhile, it ends with none, and so runs again."""
     outside_edits.require_work(log, tree)
     with suppress(ChecksChanged):
         watch = outside_edits.Watch(log, tree)
@@ -70,14 +70,14 @@ def _subject(log: Log, tree: Tree) -> Subject:
 
 
 def due_checks(log: Log, tree: Tree, subject: Subject) -> list[Check]:
-    """The fast ones first."""
+    """The checks for a change, the fast ones first."""
     return sorted(tree.secrets.mask_record(checks.due(log.config, subject)), key=lambda check: check.slow)
 
 
 def _examine(
     log: Log, tree: Tree, policies: Policies, watch: outside_edits.Watch, is_last: bool
 ) -> tuple[list[CheckResult], Evidence] | None:
-    """None if the tree changed under the checks."""
+    """One round of the checks; None if the tree changed under them."""
     subject, state = _subject(log, tree), log.state
     due = _installed(log, tree, due_checks(log, tree, subject))
     if state.todos and state.has_planner:  # done is not in sight
@@ -107,11 +107,9 @@ def _examine(
     gaps += [] if is_steady else ["Files kept changing while the checks ran, so their results are not of one tree."]
     evidence = replace(evidence, not_run=(*evidence.not_run, *not_run), gaps=(*gaps, *evidence.gaps))
     if not evidence.failing:
-        found += (
-            standing_in := fallback_checks.results(
-                log, tree, subject.change, not (evidence.passed or evidence.passed_checks)
-            )
-        )
+        nothing_passed = not (evidence.passed or evidence.passed_checks)
+        standing_in = fallback_checks.results(log, tree, subject.change, nothing_passed)
+        found += standing_in
         failed = (Remark(each.check.label, each.detail) for each in standing_in if each.status == "failed")
         evidence = fallback_checks.with_failures(evidence, list(failed), state.contested)
     return found, evidence
@@ -128,7 +126,7 @@ def _terms(log: Log, tree: Tree) -> Terms:
 
 
 def _installed(log: Log, tree: Tree, due: list[Check]) -> list[Check]:
-    """A linter that is not installed is mentioned once for a repository. Tests that cannot start are always a gap."""
+    """The checks without linters that are not installed, which are mentioned once. Missing tests stay, as a gap."""
     absent = [check for check in due if check.missing and not check.essential]
     for name in sorted({check.missing for check in absent}):
         if not tree.facts.get("missing", name):

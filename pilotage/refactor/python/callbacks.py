@@ -18,7 +18,7 @@ from pilotage.tools.symbols.syntax import text
 def mend(
     draft: Draft, file: File, node: Node, old: list[Parameter], new: list[Parameter], request: Request
 ) -> list[Edit]:
-    """A built-in function such as `map` is given a lambda. Any other place is a leftover, which may suggest one."""
+    """Give a lambda to a built-in such as `map`. Any other place is a leftover, which may suggest one."""
     whole = expression(node)
     source = as_lambda(file, whole, old, new, request)
     if source and "*args" not in source and _is_given_to_builtin(file, whole):
@@ -45,7 +45,7 @@ def as_lambda(file: File, whole: Node, old: list[Parameter], new: list[Parameter
 
 
 def _is_given_to_builtin(file: File, whole: Node) -> bool:
-    """Not a method of an object that may be another one by the time that the lambda runs."""
+    """Whether a built-in takes the function. A method of an object that may be replaced meanwhile does not count."""
     holder = whole.parent or whole
     is_key = holder.type == "keyword_argument" and text(holder.children[0]) == "key"
     arguments = holder.parent if is_key else holder

@@ -18,7 +18,7 @@ from pilotage.tools.symbols.syntax import text
 
 @dataclass(frozen=True)
 class Call:
-    """`is_inside` is set for a call within one of the functions that change."""
+    """A call to mend. It `is_inside` if it stands within one of the functions that change."""
 
     file: File
     arguments: Node
@@ -35,15 +35,12 @@ def expression(node: Node) -> Node:
 
 def arguments_of(node: Node) -> Node | None:
     callee = expression(node)
-    return (
-        callee.parent.child_by_field_name("arguments")
-        if callee.parent and is_field(callee, "call", "function")
-        else None
-    )
+    call = callee.parent if is_field(callee, "call", "function") else None
+    return call.child_by_field_name("arguments") if call else None
 
 
 def may_call(use: Node, definition: Node) -> bool:
-    """False only if the use is a call that this method would reject."""
+    """Whether a use may mean a method. It is false only for a call that the method would reject."""
     function, arguments = definition.parent, arguments_of(use)
     if not (arguments and function and is_field(definition, "function_definition", "name")) or decorators.of(function):
         return True
@@ -153,7 +150,7 @@ def _kept_keywords(call: Call, given: _Given, new: list[Parameter], request: Req
 
 
 def _value(call: Call, parameter: Parameter, request: Request) -> str | None:
-    """Inside a function that gains the parameter itself, as in recursion or `super()`, the new one is passed on."""
+    """A parameter's new argument. A function that gains the parameter itself, as in recursion, passes it on."""
     if call.is_inside and not parameter.was:
         return parameter.name
     return request.value(parameter.name, call.file.path)

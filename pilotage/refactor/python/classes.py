@@ -6,7 +6,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from pilotage.refactor.files import File, Site
-from pilotage.refactor.layout import ancestors, children, is_field
+from pilotage.refactor.layout import children, enclosing, is_field
 from pilotage.refactor.python import scopes
 from pilotage.refactor.python.modules import key_of
 from pilotage.refactor.python.names import Names, Ref, attribute_owner, qualified
@@ -28,9 +28,8 @@ class Classes:
         self._by_file: dict[str, dict[Ref, list[Ref]]] = {}
 
     def ref(self, file: File, node: Node) -> Ref:
-        ref = Ref(
-            key_of(file.path), qualified(next(scopes.scopes(node)), text(node.child_by_field_name("name") or node))
-        )
+        name = text(node.child_by_field_name("name") or node)
+        ref = Ref(key_of(file.path), qualified(next(scopes.scopes(node)), name))
         self._nodes.setdefault(ref, (file, node))
         return ref
 
@@ -49,26 +48,22 @@ class Classes:
         if ref not in self._lines:
             self._lines[ref] = [ref]
             if site := self.site(ref):
-                written = [
-                    each
-                    for each in children(site[1].child_by_field_name("superclasses"))
-                    if each.type != "keyword_argument"
-                ]
-                bases = [
-                    base for each in written for base in sorted(self._bases(site[0], each)) or [Ref(f"?{text(each)}")]
-                ]
-                self._lines[ref] = list(dict.fromkeys([ref, *(each for base in bases for each in self.line(base))]))
+                line = [ref]
+                for written in children(site[1].child_by_field_name("superclasses")):
+                    if written.type != "keyword_argument":
+                        bases = sorted(self._bases(site[0], written)) or [Ref(f"?{text(written)}")]
+                        line += [each for base in bases for each in self.line(base)]
+                self._lines[ref] = list(dict.fromkeys(line))
         return self._lines[ref]
 
     def _bases(self, file: File, written: Node, depth: int = _MOST_ALIASES) -> set[Ref]:
-        """A base may be a variable that is set to a class, here or in another module."""
+        """The classes that a base stands for. It may be a variable that is set to one, here or in another module."""
         refs = set(self._names.of(file, written))
         if not depth or any(map(self.site, refs)):
             return refs
         bound = [(file, written)] if written.type == "identifier" else []
-        values = (
-            (it, value) for it, each in bound + self._names.bound(refs) for value in scopes.sources(it, each) if value
-        )
+        bound += self._names.bound(refs)
+        values = ((holder, value) for holder, each in bound for value in scopes.sources(holder, each) if value)
         return {ref for site in values for ref in self._bases(*site, depth - 1) if self.site(ref)} or refs
 
     def heirs(self, ref: Ref) -> list[Ref]:
@@ -104,9 +99,8 @@ class Classes:
         if file.path not in self._by_file:
             found = self._by_file[file.path] = {}
             nodes = (keyword.parent for keyword in file.named("class"))
-            for ref in dict.fromkeys(
-                self.ref(file, node) for node in nodes if node and node.type == "class_definition"
-            ):
+            refs = (self.ref(file, node) for node in nodes if node and node.type == "class_definition")
+            for ref in dict.fromkeys(refs):
                 for base in self.line(ref)[1:]:
                     found.setdefault(base, []).append(ref)
         return self._by_file[file.path]
@@ -140,7 +134,7 @@ class Classes:
         scope = scopes.scope_of(file, node, name) if name else None
         if name and not (scope and _is_receiver(file, scope, name)):
             return None
-        around = next((each for each in ancestors(scope or node) if each.type == "class_definition"), None)
+        around = enclosing(scope or node, "class_definition")
         return self.ref(file, around) if around else None
 
     def named(self, file: File, node: Node) -> Ref | None:

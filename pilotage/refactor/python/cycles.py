@@ -8,10 +8,9 @@ from tree_sitter import Node
 
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
-from pilotage.refactor.language import CycleError
-from pilotage.refactor.layout import ancestors, top_statement
+from pilotage.refactor.layout import enclosing, top_statement
 from pilotage.refactor.python import scopes
-from pilotage.refactor.python.imports import Import, imports, is_guarded
+from pilotage.refactor.python.imports import Import, has_lazy_annotations, imports, is_guarded
 from pilotage.refactor.python.modules import Modules, key_of
 from pilotage.tools.symbols.suffixes import PYTHON
 from pilotage.tools.symbols.syntax import text, walk
@@ -20,15 +19,11 @@ _MOST_ENTRIES = 12
 
 
 class Stuck(Exception):
-    """`loop` lists the files that import each other, and ends with the first."""
+    """An import that would fail. `loop` lists the files that import each other, and ends with the first."""
 
     def __init__(self, loop: list[str], importer: str, name: str) -> None:
         super().__init__(f"{' -> '.join(loop)}, where {importer} needs {name} before it is defined")
         self.loop = loop
-
-
-def refusal(cycle: Stuck | str, remedy: str) -> CycleError:
-    return CycleError(f"That would make an import cycle: {cycle}. Nothing was changed. {remedy}")
 
 
 def new_failure(
@@ -36,10 +31,8 @@ def new_failure(
 ) -> Stuck | None:
     """How importing one of the touched modules first would fail, where it did not before."""
     origins = {target: source for source, target in moves.items()}
-    touched = sorted(
-        (path for path in draft.touched if path in draft and path.endswith(".py") and path not in skip),
-        key=lambda p: (p not in (*first, *origins), p),
-    )
+    touched = [path for path in draft.touched if path in draft and path.endswith(".py") and path not in skip]
+    touched.sort(key=lambda path: (path not in (*first, *origins), path))
     after, before = Player(draft), Player(draft.original)
     for path in touched[:_MOST_ENTRIES]:
         origin = origins.get(path, path)
@@ -129,7 +122,7 @@ class Player:
         is_submodule = spec.name and self._modules.exists(submodule := posixpath.join(key, spec.name))
         if is_submodule:
             self._load(key := submodule)
-        if key in self._reached and not any(each.type == "try_statement" for each in ancestors(entry.statement)):
+        if key in self._reached and not enclosing(entry.statement, "try_statement"):
             wanted: Iterable[str] = self._attributes(file, entry) if is_submodule or not spec.name else [spec.name]
             for name in self._starred(file) if spec.name == "*" else wanted:
                 self._require(file, key, name)
@@ -142,11 +135,10 @@ class Player:
     def _attributes(self, file: File, entry: Import) -> Iterator[str]:
         """What a file takes from a module while it is being imported itself."""
         spelling = entry.spec.alias or entry.spec.name or entry.spec.module
-        lazy = any(each.spec.name == "annotations" for each in imports(file))
+        lazy = has_lazy_annotations(file)
         for node in scopes.identifiers(file, entry.spec.bound):
             match = re.match(rf"{re.escape(spelling)}\.(\w+)", file.between(node.start_byte, node.start_byte + 300))
-            in_annotation = any(each.type == "type" for each in ancestors(node))
-            if match and scopes.role(node) == "use" and _is_eager(node) and not (lazy and in_annotation):
+            if match and scopes.role(node) == "use" and _is_eager(node) and not (lazy and enclosing(node, "type")):
                 yield match[1]
 
     def _require(self, importer: File, key: str, name: str) -> None:

@@ -32,11 +32,11 @@ def has(definition: Node, name: str) -> bool:
 
 
 def opaque(definition: Node) -> list[Node]:
-    """Those that may do anything with the definition."""
+    """The decorators that may do anything with the definition."""
     return [each for each in of(definition) if not _TRANSPARENT.fullmatch(text(callee(each)))]
 
 
 def may_read_name(names: Names, file: File, decorator: Node) -> bool:
-    """False only for a function of the repository that never asks for a name."""
+    """Whether a decorator may use the name. False only for a function of the repository that never asks for one."""
     own = [node.parent or node for _, node in names.bound(names.of(file, callee(decorator)))]
     return not own or any(each.type != "function_definition" or "name__" in text(each) for each in own)

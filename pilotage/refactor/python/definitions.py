@@ -9,7 +9,7 @@ from pilotage.records.errors import ToolError
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.findings import Rank
-from pilotage.refactor.layout import Item, children, relist, renamed, spliced
+from pilotage.refactor.layout import Item, children, is_edited, relist, renamed, spliced
 from pilotage.refactor.python import parameters, scopes
 from pilotage.refactor.python.parameters import Parameter
 from pilotage.refactor.signatures import Request
@@ -31,7 +31,7 @@ def body_edits(draft: Draft, file: File, function: Node, request: Request) -> li
 
 
 def _check_added(draft: Draft, file: File, function: Node, name: str) -> None:
-    """A body may use the new parameter already. If that name meant something else there, it is a leftover."""
+    """Check the body's uses of a new parameter's name. One that meant something else there is a leftover."""
     for node in (each for each in scopes.identifiers(file, name) if function in scopes.scopes(each)):
         scope = scopes.scope_of(file, node)
         if not scopes.is_variable(node) or (scope and function in scopes.scopes(scope)):
@@ -52,11 +52,8 @@ def _in_docstring(file: File, function: Node, old: str, new: str) -> list[Edit]:
     for at in (at for at in file.offsets(old) if first.start_byte < at < first.end_byte):
         before, after = file.between(file.line_start(at), at), file.between(at + len(old.encode()), file.line_end(at))
         is_entry = re.search(r"[:@](param|parameter|arg|argument|key|keyword|type) ([^:]* )?$", before)
-        if (
-            (is_entry and after.lstrip().startswith(":"))
-            or before.endswith((":param ", "`"))
-            or (not before.strip() and after.lstrip().startswith((":", "(")))
-        ):
+        is_heading = not before.strip() and after.lstrip().startswith((":", "("))
+        if (is_entry and after.lstrip().startswith(":")) or before.endswith((":param ", "`")) or is_heading:
             found.append((at, at + len(old.encode()), new))
     return found
 
@@ -85,7 +82,7 @@ def rewrite(
     request = parameters.in_own_names(request, old, model)
     for name in request.remove:
         for node in scopes.variables(file, name, function):
-            if scopes.role(node) != "parameter" and not any(start <= node.start_byte < end for start, end, _ in edits):
+            if scopes.role(node) != "parameter" and not is_edited(node, edits):
                 draft.leave(file, node.start_byte, f"The body still uses {name}, which is no longer a parameter.")
     items: list[Item] = [
         (each.node, spliced(file, *each.node.byte_range, edits) if each.node else each.source)

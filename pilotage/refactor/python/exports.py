@@ -11,29 +11,25 @@ from pilotage.tools.symbols.syntax import text, walk
 
 
 def remove_exports(draft: Draft, path: str, names: list[str]) -> None:
-    file = draft.file(path)
-    edits = [
-        layout.relist(file, children(each), kept)
-        for each in _lists(file)
-        if len(kept := [(item, text(item)) for item in children(each) if text(item)[1:-1] not in names])
-        < len(children(each))
-    ]
-    draft.edit(path, [_as_sequence(file, edit) for edit in edits])
+    file, edits = draft.file(path), []
+    for old in map(children, _lists(file)):
+        kept = [(item, text(item)) for item in old if text(item)[1:-1] not in names]
+        if len(kept) < len(old):
+            edits.append(_as_sequence(file, layout.relist(file, old, kept)))
+    draft.edit(path, edits)
 
 
 def add_exports(draft: Draft, path: str, names: list[str], create: bool) -> None:
-    """With `create`, a file that has no `__all__` gets one."""
+    """Add names to `__all__`. With `create`, a file that has no `__all__` gets one."""
     if create and names and not _lists(file := draft.file(path)):
         draft.edit(path, [layout.inserted(file, import_style.after_imports(file), "__all__ = []\n", 1, 2)])
     for name in names:
-        if (lists := _lists(file := draft.file(path))) and name not in [
-            text(i)[1:-1] for each in lists for i in children(each)
-        ]:
+        lists = _lists(file := draft.file(path))
+        if lists and not any(text(item)[1:-1] == name for each in lists for item in children(each)):
             old = children(lists[0])
             quote = text(old[0])[0] if old and old[0].type == "string" else '"'
-            items = layout.with_item(
-                [(each, text(each)) for each in old], f"{quote}{name}{quote}", lambda each: each[1:-1]
-            )
+            written = f"{quote}{name}{quote}"
+            items = layout.with_item([(each, text(each)) for each in old], written, lambda each: each[1:-1])
             draft.edit(path, [_as_sequence(file, layout.relist(file, old, items, lists[0].start_byte + 1))])
 
 
@@ -43,7 +39,7 @@ def _lists(file: File) -> list[Node]:
 
 
 def _as_sequence(file: File, edit: tuple[int, int, str]) -> tuple[int, int, str]:
-    """A tuple of one needs its comma."""
+    """An edit to `__all__`, with the comma that a tuple of one needs."""
     start, end, new = edit
     lone = new and "," not in new and file.data[end:].lstrip(b" \t\r\n")[:1] not in b",]"
     return start, end, f"{new}," if lone else new

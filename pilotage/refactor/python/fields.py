@@ -32,7 +32,7 @@ def add_keywords(member: Member, uses: Uses) -> None:
 
 
 def _sets_field(member: Member, file: File, call: Node) -> bool | None:
-    """None if the keyword may be passed on to the class."""
+    """Whether a call's keyword sets the field. None if it may be passed on to the class."""
     tree, callee = member.tree, call.children[0]
     refs = member.names.of(file, callee)
     if any(ref.module in _COPIERS for ref in refs) or text(callee).endswith("._replace"):
@@ -51,7 +51,7 @@ def _sets_field(member: Member, file: File, call: Node) -> bool | None:
 
 
 def leave_derived_names(draft: Draft, member: Member, new: str) -> None:
-    """Frameworks derive names from a field's, such as `owner__name` and `clean_name`, and Python `_Class__name`."""
+    """Leave the names that are derived from a field's, such as `owner__name`, `clean_name` and `_Class__name`."""
     word = re.escape(member.name)
     patterns = [rf"(?<=[^\W_])({word})\b"] if word.startswith("__") else [rf"[^\W_]__({word})\b", rf"\b({word})__\w"]
     if not all(member.tree.site(base) for owner in member.owners for base in member.tree.line(owner)):

@@ -81,7 +81,7 @@ def _is_request(node: Node) -> bool:
 
 
 def _is_parametrized(function: Node, name: str) -> bool:
-    """A parameter that `parametrize` fills is no fixture, unless that is `indirect`."""
+    """Whether `parametrize` fills a parameter, and not as `indirect`. It is no fixture then."""
     marks = [text(each) for holder in (function, *scopes.scopes(function)) for each in decorators.of(holder)]
     pattern = rf"""parametrize\(\s*[(\[]?[\w\s,"']*?\b{name}\b"""
     return any(re.search(pattern, each) and "indirect" not in each for each in marks)

@@ -74,9 +74,7 @@ def _for_guard(file: File, model: File) -> Spec:
     """The import that gives TYPE_CHECKING: one that the file has, or else the model's if its name is free."""
     for holder in (file, model):
         specs = [each.spec for each in imports(holder) if each.statement.parent == holder.root]
-        fitting = [
-            each for each in specs if each.module == "typing" and (not each.name or each.item == "TYPE_CHECKING")
-        ]
+        fitting = [it for it in specs if it.module == "typing" and (not it.name or it.item == "TYPE_CHECKING")]
         for each in sorted(fitting, key=lambda each: not each.name):
             if holder is file or file.root not in scopes.bindings(file, each.bound):
                 return each
@@ -99,11 +97,8 @@ def tidy(draft: Draft, path: str, model: File, everything: bool = False) -> None
     known = {model.text(each) for each in statements(model)}
     lists = [[entry.spec.item for entry in entries(each)] for each in statements(model)]
     names = order_of(lists, NAME_ORDERS)
-    heads = [
-        entries(each)[0].spec.head
-        for each in statements(model)
-        if each.type == "import_from_statement" and _is_top(each)
-    ]
+    tops = (each for each in statements(model) if each.type == "import_from_statement" and _is_top(each))
+    heads = [entries(each)[0].spec.head for each in tops]
     one_a_line = len(set(heads)) < len(heads) and all(len(each) == 1 for each in lists)
     order = order_of([[entries(each)[0].spec for each in group] for group in _groups(model)], _STATEMENT_ORDERS)
     width = max([_WIDTH, *(len(line) for each in known for line in each.split("\n"))])

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
-from pilotage.refactor.layout import children, renamed
+from pilotage.refactor.layout import children, is_edited, renamed
 from pilotage.refactor.python import import_style, scopes
 from pilotage.refactor.python.imports import Import, Spec, import_at, imports, restate
 from pilotage.refactor.python.modules import Modules, root_in
@@ -18,9 +18,9 @@ from pilotage.tools.symbols.syntax import text
 
 @dataclass(frozen=True)
 class Relocation:
-    """`names` knows the tree before the move and `after` its modules since. `key` maps old keys to new ones.
+    """A module's change of place. `names` knows the tree before the move, and `after` its modules since.
 
-    `words` are the last parts of the names that change.
+    `key` maps old keys to new ones. `words` are the last parts of the names that change.
     """
 
     names: Names
@@ -30,7 +30,7 @@ class Relocation:
 
 
 def mend(draft: Draft, move: Relocation, file: File, path: str) -> None:
-    """`file` is the importer as `move.names` knows it, and `path` is where it is now."""
+    """Mend one importer. `file` is as `move.names` knows it, and `path` is where it is now."""
     changes: dict[Import, Spec | None] = {}
     edits: list[Edit] = []
     for each in imports(file):
@@ -59,15 +59,13 @@ def _respelt(move: Relocation, file: File, path: str, spec: Spec) -> Spec:
         spec = replace(spec, name=name)
     else:
         base = move.key(base)
-    return (
-        spec
-        if after.resolve(path, spec.module) == base
-        else replace(spec, module=after.spelling(path, base, relative, root))
-    )
+    if after.resolve(path, spec.module) == base:
+        return spec
+    return replace(spec, module=after.spelling(path, base, relative, root))
 
 
 def _rebound(move: Relocation, file: File, entry: Import, new: Spec, edits: list[Edit]) -> Spec:
-    """If an import now binds another name, its uses follow; where they cannot, an alias keeps the old one."""
+    """The import to write. If it binds another name, its uses follow; where they cannot, an alias keeps the old."""
     old = entry.spec
     if old.alias and old.alias != old.name:
         return new
@@ -76,11 +74,8 @@ def _rebound(move: Relocation, file: File, entry: Import, new: Spec, edits: list
     spelling = new.name or new.module
     if spelling == old.bound:
         return new
-    binder = next(
-        node
-        for node in scopes.identifiers(file, old.bound)
-        if import_at(node) == entry and scopes.role(node) == "binding"
-    )
+    namesakes = scopes.identifiers(file, old.bound)
+    binder = next(node for node in namesakes if import_at(node) == entry and scopes.role(node) == "binding")
     scope = scopes.scope_of(file, binder)
     variables = scopes.variables(file, old.bound, scope)
     clash = scopes.captures(file, variables, spelling.partition(".")[0])
@@ -90,50 +85,37 @@ def _rebound(move: Relocation, file: File, entry: Import, new: Spec, edits: list
         return replace(new, alias=old.bound)
     edits += [renamed(node, spelling) for node in variables if not import_at(node)]
     size = len(old.bound.encode())
-    edits += [
-        (at, at + size, spelling)
-        for at, _, refs in move.names.quoted(file, old.bound)
-        if refs == meanings and file.data[at - 1 : at] != b"."
-    ]
+    quoted = (at for at, _, refs in move.names.quoted(file, old.bound) if refs == meanings)
+    edits += [(at, at + size, spelling) for at in quoted if file.data[at - 1 : at] != b"."]
     return replace(new, alias=new.name if old.alias else "")
 
 
 def _mend_attributes(move: Relocation, file: File, changes: dict[Import, Spec | None], edits: list[Edit]) -> list[Spec]:
     """Rewrite expressions such as `pkg.module`, and return the imports that they now need."""
     needed = []
-    for node in (
-        node for word in move.words for node in scopes.identifiers(file, word) if scopes.role(node) == "attribute"
-    ):
+    for node in (each for word in move.words for each in scopes.attributes(file, word)):
         whole = node.parent or node
         owners = move.names.of(file, children(whole)[0])
-        key = next(
-            (key for ref in owners if Ref(key := posixpath.join(ref.module, text(node))) in move.names.of(file, node)),
-            None,
-        )
+        submodules = (posixpath.join(ref.module, text(node)) for ref in owners)
+        key = next((each for each in submodules if Ref(each) in move.names.of(file, node)), None)
         if key is None or move.key(key) == key:
             continue
         if posixpath.dirname(move.key(key)) == move.key(posixpath.dirname(key)):
             edits.append(renamed(node, posixpath.basename(move.key(key))))
             continue
         edits.append(renamed(whole, dotted := move.after.name(move.key(key))))
-        if not any(
-            spec and not spec.name and not spec.alias and f"{spec.module}.".startswith(f"{dotted}.")
-            for spec in changes.values()
-        ):
+        plain = (spec.module for spec in changes.values() if spec and not spec.name and not spec.alias)
+        if not any(f"{module}.".startswith(f"{dotted}.") for module in plain):
             needed.append(Spec(dotted))
     return needed + _lost_packages(file, changes, edits)
 
 
 def _lost_packages(file: File, changes: dict[Import, Spec | None], edits: list[Edit]) -> list[Spec]:
-    """`import a.b` also binds `a`, which other code may go on using after `a.b` has left it."""
+    """The imports of `a` that are needed now that `import a.b`, which also bound it, has gone."""
 
     def is_left(node: Node) -> bool:
-        return not import_at(node) and not any(start <= node.start_byte < end for start, end, _ in edits)
+        return scopes.role(node) == "use" and not import_at(node) and not is_edited(node, edits)
 
     still_bound = {(changes.get(each) or each.spec).bound for each in imports(file)}
     lost = {each.spec.bound for each in changes if not each.spec.name} - still_bound
-    return [
-        Spec(name)
-        for name in sorted(lost)
-        if any(is_left(n) and scopes.role(n) == "use" for n in scopes.identifiers(file, name))
-    ]
+    return [Spec(name) for name in sorted(lost) if any(map(is_left, scopes.identifiers(file, name)))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pilotage.refactor.files import Edit, File
-from pilotage.refactor.layout import ancestors, children, has_own_lines, relist, renamed, without_statements
+from pilotage.refactor.layout import ancestors, children, enclosing, has_own_lines, relist, renamed, without_statements
 from pilotage.tools.symbols.syntax import text
 
 STATEMENTS = ("import_statement", "import_from_statement", "future_import_statement")
@@ -63,22 +63,18 @@ def imports(file: File) -> list[Import]:
 
 def import_at(node: Node) -> Import | None:
     """The entry that an identifier is part of."""
-    statement = next((each for each in ancestors(node) if each.type in STATEMENTS), None)
-    return (
-        next((e for e in entries(statement) if e.node.start_byte <= node.start_byte < e.node.end_byte), None)
-        if statement
-        else None
-    )
+    found = entries(statement) if (statement := enclosing(node, *STATEMENTS)) else []
+    return next((each for each in found if each.node.start_byte <= node.start_byte < each.node.end_byte), None)
+
+
+def has_lazy_annotations(file: File) -> bool:
+    return any(each.spec.name == "annotations" for each in imports(file))
 
 
 def is_guarded(statement: Node) -> bool:
     """Whether only type checkers read a statement."""
-    branches = (
-        each
-        for each in ancestors(statement)
-        if each.parent and each.parent.type == "if_statement" and each.type == "block"
-    )
-    return any(text(each.parent.children[1]).endswith("TYPE_CHECKING") for each in branches if each.parent)
+    owners = (each.parent for each in ancestors(statement) if each.parent and each.type == "block")
+    return any(each.type == "if_statement" and text(each.children[1]).endswith("TYPE_CHECKING") for each in owners)
 
 
 def restate(file: File, changes: Mapping[Import, Spec | None]) -> list[Edit]:
@@ -108,12 +104,8 @@ def _restated(file: File, statement: Node, changes: Mapping[Import, Spec | None]
     lines = [group[0][1].head + ", ".join(spec.item for _, spec in group) for group in filled]
     module, first = statement.child_by_field_name("module_name"), filled[0][0][1]
     if bool(module) != bool(first.name) or not has_own_lines(file, statement):
-        return [
-            renamed(
-                statement,
-                ("\n" + file.indent(statement.start_byte) if has_own_lines(file, statement) else "; ").join(lines),
-            )
-        ]
+        separator = "\n" + file.indent(statement.start_byte) if has_own_lines(file, statement) else "; "
+        return [renamed(statement, separator.join(lines))]
     edits = [relist(file, [each.node for each in old], [(node, spec.item) for node, spec in filled[0]])]
     if module:
         edits.append(renamed(module, first.module))

@@ -3,14 +3,15 @@
 from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
-from pilotage.refactor import layout, paths
+from pilotage.refactor import layout
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.layout import is_field, renamed, top_statement
 from pilotage.refactor.python import exports, import_style, scopes
 from pilotage.refactor.python.imports import Import, Spec, import_at, restate
 from pilotage.refactor.python.modules import key_of
-from pilotage.refactor.python.names import Names, Ref
+from pilotage.refactor.python.names import Names, Ref, Refs
+from pilotage.refactor.python.rename import respell_paths
 from pilotage.refactor.python.uses import means
 from pilotage.tools.symbols.suffixes import PYTHON_CODE
 from pilotage.tools.text.source import Source
@@ -30,16 +31,7 @@ def gather(draft: Draft, path: str, functions: list[str], owner: str) -> None:
     for file in dict.fromkeys(file for name in functions for file in names.draft.holders(name, PYTHON_CODE)):
         _qualify_uses(draft, names, file, [Ref(key_of(path), name) for name in functions], owner)
     for name in functions:
-
-        def in_text(file: File, _: int, dotted: str, name: str = name) -> str | None:
-            ends = (
-                end
-                for end, refs in names.along(file, dotted)
-                if Ref(key_of(path), name) in refs and dotted[:end].endswith(name)
-            )
-            return next((f"{dotted[: end - len(name)]}{owner}.{dotted[end - len(name) :]}" for end in ends), None)
-
-        paths.rewrite_dotted(draft, name, in_text)
+        respell_paths(draft, names, name, Refs({Ref(key_of(path), name)}), f"{owner}.{name}")
     _build_class(draft, path, functions, owner)
 
 
@@ -49,12 +41,9 @@ def _qualify_uses(draft: Draft, names: Names, file: File, refs: list[Ref], owner
     for ref in refs:
         for node in (node for node in scopes.identifiers(file, ref.name) if means(names, file, node, ref)):
             if entry := import_at(node):
-                spec, alias = (
-                    Spec(entry.spec.module, owner),
-                    entry.spec.alias.removeprefix(ref.name) and entry.spec.alias,
-                )
+                alias = entry.spec.alias if entry.spec.alias != ref.name else ""
                 twin = any(each.statement == entry.statement and changes[each] for each in changes)
-                changes.setdefault(entry, None if twin else spec)
+                changes.setdefault(entry, None if twin else Spec(entry.spec.module, owner))
                 aliased = scopes.variables(file, alias, next(scopes.scopes(node))) if alias else []
                 edits += [renamed(each, f"{owner}.{ref.name}") for each in aliased if not import_at(each)]
             elif scopes.role(node) != "binding":
@@ -79,9 +68,8 @@ def _build_class(draft: Draft, path: str, functions: list[str], owner: str) -> N
     for statement in statements:
         start, end = layout.with_comments(file, statement)
         edits = layout.indented(file, start, end, unit, _is_verbatim)
-        edits = [
-            (at, stop, f"{unit}@staticmethod\n{unit}" if at == statement.start_byte else new) for at, stop, new in edits
-        ]
+        decorator = f"{unit}@staticmethod\n{unit}"
+        edits = [(at, stop, decorator if at == statement.start_byte else new) for at, stop, new in edits]
         methods.append(layout.spliced(file, start, end, edits).removesuffix("\n") + "\n")
     existing = [top_statement(node) for node in scopes.bindings(file, owner).get(file.root, ())]
     spans = [layout.with_comments(file, each) for each in statements]
@@ -94,5 +82,5 @@ def _build_class(draft: Draft, path: str, functions: list[str], owner: str) -> N
 
 
 def _is_verbatim(node: Node) -> bool:
-    """A string's lines keep their blanks, unless it is a docstring."""
+    """Whether a node's lines must keep their blanks: those of a string, unless it is a docstring."""
     return node.type == "string" and bool(node.parent and node.parent.type != "expression_statement")

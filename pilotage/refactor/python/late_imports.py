@@ -11,11 +11,11 @@ from pilotage.refactor import layout
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.findings import Rank
-from pilotage.refactor.language import SymbolMove
-from pilotage.refactor.layout import ancestors, children, top_statement
+from pilotage.refactor.language import CycleError, SymbolMove
+from pilotage.refactor.layout import ancestors, children, enclosing, top_statement
 from pilotage.refactor.python import cycles, decorators, import_style, moved_code, scopes, users
 from pilotage.refactor.python.calls import arguments_of
-from pilotage.refactor.python.imports import Import, imports, restate
+from pilotage.refactor.python.imports import Import, has_lazy_annotations, restate
 from pilotage.refactor.python.modules import Modules, key_of
 from pilotage.refactor.python.names import Names, Ref
 from pilotage.tools.symbols.suffixes import PYTHON_CODE
@@ -25,7 +25,7 @@ _MOST_DEFERRALS = 8
 
 
 def untie(draft: Draft, move: users.Move, asked: SymbolMove) -> None:
-    """Imports are deferred only as a last resort, when taking the helpers along does not end the cycle."""
+    """End a cycle that moved symbols make. Imports are deferred only when taking the helpers along does not end it."""
     source, target = move.source, move.target
     for _ in range(_MOST_DEFERRALS if asked.helpers != "unasked" else 0):
         is_mutual = cycles.mutual(draft, move.names.draft, source, target)
@@ -35,18 +35,18 @@ def untie(draft: Draft, move: users.Move, asked: SymbolMove) -> None:
         if not any(_defer(draft, *link) for link in links):
             break
     if knot := cycles.mutual(draft, move.names.draft, source, target):
-        raise cycles.refusal(knot, asked.cycle_remedy)
+        raise CycleError(knot, asked.cycle_remedy)
 
 
 def untie_files(draft: Draft, moves: Mapping[str, str]) -> None:
-    """After files have moved. A module that fails only if it is the very first to be imported is pointed out."""
+    """End a cycle that moved files make. A module that fails only if it is imported first is pointed out."""
     for _ in range(_MOST_DEFERRALS):
         if not (stuck := cycles.new_failure(draft, moves, (), skip=moves.values())):
             break
         if not any(_defer(draft, *link) for link in pairwise(stuck.loop)):
             break
     if stuck and cycles.new_failure(draft, moves, (), skip=moves.values()):
-        raise cycles.refusal(stuck, "Move the modules that it needs with it.")
+        raise CycleError(str(stuck), "Move the modules that it needs with it.")
     if stuck := cycles.new_failure(draft, moves, ()):
         reason = f"Code that imports this module before the others in its cycle will fail: {stuck}."
         draft.leave(draft.file(stuck.loop[0]), 0, reason, Rank.POSSIBLE)
@@ -65,7 +65,8 @@ def _defer(draft: Draft, path: str, other: str) -> bool:
                 wanted.setdefault(first, []).append(each)
     edits = restate(file, dict.fromkeys(ties)) + [_imported(file, *pair) for pair in wanted.items()]
     annotations = {_annotation(use) for each in ties for use in _uses(file, each) if not _first_statement(use)}
-    edits += [layout.renamed(each, f'"{text(each)}"') for each in annotations if each and not _is_lazy(file)]
+    if not has_lazy_annotations(file):
+        edits += [layout.renamed(each, f'"{text(each)}"') for each in annotations if each]
     draft.edit(path, edits)
     for each in ties:
         if any(names.quoted(file, each.spec.bound)) or not all(map(_first_statement, _uses(file, each))):
@@ -111,18 +112,13 @@ def _can_wait(names: Names, file: File, entry: Import) -> bool:
     early = _run_at_import(file)
     for use in uses:
         if first := _first_statement(use):
-            starts_line = not file.between(file.line_start(first.start_byte), first.start_byte).strip()
-            if not starts_line or scopes.role(use) != "use" or top_statement(use) in early:
+            if not file.starts_line(first) or scopes.role(use) != "use" or top_statement(use) in early:
                 return False
             if _is_called_on_import(names, file, top_statement(use)):
                 return False
-        elif not ((annotation := _annotation(use)) and (_is_lazy(file) or _can_be_quoted(annotation))):
+        elif not ((annotation := _annotation(use)) and (has_lazy_annotations(file) or _can_be_quoted(annotation))):
             return False
     return True
-
-
-def _is_lazy(file: File) -> bool:
-    return any(each.spec.name == "annotations" for each in imports(file))
 
 
 def _annotation(use: Node) -> Node | None:
@@ -132,7 +128,7 @@ def _annotation(use: Node) -> Node | None:
 
 
 def _can_be_quoted(annotation: Node) -> bool:
-    """A decorator may read the annotations of its function."""
+    """Whether an annotation can become a string. Not if a decorator may read it."""
     function = next(each for each in ancestors(annotation) if each.type == "function_definition")
     return not decorators.opaque(function) and not re.search(r"""["'\n]""", text(annotation))
 
@@ -154,7 +150,7 @@ def _run_at_import(file: File) -> set[Node]:
             node
             for name in moved_code.defined_by(file, statement)
             for node in scopes.variables(file, name, file.root)
-            if scopes.role(node) == "use" and not any(each.type == "type" for each in ancestors(node))
+            if scopes.role(node) == "use" and not enclosing(node, "type")
             if not (node.parent and layout.is_field(node.parent, "class_definition", "superclasses"))
         ]
         for statement in children(file.root)

@@ -37,7 +37,7 @@ def check(draft: Draft, before: Draft, target: str) -> None:
 
 
 def _note_libraries(draft: Draft, before: Draft, target: str) -> None:
-    """Those who use a module may lack a library that only the moved code needed."""
+    """Note the libraries that the target now needs, which those who use it may lack."""
     if target in before and before.file(target).data.strip():
         had, has = (_libraries(tree, Player(tree).loaded(target)) for tree in (before, draft))
         known = {each.partition(".")[0] for each in had} | sys.stdlib_module_names
@@ -58,9 +58,8 @@ def _libraries(tree: Draft, keys: set[str]) -> set[str]:
 def _demand(tree: Draft, package: str, key: str) -> str:
     """The place where one of the package's functions imports a module."""
     modules = Modules(tree)
-    for file in (
-        each for each in tree.holders(posixpath.basename(key), PYTHON_CODE) if each.path.startswith(f"{package}/")
-    ):
+    holders = tree.holders(posixpath.basename(key), PYTHON_CODE)
+    for file in (each for each in holders if each.path.startswith(f"{package}/")):
         for each in (each for each in imports(file) if not scopes.runs_at_import(each.statement)):
             module = modules.resolve(file.path, each.spec.module)
             if module is not None and key in (module, posixpath.join(module, each.spec.name)):

@@ -1,6 +1,13 @@
 """The places that use a member: those that scopes or types prove, and those in doubt."""
 
+import datetime
+import io
+import logging
+import pathlib
+import re
+import socket
 import sys
+import threading
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -9,10 +16,16 @@ from pilotage.refactor.files import File, Site
 from pilotage.refactor.findings import Doubt, Rank, Uses
 from pilotage.refactor.layout import children, is_field
 from pilotage.refactor.lsp import place_of
-from pilotage.refactor.python import calls, decorators, fixtures, likelihood, parameters, scopes
+from pilotage.refactor.python import calls, decorators, fixtures, parameters, scopes
 from pilotage.refactor.python.members import Member
-from pilotage.refactor.python.names import Ref
+from pilotage.refactor.python.names import Names, Ref
 from pilotage.tools.symbols.by_name import is_test
+from pilotage.tools.symbols.syntax import text
+
+_EVERYDAY_TYPES = (
+    *(str, bytes, int, list, dict, set, io.StringIO, io.BufferedReader, pathlib.Path, re.Match, re.Pattern),
+    *(datetime.datetime, logging.Logger, socket.socket, threading.Thread, threading.Condition),
+)
 
 
 def uses_of_member(member: Member) -> Uses:
@@ -31,14 +44,14 @@ def uses_of_member(member: Member) -> Uses:
         elif is_mine or found & mine:
             uses.doubts.append(Doubt(site, f"Its object may be a {owner}, or something else.", Rank.POSSIBLE))
         elif is_mine is None and fits and not _is_of_library(member, file, node):
-            rank = likelihood.rank(member.names, file, node, member.owners, others)
+            rank = _likelihood(member.names, file, node, member.owners, others)
             uses.doubts.append(Doubt(site, f"The type of its object is unknown, and may be {owner}.", rank))
     uses.doubts += _rivals_in_doubt(member, rivals, has_untyped_uses=bool(uses.doubts))
     return uses
 
 
 def _by_variable(member: Member, file: File, node: Node) -> bool | None:
-    """Where no server answers, a variable or a fixture that only ever holds one class still does."""
+    """Whether a use means the member, going by a variable or a fixture that only ever holds one class."""
     owner = children(node.parent)[0]
     values = fixtures.values(member.names, file, owner) or [(file, owner)]
     refs = {member.tree.instance_class(*each) for each in values}
@@ -54,7 +67,7 @@ def _is_of_library(member: Member, file: File, node: Node) -> bool:
 
 
 def _rivals_in_doubt(member: Member, rivals: dict[Site, Ref], has_untyped_uses: bool) -> Iterator[Doubt]:
-    """Python lets any class stand in for another that has the same members, so a namesake may have to change too."""
+    """Doubts on other classes' namesakes. Any class with the same members may stand in for ours in Python."""
     name, owner = member.name, member.owners[0].name
     alike = {site: why for site, ref in rivals.items() if (why := _likeness(member, site, ref))}
     for site, ref in rivals.items():
@@ -91,3 +104,23 @@ def _shape(name: Node) -> int | None:
     if not name.parent or not is_field(name, "function_definition", "name") or decorators.has(name.parent, "property"):
         return None
     return sum(each.kind in ("positional", "either") and not each.has_default for each in parameters.read(name.parent))
+
+
+def _likelihood(names: Names, file: File, use: Node, owners: list[Ref], rivals: set[Ref]) -> Rank:
+    """How likely an untyped object's attribute is to mean the member. `rivals` are other classes with such a one."""
+    owner = children(use.parent)[0]
+    word = _last_word(re.sub(r"s\[[^][:]*\]$|\([^()]*\)$", "", text(owner)))
+    is_ours, is_theirs = (word in {_last_word(ref.name) for ref in side} for side in (owners, rivals))
+    if word and is_ours != is_theirs:
+        return Rank.LIKELY if is_ours else Rank.UNLIKELY
+    while owner.type in ("call", "attribute", "subscript"):
+        owner = owner.children[0]
+    is_everyday = any(hasattr(each, text(use)) for each in _EVERYDAY_TYPES)
+    if is_everyday or any(ref.is_foreign for ref in names.of(file, owner)):
+        return Rank.UNLIKELY
+    return Rank.POSSIBLE if rivals else Rank.LIKELY
+
+
+def _last_word(name: str) -> str:
+    """`renderer` in `md.renderer`, and in `HtmlRenderer`."""
+    return "".join(re.findall(r"[A-Z]?[a-z]{2,}(?=_*$)", name[-80:])).lower()

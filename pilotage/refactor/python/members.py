@@ -16,7 +16,7 @@ from pilotage.tools.symbols.syntax import text
 
 
 class Member:
-    """`owners` define it. `classes` are all in which the name means it: the owners, their heirs and the heirs' bases.
+    """A member that `owners` define. Its name means it in `classes`: the owners, their heirs and the heirs' bases.
 
     `sites` are all identifiers so spelt, and `definers` has the class to which each one that defines a member gives it.
     For each site that the syntax does not settle, `traced` has the definitions that the server names.
@@ -60,11 +60,8 @@ class Member:
 
     def definitions(self) -> list[Site]:
         """Where the owners' bodies bind the name."""
-        return [
-            (file, each)
-            for file, node in filter(None, map(self.tree.site, self.owners))
-            for each in scopes.bindings(file, self.name).get(node, ())
-        ]
+        bodies = filter(None, map(self.tree.site, self.owners))
+        return [(file, each) for file, node in bodies for each in scopes.bindings(file, self.name).get(node, ())]
 
     def is_method(self) -> bool:
         return any(is_field(node, "function_definition", "name") for _, node in self.definitions())
@@ -76,11 +73,8 @@ class Member:
     def _unions(self) -> list[tuple[Site, set[Ref]]]:
         """The uses that a server traces to several classes."""
         owners = {lsp.place_of(site): ref for site, ref in self.definers.items()}
-        return [
-            (site, {owners[place] for place in found})
-            for site, found in self.traced.items()
-            if len(found) > 1 and found <= owners.keys()
-        ]
+        several = ((site, found) for site, found in self.traced.items() if len(found) > 1)
+        return [(site, {owners[place] for place in found}) for site, found in several if found <= owners.keys()]
 
     def _left_to_heirs(self) -> Iterator[tuple[Site, set[Ref]]]:
         """The uses on `self` in a class that leaves the member to its heirs, with those that have it."""
@@ -120,7 +114,7 @@ def trace(names: Names, sites: list[Site]) -> dict[Site, set[Place]]:
 
 
 def _at_name(names: Names, place: Place, name: str) -> Place | None:
-    """A server may point at the whole of `self.name`. For a call, it also names the `__init__` that would run."""
+    """A server's place, moved from `self.name` to the name. None for another name, such as a call's `__init__`."""
     path, offset = place
     if path not in names.draft:
         return place

@@ -4,6 +4,7 @@ import posixpath
 import sys
 
 from pilotage.refactor.draft import Draft
+from pilotage.refactor.paths import folders_above
 from pilotage.tools.symbols.suffixes import PYTHON
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -14,10 +15,6 @@ def key_of(path: str) -> str:
     return posixpath.dirname(stem) if posixpath.basename(stem) == "__init__" else stem
 
 
-def _upwards(folder: str) -> list[str]:
-    return [folder, *_upwards(posixpath.dirname(folder))] if folder else [""]
-
-
 class Modules:
     """The modules of a Draft at one moment."""
 
@@ -25,12 +22,13 @@ class Modules:
         paths = [path for path in draft.origins if path.endswith(PYTHON)]
         self._files = {key_of(path): path for path in sorted(paths, key=lambda path: path.endswith(".py"))}
         self._packages = {key for key, path in self._files.items() if posixpath.basename(path).startswith("__init__.")}
-        self._folders = {each for folder in {posixpath.dirname(path) for path in paths} for each in _upwards(folder)}
+        nearest = {posixpath.dirname(path) for path in paths}
+        self._folders = nearest | {each for folder in nearest for each in folders_above(folder)}
         projects = {"", *(posixpath.dirname(path) for path in draft.origins if posixpath.basename(path) in _MANIFESTS)}
         sources = {posixpath.join(project, name) for project in projects for name in ("src", "lib")} - self._packages
         self._roots = sorted(projects | sources, key=lambda root: (root.count("/"), root))
         tops = {posixpath.dirname(package) for package in self._packages} - self._packages
-        self._other_roots = sorted(top for top in tops if not self._packages & set(_upwards(top)))
+        self._other_roots = sorted(top for top in tops if not self._packages & {top, *folders_above(top)})
 
     def file(self, key: str) -> str | None:
         return self._files.get(key)
@@ -43,25 +41,21 @@ class Modules:
 
     def resolve(self, importer: str, module: str) -> str | None:
         """The key of a module as a file imports it; None if it is not in the repository."""
-        rest, folders = module.lstrip("."), _upwards(posixpath.dirname(importer))
+        rest, folders = module.lstrip("."), folders_above(importer)
         dots, tail = len(module) - len(rest), rest.replace(".", "/")
         if dots:
             key = posixpath.join(folders[dots - 1], tail).rstrip("/") if dots <= len(folders) else None
             return key if key is not None and self.exists(key) else None
-        roots = (
-            [folder for folder in folders if folder not in self._packages or not folder]
-            + self._roots
-            + self._other_roots
-        )
         if rest.partition(".")[0] in sys.stdlib_module_names:
-            roots = []
-        keys = [posixpath.join(root, tail) for root in roots]
+            return None
+        nearby = [folder for folder in folders if folder not in self._packages or not folder]
+        keys = [posixpath.join(root, tail) for root in nearby + self._roots + self._other_roots]
         # A folder with no __init__.py yields to a real module, as it does in Python.
         return next((key for known in (self._files, self._folders) for key in keys if key in known), None)
 
     def root_of(self, key: str) -> str:
         """The folder from which a module is imported."""
-        folders = _upwards(posixpath.dirname(key))
+        folders = folders_above(key)
         project = next(folder for folder in folders if folder in self._roots)
         packages = [folder for folder in [key, *folders[: folders.index(project)]] if folder in self._packages]
         if packages and (posixpath.dirname(packages[-1]) == project or not project.endswith("src")):
@@ -70,11 +64,8 @@ class Modules:
 
     def name(self, key: str, root: str | None = None) -> str:
         """A module's full name, from `root` if it lies below that."""
-        if (
-            root is None
-            or not key.startswith(f"{root}/".lstrip("/"))
-            or self.root_of(key).startswith(f"{root}/".lstrip("/") + "src")
-        ):
+        prefix = f"{root}/".lstrip("/")
+        if root is None or not key.startswith(prefix) or self.root_of(key).startswith(f"{prefix}src"):
             root = self.root_of(key)
         return key.removeprefix(f"{root}/").replace("/", ".")
 
@@ -85,7 +76,7 @@ class Modules:
         shared = posixpath.commonpath([folder, key]) if folder and key else ""
         if not relative or len(shared) <= len(top):
             return self.name(key, root)
-        return "." * (_upwards(folder).index(shared) + 1) + key[len(shared) + 1 :].replace("/", ".")
+        return "." * (folders_above(importer).index(shared) + 1) + key[len(shared) + 1 :].replace("/", ".")
 
 
 def root_in(key: str, module: str) -> str | None:

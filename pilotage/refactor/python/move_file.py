@@ -28,16 +28,12 @@ def mend_after_move(draft: Draft, move: FileMove) -> None:
     if not is_folder and new != old and names.modules.file(new):
         raise ToolError(f"{names.modules.file(new)} has that module name already. Choose another target.")
     add_packages(draft, names.modules, posixpath.dirname(target))
-    after = Modules(draft)
+    after, was_importable = Modules(draft), names.modules.name(old).replace(".", "").isidentifier()
     if is_folder and names.modules.root_of(f"{source}/x").startswith(source):
         reason = f"Modules are imported from {source}, so whatever puts that on Python's path must now name {target}."
-        draft.leave(
-            draft.file(max(moves.values(), key=lambda path: len(draft.file(path).data))), 0, reason, Rank.POSSIBLE
-        )
-    elif (
-        not all(part.isidentifier() for part in after.name(new).split("."))
-        and names.modules.name(old).replace(".", "").isidentifier()
-    ):
+        largest = max(map(draft.file, moves.values()), key=lambda file: len(file.data))
+        draft.leave(largest, 0, reason, Rank.POSSIBLE)
+    elif was_importable and not all(part.isidentifier() for part in after.name(new).split(".")):
         raise ToolError(f"{after.name(new)} is not a name that Python can import. Choose another target.")
 
     def moved(key: str) -> str:
@@ -58,14 +54,11 @@ def _leave_unresolved(draft: Draft, modules: Modules, word: str, target: str) ->
     for file in draft.holders(word, PYTHON_CODE):
         for each in imports(file) if file.offsets(word) else ():
             parts = each.spec.module.split(".")
-            is_unknown = (
-                parts[0] not in sys.stdlib_module_names and modules.resolve(file.path, each.spec.module) is None
-            )
-            if is_unknown and word in (parts[0], parts[-1]):
+            may_be_it = word in (parts[0], parts[-1]) and parts[0] not in sys.stdlib_module_names
+            if may_be_it and modules.resolve(file.path, each.spec.module) is None:
                 reason = f"This import could not be followed, and may mean what is now {target}."
-                draft.leave(
-                    file, each.statement.start_byte, reason, Rank.POSSIBLE if len(parts) == 1 else Rank.UNLIKELY
-                )
+                rank = Rank.POSSIBLE if len(parts) == 1 else Rank.UNLIKELY
+                draft.leave(file, each.statement.start_byte, reason, rank)
 
 
 def relocate(draft: Draft, move: Relocation, old: str, moves: Mapping[str, str]) -> None:
@@ -74,10 +67,9 @@ def relocate(draft: Draft, move: Relocation, old: str, moves: Mapping[str, str])
     holders = {file.path for file in move.names.draft.holders(word, PYTHON_CODE) if file.offsets(word)}
     # A relative import can reach the module through its package without naming it.
     holders |= {path for path in move.names.draft.origins if path.startswith(f"{old}/")}
-    for path in sorted(
-        path for path in holders | set(moves) if path.endswith(PYTHON_CODE) and moves.get(path, path) in draft
-    ):
-        mend(draft, move, move.names.draft.file(path), moves.get(path, path))
+    for path in sorted(holders | set(moves)):
+        if path.endswith(PYTHON_CODE) and (now := moves.get(path, path)) in draft:
+            mend(draft, move, move.names.draft.file(path), now)
     if move.key(old) == old:
         return
 
@@ -87,12 +79,8 @@ def relocate(draft: Draft, move: Relocation, old: str, moves: Mapping[str, str])
             # A lone word is the module only if one of its members follows.
             clear = "." in dotted[:end] or bool(move.names.members(refs, re.split("[.:]", rest + ".")[1]))
             hidden = rest[:1] in (".", ":") and before.resolve(file.path, dotted[:end]) == old
-            if (
-                (Ref(old) in refs or hidden)
-                and clear
-                and dotted[:end].endswith(word)
-                and not re.match(r"\.pyi?$", rest)
-            ):
+            is_file = re.match(r"\.pyi?$", rest)
+            if (Ref(old) in refs or hidden) and clear and dotted[:end].endswith(word) and not is_file:
                 return move.after.name(move.key(old), old[: -len(dotted[:end])].rstrip("/")) + rest
         return None
 

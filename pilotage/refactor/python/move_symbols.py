@@ -11,10 +11,9 @@ from pilotage.records.errors import ToolError
 from pilotage.refactor import layout, placement
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
-from pilotage.refactor.language import SymbolMove
+from pilotage.refactor.language import CycleError, SymbolMove
 from pilotage.refactor.layout import children
 from pilotage.refactor.python import (
-    collisions,
     cycles,
     exports,
     import_style,
@@ -54,10 +53,10 @@ def move_symbols(draft: Draft, asked: SymbolMove) -> list[str]:
     public = [name for name in code.names if (not name.startswith("_") if listed is None else name in listed)]
     public = [name for name in public if not _is_for_checkers(old, name)]
     move = users.Move(names, source, target, code.names, reexport)
-    collisions.refuse(move, code)
+    _refuse_collisions(move, code)
     for file in users.candidates(move):
         users.mend(draft, move, file)
-    _unload(draft, move, code)
+    placement.cut_out(draft, old, code.statements)
     _load(draft, move, code)
     exports.add_exports(draft, target, public, create=is_new and listed is not None)
     if not reexport:
@@ -75,7 +74,7 @@ def move_symbols(draft: Draft, asked: SymbolMove) -> list[str]:
     if is_new:
         draft.replace(target, draft.file(target).data.lstrip(b"\r\n"))
     if stuck := cycles.new_failure(draft, {}, (target, source)):
-        raise cycles.refusal(stuck, asked.cycle_remedy)
+        raise CycleError(str(stuck), asked.cycle_remedy)
     return code.names
 
 
@@ -83,24 +82,19 @@ def _code_of(file: File, wanted: list[str], helpers: bool) -> MovedCode:
     if wanted:
         return moved_code.collect(file, wanted, helpers)
     statements = moved_code.everything(file)
-    code = moved_code.collect(
-        file, [name for each in statements for name in moved_code.defined_by(file, each)], helpers
-    )
+    defined = [name for each in statements for name in moved_code.defined_by(file, each)]
+    code = moved_code.collect(file, defined, helpers)
     for statement in (each for each in statements if each not in code.statements):
         code.needs |= {need: True for need in moved_code.needs_of(file, statement) if need not in code.names}
     code.statements = statements
     return code
 
 
-def _unload(draft: Draft, move: users.Move, code: MovedCode) -> None:
-    """Take the statements out of the source, last first so that offsets hold."""
-    old = move.names.draft.file(move.source)
-    for statement in reversed(code.statements):
-        if not layout.has_own_lines(old, statement):
-            raise ToolError(
-                f"{old.place(statement.start_byte)} shares its line with another statement. Part them first."
-            )
-        draft.edit(move.source, [layout.cut(draft.file(move.source), *layout.with_comments(old, statement))])
+def _prefers_relative(move: users.Move, path: str, other: str) -> bool:
+    """Whether one of the two modules writes relative imports. If it has none to tell by, the other decides."""
+    tree, modules = move.names.draft, move.names.modules
+    default = import_style.prefers_relative(tree.file(other), modules, False)
+    return import_style.prefers_relative(tree.file(path), modules, default)
 
 
 def _load(draft: Draft, move: users.Move, code: MovedCode) -> None:
@@ -109,26 +103,20 @@ def _load(draft: Draft, move: users.Move, code: MovedCode) -> None:
     for statement in code.statements:
         start, stop = layout.with_comments(old, statement)
         gap = "" if not end else "\n\n" if old.between(end, start).strip() else old.between(end, start)
-        parts += [
-            gap,
-            layout.spliced(old, start, stop, _own_edits(move, start, stop)).removesuffix("\n") + "\n",
-        ]
+        parts += [gap, layout.spliced(old, start, stop, _own_edits(move, start, stop)).removesuffix("\n") + "\n"]
         end = stop
     home = draft.file(target)
     mains = [layout.with_comments(home, it)[0] for it in children(home.root) if text(it).startswith("if __name__")]
     place = min([placement.place(draft, home, old, code.statements, moved_code.read), *mains])
     draft.edit(target, [layout.inserted(home, place, "".join(parts), 2, 2)])
-    relative = import_style.prefers_relative(
-        names.draft.file(target), names.modules, import_style.prefers_relative(old, names.modules, False)
-    )
-    for spec, guarded in _needed(move, code, relative):
+    for spec, guarded in _needed(move, code, _prefers_relative(move, target, move.source)):
         import_style.add_import(draft, names.modules, target, spec, guarded, model=old)
     model = names.draft.file(target)
     import_style.tidy(draft, target, model if imports(model) else old, everything=not imports(model))
 
 
 def _own_edits(move: users.Move, start: int, stop: int) -> list[Edit]:
-    """Imports inside the moved code are spelt anew from the target, and what it took from there needs none."""
+    """Edits that spell the moved code's own imports from the target, and drop those of the target itself."""
     old, changes = move.names.draft.file(move.source), {}
     for each in (each for each in imports(old) if start <= each.node.start_byte < stop):
         spec = _carried(move, each.spec, each.spec.module.startswith("."))
@@ -150,9 +138,7 @@ def _carried(move: users.Move, spec: Spec, relative: bool) -> Spec | None:
 def _needed(move: users.Move, code: MovedCode, relative: bool) -> list[tuple[Spec, bool]]:
     names, old = move.names, move.names.draft.file(move.source)
     home = names.draft.file(move.target)
-    found: list[tuple[Spec | None, bool]] = [
-        (each.spec, False) for each in imports(old) if each.spec.module == "__future__"
-    ]
+    found: list[tuple[Spec | None, bool]] = [(it.spec, False) for it in imports(old) if it.spec.module == "__future__"]
     own = names.modules.spelling(move.target, key_of(move.source), relative)
     for need, at_run_time in sorted(code.needs.items()):
         entries, there = moved_code.plain_imports(old, need), scopes.bindings(home, need).get(home.root, ())
@@ -165,26 +151,18 @@ def _needed(move: users.Move, code: MovedCode, relative: bool) -> list[tuple[Spe
         elif bound := scopes.bindings(old, need).get(old.root):
             found.append((Spec(own, need), not at_run_time or all(map(is_guarded, bound))))
         elif need not in dir(builtins) and (stars := [each for each in imports(old) if each.spec.name == "*"]):
-            known = [
-                each
-                for each in stars
-                if names.imported(old, replace(each.spec, name=need)) & names.variable(old, old.root, need)
-            ]
-            foreign = [each for each in stars if names.modules.resolve(old.path, each.spec.module) is None]
-            found += (
-                [(_carried(move, replace(known[-1].spec, name=need), relative), False)]
-                if known
-                else [(each.spec, False) for each in foreign]
-            )
+            meant = names.variable(old, old.root, need)
+            if known := [each.spec for each in stars if names.imported(old, replace(each.spec, name=need)) & meant]:
+                found.append((_carried(move, replace(known[-1], name=need), relative), False))
+            else:
+                found += [(it.spec, False) for it in stars if names.modules.resolve(old.path, it.spec.module) is None]
     return [(spec, guarded) for spec, guarded in found if spec]
 
 
 def _settle_source(draft: Draft, move: users.Move, code: MovedCode) -> None:
-    """The source imports what it still uses, and drops the imports that only the moved code used."""
+    """Have the source import what it still uses, and drop the imports that only the moved code used."""
     names, old, file = move.names, move.names.draft.file(move.source), draft.file(move.source)
-    relative = import_style.prefers_relative(
-        old, names.modules, import_style.prefers_relative(names.draft.file(move.target), names.modules, False)
-    )
+    relative = _prefers_relative(move, move.source, move.target)
     module = names.modules.spelling(move.source, key_of(move.target), relative)
     now = Names(draft)
     unused = [
@@ -225,17 +203,30 @@ def _is_kept_on_purpose(file: File, statement: Node) -> bool:
 
 
 def _merge_away(draft: Draft, source: str, target: str) -> None:
-    """Nothing is left of the source, so whatever still imports it as a module gets the target."""
+    """Delete a source of which nothing is left. Whatever still imports it as a module gets the target."""
     names, old = Names(draft.frozen()), key_of(source)
     file = names.draft.file(source)
-    if any(
-        users.is_taken_from(names, source, each.spec.bound) or each.spec.bound in (names.exports(file) or ())
-        for each in imports(file)
-    ):
+    bound, listed = [each.spec.bound for each in imports(file)], names.exports(file) or ()
+    if any(users.is_taken_from(names, source, name) or name in listed for name in bound):
         draft.note(f"{source} stays, because other modules import names through it.")
         return
     draft.delete(source)
     words = frozenset({posixpath.basename(old)})
-    move_file.relocate(
-        draft, Relocation(names, Modules(draft), lambda key: key_of(target) if key == old else key, words), old, {}
-    )
+    relocation = Relocation(names, Modules(draft), lambda key: key_of(target) if key == old else key, words)
+    move_file.relocate(draft, relocation, old, {})
+
+
+def _refuse_collisions(move: users.Move, code: MovedCode) -> None:
+    """Refuse names that mean one thing to the moved code, and another in its new module."""
+    names = move.names
+    source, target = names.draft.file(move.source), names.draft.file(move.target)
+    for name in (*code.names, *code.needs):
+        theirs, ours = (names.variable(file, file.root, name) for file in (target, source))
+        bound = scopes.bindings(target, name).get(target.root, [])
+        # Where the target binds nothing, its code may mean a built-in, or a name that comes by `import *`.
+        clashes = bound or (scopes.variables(target, name, None) if ours and (theirs or name in dir(builtins)) else [])
+        if clashes and theirs != ours and (name in code.names or ours or code.needs[name]):
+            raise ToolError(
+                f"{name} means something else at {target.place(clashes[0].start_byte)}. "
+                "Rename one of the two first, or choose another target."
+            )

@@ -7,10 +7,10 @@ from tree_sitter import Node
 
 from pilotage.records.errors import ToolError
 from pilotage.refactor.files import File
-from pilotage.refactor.layout import ancestors, children, top_statement
+from pilotage.refactor.layout import ancestors, children, enclosing, top_statement
 from pilotage.refactor.placement import Statement
 from pilotage.refactor.python import scopes
-from pilotage.refactor.python.imports import STATEMENTS, Import, import_at, imports, is_guarded
+from pilotage.refactor.python.imports import STATEMENTS, Import, has_lazy_annotations, import_at, is_guarded
 from pilotage.tools.symbols.syntax import text, walk
 
 _FILLING = "add|append|extend|insert|register|setdefault|update"
@@ -18,7 +18,7 @@ _FILLING = "add|append|extend|insert|register|setdefault|update"
 
 @dataclass
 class MovedCode:
-    """`needs` maps each module-level name that the statements use to whether they use it at run time."""
+    """The statements that move. `needs` maps each module-level name that they use to whether that is at run time."""
 
     statements: list[Node] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
@@ -29,7 +29,7 @@ class MovedCode:
 
 
 def collect(file: File, names: list[str], helpers: bool) -> MovedCode:
-    """With `helpers`, whatever the symbols use of the file's own definitions comes along, and so on."""
+    """The code of some symbols. With `helpers`, also what they use of the file's own definitions, and so on."""
     code, queue = MovedCode(), list(names)
     for name in queue:
         variables = scopes.variables(file, name, file.root) if helpers else []
@@ -54,13 +54,11 @@ def collect(file: File, names: list[str], helpers: bool) -> MovedCode:
 def setup_of(file: File, names: list[str]) -> list[Node]:
     """The statements that fill in what these names hold, such as `Class.default = x` or `TABLE.update(x)`."""
     pattern = rf"({'|'.join(names)})((\.\w+|\[.*\])+ *\S?=[^=]|(\.\w+)*\.({_FILLING})\()"
-    return [
-        each for each in children(file.root) if each.type == "expression_statement" and re.match(pattern, text(each))
-    ]
+    return [it for it in children(file.root) if it.type == "expression_statement" and re.match(pattern, text(it))]
 
 
 def _add_setup(file: File, code: MovedCode, names: list[str]) -> None:
-    """It comes along if it needs nothing that stays, and nothing that stays sees the object before it."""
+    """Take the setup along if it needs nothing that stays, and nothing that stays sees the object before it."""
     setup = [each for each in setup_of(file, names) if each not in code.statements] if names else []
     needs = {need for each in setup for need in needs_of(file, each) if need not in names}
     if not setup or any(file.root in scopes.bindings(file, need) and not plain_imports(file, need) for need in needs):
@@ -74,13 +72,10 @@ def _add_setup(file: File, code: MovedCode, names: list[str]) -> None:
 
 def everything(file: File) -> list[Node]:
     """A module's statements, but for its docstring, its imports and its `__all__`."""
-    return [
-        each
-        for index, each in enumerate(children(file.root))
-        if not (
-            is_import(each) or text(each).startswith("__all__") or (not index and each.children[0].type == "string")
-        )
-    ]
+    statements = children(file.root)
+    if statements and statements[0].children[0].type == "string":
+        del statements[0]
+    return [each for each in statements if not is_import(each) and not text(each).startswith("__all__")]
 
 
 def is_import(statement: Node) -> bool:
@@ -94,12 +89,8 @@ def is_import(statement: Node) -> bool:
 def plain_imports(file: File, name: str) -> list[Import]:
     """The imports that bind a name, if nothing else does and none of them is conditional."""
     nodes = scopes.bindings(file, name).get(file.root, [])
-    entries = [
-        entry
-        for node in nodes
-        if (entry := import_at(node))
-        and (not entry.statement.parent or entry.statement.parent == file.root or is_guarded(entry.statement))
-    ]
+    found = filter(None, map(import_at, nodes))
+    entries = [each for each in found if each.statement.parent == file.root or is_guarded(each.statement)]
     return entries if len(entries) == len(nodes) else []
 
 
@@ -109,25 +100,17 @@ def defined_by(file: File, statement: Node) -> list[str]:
 
 
 def read(file: File, statement: Node) -> Statement:
-    uses = [
-        node
-        for node in walk(statement)
-        if node.type == "identifier" and scopes.role(node) == "use" and scopes.scope_of(file, node) in (file.root, None)
-    ]
+    uses = [node for node in walk(statement) if _is_global(file, node, "use")]
     early = {text(node) for node in uses if scopes.runs_at_import(node)}
     return Statement(statement, set(defined_by(file, statement)), set(map(text, uses)), early)
 
 
 def needs_of(file: File, statement: Node) -> dict[str, bool]:
-    lazy, needs = any(each.spec.name == "annotations" for each in imports(file)), dict[str, bool]()
+    lazy, needs = has_lazy_annotations(file), dict[str, bool]()
     for node in walk(statement):
-        if (
-            node.type == "identifier"
-            and scopes.role(node) in ("use", "declared")
-            and scopes.scope_of(file, node) in (file.root, None)
-        ):
+        if _is_global(file, node, "use", "declared"):
             # Dataclasses and their kin read a class's own annotations at run time.
-            in_annotation = any(each.type == "type" for each in ancestors(node))
+            in_annotation = enclosing(node, "type")
             needs[text(node)] = needs.get(text(node), False) or not (lazy and in_annotation and in_signature(node))
         elif node.type == "string" and scopes.is_annotation(node):
             for name in re.findall(r"(?<![\w.])[^\W\d]\w*", text(node)):
@@ -135,21 +118,23 @@ def needs_of(file: File, statement: Node) -> dict[str, bool]:
     return needs
 
 
+def _is_global(file: File, node: Node, *roles: scopes.Role) -> bool:
+    """Whether a node is a name in one of these roles, and no function or class binds it."""
+    is_name = node.type == "identifier" and scopes.role(node) in roles
+    return is_name and scopes.scope_of(file, node) in (file.root, None)
+
+
 def in_signature(node: Node) -> bool:
-    return (
-        next(each.type for each in ancestors(node) if each.type.endswith("definition") or not each.parent)
-        == "function_definition"
-    )
+    holder = next(each for each in ancestors(node) if each.type.endswith("definition") or not each.parent)
+    return holder.type == "function_definition"
 
 
 def _refuse_shared_state(file: File, code: MovedCode) -> None:
-    """A variable that is assigned with `global` cannot be parted from a function that uses it."""
+    """Refuse to part a variable that is assigned with `global` from a function that uses it."""
     for name in (*code.names, *code.needs):
         variables = scopes.variables(file, name, file.root)
-        if (
-            any(scopes.role(node) == "declared" for node in variables)
-            and len({code.holds(n.start_byte) for n in variables}) > 1
-        ):
+        is_shared = any(scopes.role(node) == "declared" for node in variables)
+        if is_shared and len({code.holds(node.start_byte) for node in variables}) > 1:
             raise ToolError(
                 f"{name} is assigned with `global`, so all that uses it must move together. Name those symbols too."
             )

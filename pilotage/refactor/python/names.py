@@ -103,9 +103,8 @@ class Names:
     def exports(self, file: File) -> set[str] | None:
         """The names in `__all__`, or None if there is none."""
         statements = [each for each in children(file.root) if text(each).startswith("__all__")]
-        return (
-            {text(n) for each in statements for n in walk(each) if n.type == "string_content"} if statements else None
-        )
+        strings = (node for each in statements for node in walk(each) if node.type == "string_content")
+        return set(map(text, strings)) if statements else None
 
     def _member(self, owner: Ref, name: str) -> Refs:
         if owner.is_foreign:
@@ -116,9 +115,8 @@ class Names:
         if path := self.modules.file(owner.module):
             file = self.draft.file(path)
             bound = scopes.bindings(file, name).get(file.root, ()) if name.encode() in file.data else ()
-            found = Refs(ref for node in bound for ref in self._bound(file, node, file.root)) or self._starred(
-                file, name
-            )
+            found = Refs(ref for node in bound for ref in self._bound(file, node, file.root))
+            found = found or self._starred(file, name)
         return found or (Refs({Ref(submodule)}) if self.modules.exists(submodule) else Refs())
 
     def _bound(self, file: File, node: Node, scope: Node) -> Refs:
@@ -151,15 +149,9 @@ def qualified(scope: Node, name: str) -> str:
 def attribute_owner(string: Node) -> Node | None:
     """`x` in `getattr(x, "name")`, `patch.object(x, "name")` and their kin."""
     arguments = string.parent
-    if (
-        not arguments
-        or arguments.type != "argument_list"
-        or not arguments.parent
-        or children(arguments)[1:2] != [string]
-    ):
+    if not (arguments and arguments.parent and arguments.type == "argument_list"):
         return None
-    return (
-        children(arguments)[0]
-        if re.search(r"(attr|patch\.object|\.spy)$", text(arguments.parent.children[0]))
-        else None
-    )
+    if children(arguments)[1:2] != [string]:
+        return None
+    callee = text(arguments.parent.children[0])
+    return children(arguments)[0] if re.search(r"(attr|patch\.object|\.spy)$", callee) else None

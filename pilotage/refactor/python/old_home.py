@@ -63,7 +63,7 @@ def leave_lookups(draft: Draft, move: Move) -> None:
 
 
 def read_through_module(draft: Draft, move: Move, name: str, relative: bool) -> None:
-    """If others assign to `module.name`, the old module must read it there too. An import would keep the old value."""
+    """Have the old module read `module.name` if others assign to that. An import would keep the old value."""
     file, modules, key = draft.file(move.source), move.names.modules, key_of(move.target)
     reads = [node for node in scopes.variables(file, name, None) if scopes.role(node) == "use"]
     if not reads or not patches.is_assigned_elsewhere(move.names, move.source, name):

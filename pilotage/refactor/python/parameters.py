@@ -19,7 +19,7 @@ Kind = Literal["positional", "either", "keyword", "star", "stars", "marker"]
 
 @dataclass(frozen=True)
 class Parameter:
-    """`was` is its name before the change, and empty for a new one. `node` is None for a new one."""
+    """One parameter. `was` is its name before the change. A new one has neither that nor a `node`."""
 
     name: str
     was: str
@@ -46,9 +46,7 @@ def _with_kinds(parameters: list[Parameter]) -> list[Parameter]:
     kind: Kind = "either"
     for each in parameters:
         source = each.source
-        own: Kind = (
-            "marker" if source in "*/" else "stars" if source[:2] == "**" else "star" if source[0] == "*" else kind
-        )
+        own = "marker" if source in "*/" else "stars" if source[:2] == "**" else "star" if source[0] == "*" else kind
         if source == "/":
             found = [replace(other, kind="positional") if other.kind == "either" else other for other in found]
         found.append(replace(each, kind=own))
@@ -80,7 +78,7 @@ def are_unlike(one: list[Parameter], other: list[Parameter]) -> bool:
 
 
 def in_own_names(request: Request, own: list[Parameter], model: list[Parameter]) -> Request:
-    """An override may have another name for the parameter in the same place, and then keeps that name."""
+    """The request as an override takes it. Where that has another name for a parameter, it keeps that name."""
     first, second = slots(model), slots(own)
     names = {each.name for each in model} & {each.name for each in own}
     if len(second) < len(first) or any(each.kind in ("star", "stars") and each.name not in names for each in own):
@@ -100,7 +98,7 @@ def in_own_names(request: Request, own: list[Parameter], model: list[Parameter])
 
 
 def additions(request: Request) -> list[Parameter]:
-    """A parameter written after `*, ` can only be passed by keyword."""
+    """The parameters that a request adds. One written after `*, ` can only be passed by keyword."""
     added = []
     for source in request.add:
         _valid(source, f"{source!r} is not a parameter")
@@ -112,10 +110,9 @@ def additions(request: Request) -> list[Parameter]:
 
 
 def changed(old: list[Parameter], request: Request, receiver: int) -> list[Parameter]:
-    """`receiver` is 1 for a method, whose first parameter stays where it is."""
-    new = [
-        replace(each, name=request.rename.get(each.name, each.name)) for each in old if each.name not in request.remove
-    ]
+    """The parameters after a change. `receiver` is 1 for a method, whose first parameter stays where it is."""
+    kept = (each for each in old if each.name not in request.remove)
+    new = [replace(each, name=request.rename.get(each.name, each.name)) for each in kept]
     for added in additions(request):
         new = _with(new, added, receiver)
     by_name, named = {each.name: each for each in new}, replace(request, order=[n for n in request.order if n != "*"])
@@ -130,7 +127,7 @@ def changed(old: list[Parameter], request: Request, receiver: int) -> list[Param
 
 
 def _with(parameters: list[Parameter], added: Parameter, receiver: int) -> list[Parameter]:
-    """A new parameter goes last among its kind, and a required one before those with defaults."""
+    """The list with a new parameter: last among its kind, and if required, before those with defaults."""
     starred = any(each.source.startswith("*") and each.kind != "stars" for each in parameters)
     end = next((i for i, each in enumerate(parameters) if each.kind == "stars"), len(parameters))
     if added.kind == "stars":
@@ -138,11 +135,8 @@ def _with(parameters: list[Parameter], added: Parameter, receiver: int) -> list[
     if added.kind == "keyword" or (added.has_default and any(each.kind == "star" for each in parameters)):
         marker = [] if starred else [_STAR]
         return [*parameters[:end], *marker, replace(added, kind="keyword"), *parameters[end:]]
-    blocks = (
-        i
-        for i, each in enumerate(parameters)
-        if each.source[0] == "*" or (each.has_default and not added.has_default and added.kind != "star")
-    )
+    is_required = not added.has_default and added.kind != "star"
+    blocks = (i for i, each in enumerate(parameters) if each.source[0] == "*" or (each.has_default and is_required))
     index = max(next(blocks, len(parameters)), min(receiver, len(parameters)))
     if any(each.source == "/" for each in parameters[index:]):
         added = replace(added, kind="positional")

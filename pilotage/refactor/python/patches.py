@@ -30,7 +30,7 @@ def replacements(names: Names, path: str, name: str) -> list[Site]:
 
 
 def _may_set(file: File, name: str) -> bool:
-    """A quick look at the text, which spares parsing most files."""
+    """Whether a file may set an attribute, by a quick look at its text. That spares parsing most files."""
     word = re.escape(name.encode())
     return bool(re.search(rb"""["']%s["']|\.%s[\w, .]*[-+|]?=[^=]""" % (word, word), file.data))
 

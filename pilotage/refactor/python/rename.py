@@ -7,7 +7,7 @@ from pilotage.refactor import paths
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.findings import Rank, Uses
-from pilotage.refactor.layout import ancestors, is_field, renamed
+from pilotage.refactor.layout import ancestors, enclosing, is_field, renamed
 from pilotage.refactor.python import decorators, fields, fixtures, libraries, lookups, scopes
 from pilotage.refactor.python.imports import import_at
 from pilotage.refactor.python.member_uses import uses_of_member
@@ -33,10 +33,8 @@ def rename(draft: Draft, target: Target, new: str) -> None:
     lost = [Ref(key_of(target.path), target.name)]
     if scope.type == "class_definition":
         member = Member(names, file, scope, old)
-        uses, refs = (
-            _of_member(draft, member, new),
-            Refs(Ref(each.module, f"{each.name}.{old}") for each in member.classes),
-        )
+        uses = _of_member(draft, member, new)
+        refs = Refs(Ref(each.module, f"{each.name}.{old}") for each in member.classes)
         peers = [ref for ref in member.tops() if ref not in member.tree.line(member.owners[0])]
         lost += [Ref(ref.module, f"{ref.name}.{old}") for ref in peers]
     else:
@@ -51,14 +49,19 @@ def rename(draft: Draft, target: Target, new: str) -> None:
     for holder in names.draft.holders(old, PYTHON_CODE):
         sites = [site for each, site in uses.proven if each is holder]
         draft.edit(holder.path, _edits(names, holder, sites, refs, old, new))
+    respell_paths(draft, names, old, refs, new)
+    public = (ref for ref in lost if not any(part.startswith("_") for part in ref.name.split(".")))
+    draft.findings.broken += [f"{names.modules.name(ref.module)}.{ref.name}" for ref in public]
+
+
+def respell_paths(draft: Draft, names: Names, old: str, refs: Refs, new: str) -> None:
+    """Replace a name in the dotted paths of strings, docs and settings, where it means one of `refs`."""
 
     def in_text(holder: File, _: int, dotted: str) -> str | None:
         ends = (end for end, meant in names.along(holder, dotted) if meant & refs and dotted[:end].endswith(old))
         return next((dotted[: end - len(old)] + new + dotted[end:] for end in ends), None)
 
     paths.rewrite_dotted(draft, old, in_text)
-    public = (ref for ref in lost if not any(part.startswith("_") for part in ref.name.split(".")))
-    draft.findings.broken += [f"{names.modules.name(ref.module)}.{ref.name}" for ref in public]
 
 
 def _of_member(draft: Draft, member: Member, new: str) -> Uses:
@@ -71,7 +74,7 @@ def _of_member(draft: Draft, member: Member, new: str) -> Uses:
     uses = uses_of_member(member)
     fields.add_keywords(member, uses)
     for file, node in uses.proven if new.startswith("__") else ():
-        around = next((each for each in ancestors(node) if each.type == "class_definition"), None)
+        around = enclosing(node, "class_definition")
         if not around or member.tree.ref(file, around) != member.owners[0]:
             raise ToolError(f"Python hides {new} from {file.place(node.start_byte)}, outside its class. Use one _.")
     for file in member.names.draft.holders(old, PYTHON_CODE):
@@ -106,7 +109,7 @@ def _edits(names: Names, file: File, sites: list[Node], refs: Refs, old: str, ne
 
 
 def _spelling(names: Names, file: File, node: Node, refs: Refs, new: str) -> str:
-    """An import of something else that shares its variable with the target keeps its source, under the new name."""
+    """The new text for a use. An import of something else into the same variable keeps its source, with an alias."""
     entry = import_at(node)
     if entry and not entry.spec.alias and not names.imported(file, entry.spec) & refs:
         return f"{entry.spec.item} as {new}"

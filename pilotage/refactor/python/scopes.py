@@ -20,7 +20,7 @@ _GENERICS = re.compile(
 
 
 def role(node: Node) -> Role:
-    """`imported` is any name in an import statement that binds nothing."""
+    """What an identifier does. `imported` is any name in an import statement that binds nothing."""
     parent = node.parent
     assert parent
     if parent.type == "attribute":
@@ -37,15 +37,13 @@ def role(node: Node) -> Role:
     while outer.parent and outer.parent.type in _PATTERNS:
         outer = outer.parent
     holder = outer.parent.type if outer.parent else ""
-    if holder in ("parameters", "lambda_parameters", "typed_parameter") or is_field(
-        outer, ("default_parameter", "typed_default_parameter"), "name"
-    ):
+    has_default = is_field(outer, ("default_parameter", "typed_default_parameter"), "name")
+    if has_default or holder in ("parameters", "lambda_parameters", "typed_parameter"):
         return "parameter"
     named = is_field(outer, ("function_definition", "class_definition", "named_expression"), "name")
     aliased = any(is_field(each, "type_alias_statement", "left") for each in (parent, parent.parent) if each)
-    unpacked = holder == "as_pattern_target" or (
-        holder == "tuple" and parent.parent and parent.parent.type == "as_pattern_target"
-    )
+    in_target = parent.parent and parent.parent.type == "as_pattern_target"
+    unpacked = holder == "as_pattern_target" or (holder == "tuple" and in_target)
     return "binding" if named or aliased or unpacked or is_field(outer, _ASSIGNING, "left") else "use"
 
 
@@ -72,6 +70,10 @@ def is_special(name: str) -> bool:
 
 def identifiers(file: File, name: str) -> list[Node]:
     return [node for node in file.named(name) if node.type == "identifier"]
+
+
+def attributes(file: File, name: str) -> list[Node]:
+    return [node for node in identifiers(file, name) if role(node) == "attribute"]
 
 
 def scopes(node: Node) -> Iterator[Node]:
@@ -168,9 +170,8 @@ def is_annotation(string: Node) -> bool:
         if parent.type in ("subscript", "generic_type") and head.endswith("Literal"):
             return False
         if parent.type == "type" or (parent.type == "subscript" and _GENERICS.fullmatch(head)):
-            return not any(
-                text(each.children[0]).endswith("Literal") for each in ancestors(parent) if each.type == "generic_type"
-            )
+            generics = (each for each in ancestors(parent) if each.type == "generic_type")
+            return not any(text(each.children[0]).endswith("Literal") for each in generics)
         if parent.type == "keyword_argument" and depth == 0:
             return head == "bound"
         if parent.type == "call":

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File
 from pilotage.refactor.findings import Rank
-from pilotage.refactor.layout import ancestors, children, is_field, top_statement
+from pilotage.refactor.layout import children, enclosing, is_field, top_statement
 from pilotage.refactor.python import cycles, decorators, moved_code, scopes
 from pilotage.refactor.python.imports import imports
 from pilotage.refactor.python.modules import key_of
@@ -22,22 +22,19 @@ _OWN_MODULE = ("__file__", "__name__", "__package__", "globals")
 
 
 def leave_all(draft: Draft, move: Move, code: MovedCode) -> None:
-    """The draft has the code in its new module already."""
+    """Leave each place that the move may affect. The draft has the code in its new module already."""
     old, source, home = move.names.draft.file(move.source), draft.file(move.source), draft.file(move.target)
     arrived = {top_statement(node) for name in code.names for node in scopes.bindings(home, name).get(home.root, ())}
     for node in _own_module(home):
         if top_statement(node) in arrived:
             draft.leave(home, node.start_byte, f"This {text(node)} was that of {move.source}.", Rank.POSSIBLE)
     for node in (each for each in _own_module(source) if _lists_its_names(each)):
-        draft.leave(
-            source, node.start_byte, "This may look for the moved code among the module's names.", Rank.POSSIBLE
-        )
+        reason = "This may look for the moved code among the module's names."
+        draft.leave(source, node.start_byte, reason, Rank.POSSIBLE)
     for node in _setups(source, code, "".join(map(text, code.statements))):
         reason = f"This may set up the moved code, and takes effect only once {move.source} is imported."
         draft.leave(source, node.start_byte, reason, Rank.POSSIBLE)
-    builtin_needs = [
-        name for name in code.needs if name in dir(builtins) and not move.names.variable(old, old.root, name)
-    ]
+    builtin_needs = [it for it in code.needs if it in dir(builtins) and not move.names.variable(old, old.root, it)]
     for star in (it for it in imports(home) if it.spec.name == "*" and builtin_needs):
         if move.names.modules.resolve(home.path, star.spec.module) is None:
             reason = f"This may hide a built-in that the moved code uses: {', '.join(builtin_needs)}."
@@ -61,8 +58,7 @@ def _setups(source: File, code: MovedCode, moved_text: str) -> list[Node]:
             continue
         is_call = statement.type == "expression_statement" and statement.children[0].type == "call"
         is_base = counts_heirs and node.parent and is_field(node.parent, "class_definition", "superclasses")
-        is_decorator = any(each.type == "decorator" for each in ancestors(node))
-        if is_call or is_base or (is_decorator and may_keep):
+        if is_call or is_base or (may_keep and enclosing(node, "decorator")):
             found.append(node)
     return found
 
@@ -77,7 +73,7 @@ def _lists_its_names(node: Node) -> bool:
 
 
 def _leave_demands(draft: Draft, move: Move, source: File) -> None:
-    """Whoever uses the symbols now imports the target, which may load only on some systems."""
+    """Leave the target's lines that may fail on some systems, since the symbols' users now import it."""
     target, modules = move.names.draft.file(move.target), move.names.modules
 
     def libraries(file: File) -> dict[str, Node]:
@@ -96,7 +92,7 @@ def _leave_demands(draft: Draft, move: Move, source: File) -> None:
 
 
 def _leave_overtaken(draft: Draft, source: File, code: MovedCode) -> None:
-    """Moved code that needs its old module now runs after all of that, so after any patch that it used to precede."""
+    """Leave each patch that the moved code used to precede. Code that needs its old module now runs after it."""
     needed = [node for name in code.needs for node in scopes.variables(source, name, source.root)]
     early = [node for node in needed if scopes.runs_at_import(node) and not plain_imports(source, text(node))]
     for statement in (each for each in children(source.root) if each not in code.statements):

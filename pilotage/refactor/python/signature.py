@@ -14,7 +14,6 @@ from pilotage.refactor.layout import ancestors, children, is_field, spliced
 from pilotage.refactor.python import (
     callbacks,
     calls,
-    constructions,
     decorators,
     definitions,
     libraries,
@@ -29,7 +28,7 @@ from pilotage.refactor.python.imports import import_at
 from pilotage.refactor.python.member_uses import uses_of_member
 from pilotage.refactor.python.members import Member
 from pilotage.refactor.python.names import Names
-from pilotage.refactor.python.uses import uses_of
+from pilotage.refactor.python.uses import constructions, uses_of
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.targets import Target
 from pilotage.tools.symbols.syntax import text
@@ -49,7 +48,7 @@ def change_signature(draft: Draft, target: Target, request: Request) -> None:
 
 @dataclass
 class _Change:
-    """`function` is the one that was named, and `functions` are all that must agree with it."""
+    """One change of signature. `function` was named, and `functions` are all that must agree with it."""
 
     draft: Draft
     tree: Classes
@@ -98,7 +97,7 @@ class _Change:
             self.draft.leave(file, node.start_byte, upset, Rank.UNLIKELY)
 
     def _leave(self, doubt: Doubt) -> None:
-        """With what would become of the place, if it does mean the function."""
+        """Leave a place in doubt, with what would become of it if it does mean the function."""
         file, node = doubt.site
         (old, new), pending = self._lists(file, node), list(self.edits[file.path])
         start, was, now = node.start_byte, "", ""
@@ -141,7 +140,7 @@ class _Change:
 
 
 def _function(file: File, target: Target) -> Node:
-    """A class stands for its __init__, and an overloaded function for its implementation."""
+    """The definition to change: for a class its __init__, and for an overloaded function its implementation."""
     node, name = file.node_at(target.offset), target.name.rpartition(".")[2]
     is_class = is_field(node, "class_definition", "name")
     scope = node.parent if is_class else scopes.scope_of(file, node)
@@ -159,7 +158,7 @@ def _family(draft: Draft, names: Names, file: File, function: Node, request: Req
         uses = uses_of(names, next(ref for ref in sorted(refs) if not ref.is_foreign and ref.name), aliases=True)
         defining = uses.proven + (patches.fakes(names, name, refs) if request.moves_arguments else [])
     elif name == "__init__":
-        uses = constructions.find(names, file, scope)
+        uses = constructions(names, file, scope)
         defining = [(file, each) for each in scopes.bindings(file, name)[scope]]
     elif scopes.is_special(name):
         raise ToolError(f"Python itself calls {name}, so its signature cannot change.")

@@ -10,7 +10,7 @@ from pilotage.records.errors import ToolError
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.findings import Rank
-from pilotage.refactor.layout import children, is_field, renamed
+from pilotage.refactor.layout import ancestors, children, is_field, renamed
 from pilotage.refactor.python import import_style, moved_code, patches, scopes
 from pilotage.refactor.python.classes import is_assigned
 from pilotage.refactor.python.imports import Import, Spec, import_at, imports, is_guarded, restate
@@ -22,7 +22,7 @@ from pilotage.tools.symbols.syntax import text
 
 @dataclass(frozen=True)
 class Move:
-    """`names` knows the tree before the move."""
+    """A move of symbols that is under way. `names` knows the tree before it."""
 
     names: Names
     source: str
@@ -88,16 +88,16 @@ def _imports(names: Names, path: str, module: str) -> bool:
 
 
 def _bare(file: File, at: Node, name: str) -> str:
-    """In its new module a symbol goes by its own name, which a local variable must not hide."""
+    """A symbol's own name, for a use in its new module. It is refused if a local variable would hide it."""
     if scopes.scope_of(file, at, name) not in (file.root, None):
         raise ToolError(f"A local {name} would hide the moved one at {file.place(at.start_byte)}. Rename it first.")
     return name
 
 
 def _comes_by_star(move: Move, file: File, name: str) -> bool:
-    arrives = file.root not in scopes.bindings(file, name) and Ref(key_of(move.source), name) in move.names.variable(
-        file, file.root, name
-    )
+    if file.root in scopes.bindings(file, name):
+        return False
+    arrives = Ref(key_of(move.source), name) in move.names.variable(file, file.root, name)
     return arrives and (is_used(move.names, file, name) or is_taken_from(move.names, file.path, name))
 
 
@@ -107,13 +107,8 @@ def _mend_qualified(
     """Rewrite `module.name` and `getattr(module, "name")`. Returns the spellings of the module that were replaced."""
     names, source, heads = move.names, Ref(key_of(move.source)), set()
     for name in move.moved:
-        owners = [
-            (children(node.parent)[0], node)
-            for node in scopes.identifiers(file, name)
-            if scopes.role(node) == "attribute"
-        ]
-        owners += [(owner, string) for _, string, _ in names.quoted(file, name) if (owner := attribute_owner(string))]
-        for owner, node in (pair for pair in owners if source in names.of(file, pair[0])):
+        taken = _taken_from_objects(names, file, name)
+        for owner, node in (pair for pair in taken if source in names.of(file, pair[0])):
             if node.type == "string" and stays_bound(move, name):
                 reason = f"This names {name} in {move.source}, so a patch reaches only that module's own uses."
                 draft.leave(file, node.start_byte, reason, Rank.POSSIBLE)
@@ -125,24 +120,24 @@ def _mend_qualified(
                 heads.add(text(owner))
         for at, string, refs in names.quoted(file, name):
             head = re.search(r"([\w.]+)\.$", file.between(string.start_byte, at))
-            if (
-                head
-                and Ref(source.module, name) in refs
-                and head[1].rpartition(".")[2] == posixpath.basename(source.module)
-            ):
+            is_moved = Ref(source.module, name) in refs
+            if head and is_moved and head[1].rpartition(".")[2] == posixpath.basename(source.module):
                 new = "" if file.path == move.target else f"{_module_spelling(move, file, string, head[1], needed)}."
                 edits.append((at - len(head[0].encode()), at, new))
                 heads.add(head[1])
     return heads
 
 
+def _taken_from_objects(names: Names, file: File, name: str) -> list[tuple[Node, Node]]:
+    """Each `x.name` and `getattr(x, "name")`, as the object and the name."""
+    dotted = [(children(node.parent)[0], node) for node in scopes.attributes(file, name)]
+    return dotted + [(owner, string) for _, string, _ in names.quoted(file, name) if (owner := attribute_owner(string))]
+
+
 def _is_set(attribute: Node) -> bool:
     whole = attribute.parent or attribute
-    return (
-        is_assigned(attribute)
-        or is_field(whole, "augmented_assignment", "left")
-        or text(whole.parent or whole).startswith("del ")
-    )
+    is_deleted = text(whole.parent or whole).startswith("del ")
+    return is_assigned(attribute) or is_field(whole, "augmented_assignment", "left") or is_deleted
 
 
 def _module_spelling(move: Move, file: File, at: Node, old: str, needed: list[tuple[Spec, bool]]) -> str:
@@ -153,12 +148,8 @@ def _module_spelling(move: Move, file: File, at: Node, old: str, needed: list[tu
     like, dotted = import_at(binder), names.modules.name(key)
     guarded = bool(like and is_guarded(like.statement))
     for each in imports(file):
-        if (
-            each.statement.parent == file.root
-            and (each.spec.name or each.spec.alias)
-            and names.imported(file, each.spec) == {Ref(key)}
-            and scopes.scope_of(file, at, each.spec.bound) == file.root
-        ):
+        is_usable = each.statement.parent == file.root and scopes.scope_of(file, at, each.spec.bound) == file.root
+        if is_usable and (each.spec.name or each.spec.alias) and names.imported(file, each.spec) == {Ref(key)}:
             return each.spec.bound
     _refuse_hidden(move, file, at)
     spec = Spec(dotted)
@@ -179,7 +170,7 @@ def _module_spelling(move: Move, file: File, at: Node, old: str, needed: list[tu
 
 
 def _refuse_hidden(move: Move, file: File, at: Node) -> None:
-    """A package's own definition takes the place of a module of that name, however the module is imported."""
+    """Refuse a target that its package hides, by a definition with the module's name."""
     names, key = move.names, key_of(move.target)
     folder, word = posixpath.split(key)
     if not (path := names.modules.file(folder)):
@@ -195,22 +186,15 @@ def stays_bound(move: Move, name: str) -> bool:
     """Whether the source will still use a name, having imported it back."""
     old = move.names.draft.file(move.source)
     moved = {node.parent for each in move.moved for node in scopes.bindings(old, each).get(old.root, ())}
-    outside = (
-        n
-        for n in scopes.variables(old, name, old.root)
-        if not any(m and m.start_byte <= n.start_byte < m.end_byte for m in moved)
-    )
-    return any(outside) and not patches.is_assigned_elsewhere(move.names, move.source, name)
+    is_used_outside = any(not moved.intersection(ancestors(node)) for node in scopes.variables(old, name, old.root))
+    return is_used_outside and not patches.is_assigned_elsewhere(move.names, move.source, name)
 
 
 def is_used(names: Names, file: File, name: str) -> bool:
     """Whether a file uses a module-level name other than to import it."""
     plain = (node for node in scopes.identifiers(file, name) if scopes.role(node) in ("use", "declared"))
-    quoted = (
-        at
-        for at, string, _ in names.quoted(file, name)
-        if not attribute_owner(string) and file.data[at - 1 : at] != b"."
-    )
+    strings = (at for at, string, _ in names.quoted(file, name) if not attribute_owner(string))
+    quoted = (at for at in strings if file.data[at - 1 : at] != b".")
     return any(scopes.scope_of(file, node) in (file.root, None) for node in plain) or any(quoted)
 
 
@@ -225,14 +209,11 @@ def is_taken_from(names: Names, path: str, name: str, seen: tuple[str, ...] = ()
         if file.path in (path, *seen) or not is_near:
             continue
         taken = {each.spec.name for each in imports(file) if names.modules.resolve(file.path, each.spec.module) == key}
-        by_star = (
-            "*" in taken and file.root not in scopes.bindings(file, name) and names.variable(file, file.root, name)
-        )
+        by_star = "*" in taken and file.root not in scopes.bindings(file, name)
+        by_star = by_star and bool(names.variable(file, file.root, name))
         if by_star and (is_used(names, file, name) or is_taken_from(names, file.path, name, (*seen, path))):
             return True
-        attributes = (node for node in scopes.identifiers(file, name) if scopes.role(node) == "attribute")
-        owners = [children(node.parent)[0] for node in attributes]
-        owners += [owner for _, string, _ in names.quoted(file, name) if (owner := attribute_owner(string))]
+        owners = [owner for owner, _ in _taken_from_objects(names, file, name)]
         if name in taken or any(Ref(key) in names.of(file, owner) for owner in owners):
             return True
     return False
@@ -242,17 +223,10 @@ def drop_if_unused(draft: Draft, names: Names, path: str, spelling: str) -> None
     """Remove the import behind a spelling such as `module` or `pkg.module`, if nothing uses that any more."""
     file, head = draft.file(path), spelling.partition(".")[0]
     mine = [each for each in imports(file) if (each.spec.alias or each.spec.name or each.spec.module) == spelling]
-    others = [
-        each.spec.module
-        for each in imports(file)
-        if each not in mine and not each.spec.name and each.spec.bound == head
-    ]
+    others = (each.spec for each in imports(file) if each not in mine)
+    prefixes = tuple(f"{spec.module}." for spec in others if not spec.name and spec.bound == head)
     uses = [node for node in scopes.identifiers(file, head) if scopes.role(node) == "use"]
-    open_uses = [
-        n
-        for n in uses
-        if not file.between(n.start_byte, n.start_byte + 300).startswith(tuple(f"{each}." for each in others))
-    ]
+    open_uses = [it for it in uses if not file.between(it.start_byte, it.start_byte + 300).startswith(prefixes)]
     quoted = any(not attribute_owner(string) and spelling in text(string) for _, string, _ in names.quoted(file, head))
     if not open_uses and not quoted and not path.endswith("__init__.py"):
         draft.edit(path, restate(file, dict.fromkeys(mine)))

@@ -8,9 +8,11 @@ from tree_sitter import Node
 
 from pilotage.refactor.files import File, Site
 from pilotage.refactor.findings import Doubt, Rank, Uses
-from pilotage.refactor.layout import children, is_field
+from pilotage.refactor.layout import children, enclosing, is_field
 from pilotage.refactor.lsp import place_of
 from pilotage.refactor.python import scopes
+from pilotage.refactor.python.calls import arguments_of, expression
+from pilotage.refactor.python.classes import Classes
 from pilotage.refactor.python.imports import import_at
 from pilotage.refactor.python.members import trace
 from pilotage.refactor.python.modules import key_of
@@ -73,11 +75,8 @@ def _unresolved(names: Names, site: Site, target: Ref) -> Doubt | None:
 
 def _on_variables(names: Names, others: list[Site], proven: list[Site]) -> list[Doubt]:
     """`x.name`, where `x` is a variable. It can hold a module that has the name only if that is used as a value."""
-    attributes = [
-        (file, node)
-        for file, node in others
-        if scopes.role(node) == "attribute" and _may_be_module(names, file, children(node.parent)[0])
-    ]
+    dotted = ((file, node) for file, node in others if scopes.role(node) == "attribute")
+    attributes = [(file, node) for file, node in dotted if _may_be_module(names, file, children(node.parent)[0])]
     homes = {key_of(file.path) for file, node in proven if next(scopes.scopes(node)) == file.root}
     if not attributes or not any(is_handled_as_value(names, key) for key in sorted(homes)):
         return []
@@ -93,13 +92,55 @@ def is_handled_as_value(names: Names, key: str) -> bool:
         entries = filter(None, map(import_at, scopes.identifiers(file, word)))
         for name in {word, *(entry.spec.alias for entry in entries if entry.spec.alias)}:
             for node in (each for each in scopes.identifiers(file, name) if scopes.role(each) in ("use", "attribute")):
-                whole = node.parent if node.parent and scopes.role(node) == "attribute" else node
-                if not is_field(whole, "attribute", "object") and Ref(key) in names.of(file, node):
+                if not is_field(expression(node), "attribute", "object") and Ref(key) in names.of(file, node):
                     return True
     return False
 
 
 def _may_be_module(names: Names, file: File, owner: Node) -> bool:
-    """A variable can hold a module, but what is known to be a module or a library's is settled already."""
+    """Whether an object may be a module. What is known to be a module or a library's is settled already."""
     refs = names.of(file, owner)
     return text(owner) not in ("self", "cls") and (not refs or any(ref.name for ref in refs))
+
+
+def constructions(names: Names, file: File, owner: Node) -> Uses:
+    """The places that reach a class's `__init__`: calls of it and of its heirs, and calls from within them."""
+    tree, uses = Classes(names), Uses()
+    mine = tree.ref(file, owner)
+
+    def reaches(line: list[Ref]) -> bool:
+        return next((ref for ref in line if tree.defines(ref, "__init__")), None) == mine
+
+    for heir in filter(lambda heir: reaches(tree.line(heir)), tree.heirs(mine)):
+        found = uses_of(names, heir, aliases=True)
+        uses.proven += [site for site in found.proven if arguments_of(site[1])]
+        reason = "The class is used here as a value, and whatever calls it still passes the old arguments."
+        uses.doubts += [Doubt(site, reason, Rank.POSSIBLE) for site in found.proven if _is_passed(site[1])]
+        uses.doubts += found.doubts
+    for word in ("__init__", "cls", "__class__", "type"):
+        for heir in tree.heirs(mine):
+            holder, body = tree.site(heir) or (file, owner)
+            for name in scopes.identifiers(holder, word):
+                node = name.parent if name.parent and text(name.parent) == "type(self)" else name
+                if enclosing(node, "class_definition") == body and arguments_of(node) and text(node) != "type":
+                    explicit = tree.receiver(holder, node) if word == "__init__" else heir
+                    is_super = text(node.parent or node).startswith("super(")
+                    if explicit and reaches(tree.line(explicit)[is_super:]):
+                        uses.proven.append((holder, node))
+    reason = "__new__ is given the same arguments as __init__, and is unchanged."
+    uses.doubts += [Doubt(site, reason, Rank.LIKELY) for site in tree.found(mine, "__new__")]
+    return uses
+
+
+def _is_passed(node: Node) -> bool:
+    """Whether a class is used as a value that something may call later."""
+    parent = expression(node).parent
+    if not parent or not parent.parent:
+        return False
+    if parent.type == "tuple":
+        return parent.parent.type not in ("argument_list", "except_clause", "as_pattern")
+    if parent.type == "argument_list":
+        only_asks = text(parent.parent).startswith(("isinstance", "issubclass", "super"))
+        return parent.parent.type == "call" and not only_asks
+    is_stored = parent.type in ("assignment", "default_parameter", "pair", "list")
+    return is_stored or parent.type in ("keyword_argument", "return_statement", "raise_statement", "decorator")

@@ -20,7 +20,7 @@ _VALUES = ("pair", "variable_declarator", "public_field_definition", "required_p
 
 
 def mend(draft: Draft, file: File, name: Node, function: Node, new: list[Parameter], request: Request) -> list[Edit]:
-    """An array's method is given an arrow. Any other place is a leftover, which may suggest one."""
+    """Give an arrow to an array's method. Any other place is a leftover, which may suggest one."""
     value, arrow = value_of(name), as_arrow(file, name, function, new, request, is_typed=False)
     arguments = value.parent if value.parent and children(value.parent) == [value] else None
     is_callback = arguments and arguments.prev_sibling and _ARRAY_METHOD.search(text(arguments.prev_sibling))
@@ -46,19 +46,14 @@ def as_arrow(
 ) -> str:
     """An arrow that takes the old arguments; empty if none can stand in. Only the function's own file has its types."""
     value, callee, written = value_of(name), text(_member(name)), parameters.written(function)
-    old = [parameters.read(each, index) for index, each in enumerate(written)]
+    old = parameters.of(function)
     names = [each.name if re.fullmatch(r"[\w$]+", each.name) else f"arg{each.index}" for each in old]
     values = {each.name: given for each in new if (given := request.value(each.name, file.path)) is not None}
     is_hidden = {*names} & set(re.findall(r"[\w$]+", " ".join([callee, *values.values()])))
     lacks_value = any(each.index is None and not each.optional and each.name not in values for each in new)
     loses_this = name == value and _uses_this(function)
-    if (
-        is_hidden
-        or lacks_value
-        or loses_this
-        or not (request.moves_arguments or request.add)
-        or not _is_handed_on(name, value)
-    ):
+    is_needed = (request.moves_arguments or request.add) and _is_handed_on(name, value)
+    if is_hidden or lacks_value or loses_this or not is_needed:
         return ""
     spelt = [f"...{it}" if each.is_rest else it for each, it in zip(old, names, strict=True)]
     arguments = [values.get(each.name, "undefined" if each.index is None else spelt[each.index]) for each in new]
@@ -66,10 +61,8 @@ def as_arrow(
         arguments.pop()
     generics = ""
     if is_typed and file.root in ancestors(function) and names == [each.name for each in old]:
-        spelt, generics = (
-            list(map(text, written)),
-            "".join(map(text, function.children_by_field_name("type_parameters"))),
-        )
+        spelt = list(map(text, written))
+        generics = "".join(map(text, function.children_by_field_name("type_parameters")))
     elif file.path.endswith((".ts", ".tsx", ".mts", ".cts")):
         spelt = [f"{it}?" if each.optional and not each.is_rest else it for each, it in zip(old, spelt, strict=True)]
     arrow = f"{generics}({', '.join(spelt)}) => {callee}({', '.join(arguments)})"
@@ -83,7 +76,7 @@ def _member(name: Node) -> Node:
 
 
 def _is_handed_on(name: Node, value: Node) -> bool:
-    """Not where it is compared, exported, assigned to or asked for a property."""
+    """Whether a function is handed on, and not compared, exported, assigned to or asked for a property."""
     if not value.parent or is_common_export(name):
         return False
     if value.parent.type == "binary_expression":

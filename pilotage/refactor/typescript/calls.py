@@ -16,7 +16,7 @@ from pilotage.tools.symbols.syntax import text
 
 @dataclass(frozen=True)
 class Call:
-    """The first `skipped` of the `arguments` are not the function's own. If `is_partial`, more come later."""
+    """A call to mend. Its first `skipped` arguments are not the function's own. If `is_partial`, more come later."""
 
     file: File
     arguments: Node

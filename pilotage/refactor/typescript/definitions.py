@@ -8,7 +8,7 @@ from pilotage.records.errors import ToolError
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
 from pilotage.refactor.findings import Rank
-from pilotage.refactor.layout import Item, ancestors, children, relist, renamed, spliced
+from pilotage.refactor.layout import Item, ancestors, children, is_edited, relist, renamed, spliced
 from pilotage.refactor.typescript import parameters, scopes
 from pilotage.refactor.typescript.parameters import Parameter
 from pilotage.refactor.typescript.rename import respelt
@@ -45,7 +45,7 @@ def leave_dependents(draft: Draft, file: File, function: Node) -> None:
 
 
 def _check_added(draft: Draft, file: File, function: Node, name: str) -> None:
-    """A body may use the new parameter already. If that name meant something else there, it is a leftover."""
+    """Check the body's uses of a new parameter's name. One that meant something else there is a leftover."""
     for node in (each for each in file.named(name) if scopes.is_variable(each) and function in ancestors(each)):
         scope = scopes.scope_of(file, node)
         if scope == function.child_by_field_name("body"):
@@ -58,21 +58,20 @@ def _check_added(draft: Draft, file: File, function: Node, name: str) -> None:
 def rewrite(
     draft: Draft, file: File, function: Node, old: list[Parameter], new: list[Parameter], edits: list[Edit]
 ) -> None:
-    """An overload or an implementation may have fewer parameters than the target, or other names for them."""
+    """Add the edit to a parameter list. An overload may have fewer parameters than the target, or other names."""
     nodes, body = parameters.written(function), function.child_by_field_name("body")
     rests = [each.index or 0 for each in old if each.is_rest]
     rests += [index for index, node in enumerate(nodes) if text(node).startswith("...")]
     if rests and not (len(rests) == 2 and rests[0] == rests[1]):
         # From the first rest parameter on, the two lists cannot be matched, so that part stays as it is.
         if (head := parameters.before_tail(old, new, min(rests))) is None:
-            draft.leave(
-                file, function.start_byte, "This overload or implementation has other parameters, and is unchanged."
-            )
+            reason = "This overload or implementation has other parameters, and is unchanged."
+            draft.leave(file, function.start_byte, reason)
             return
         old, new = old[: min(rests)], head
     for index in sorted({*range(min(len(old), len(nodes)))} - {each.index for each in new}):
         for use in scopes.variables(file, parameters.read(nodes[index], index).name, function):
-            if not scopes.declared_in(use) and not any(start <= use.start_byte < end for start, end, _ in edits):
+            if not scopes.declared_in(use) and not is_edited(use, edits):
                 draft.leave(file, use.start_byte, f"The body still uses {text(use)}, which is no longer a parameter.")
     for each in (each for each in new if each.index is None and body):
         _check_added(draft, file, function, each.name)
@@ -94,8 +93,7 @@ def rewrite(
     items = list(zip((node for node, _ in items), parameters.well_ordered([each for _, each in items]), strict=True))
     if holder := function.child_by_field_name("parameters"):
         receiver = [node for node in children(holder) if re.match(r"this\b", text(node)) and node not in nodes]
-        edits.append(
-            relist(file, receiver + nodes, [(node, text(node)) for node in receiver] + items, holder.start_byte + 1)
-        )
+        items[:0] = [(node, text(node)) for node in receiver]
+        edits.append(relist(file, receiver + nodes, items, holder.start_byte + 1))
     else:
         edits.append(renamed(nodes[0], f"({', '.join(source for _, source in items)})"))

@@ -20,7 +20,7 @@ _MISMATCHES = ("2322", "2345", "2769", "1360")
 
 @dataclass
 class Holders:
-    """`calls` are argument lists. `functions` are those that are written in place."""
+    """What has a function type: the argument lists of its `calls`, and the `functions` that are written in place."""
 
     calls: list[Site] = field(default_factory=list)
     functions: list[Site] = field(default_factory=list)
@@ -37,10 +37,8 @@ def holders(draft: Draft, target: Target, written: Node) -> Holders:
     listed = written.child_by_field_name("parameters") or written
     with draft.session(target.path, files[:_MOST_FILES]) as server:
         if not server:
-            raise ToolError(
-                f"{target} is a type, and it takes a server to find the functions that have it: "
-                f"{draft.servers.advice(target.path)}."
-            )
+            advice = draft.servers.advice(target.path)
+            raise ToolError(f"{target} is a type, and it takes a server to find the functions that have it: {advice}.")
         known = {(each.path, each.offset) for each in server.errors(contents)}
 
         def errors(node: Node, spoilt: str) -> list[tuple[str, File, Node]]:
@@ -62,9 +60,8 @@ def holders(draft: Draft, target: Target, written: Node) -> Holders:
         if code == _TOO_FEW_ARGUMENTS and (arguments := _arguments(node)):
             result.calls.append((file, arguments))
         elif code in _MISMATCHES:
-            draft.leave(
-                file, node.start_byte, f"A {target.word} is handed on as another type, whose callers are unchanged."
-            )
+            reason = f"A {target.word} is handed on as another type, whose callers are unchanged."
+            draft.leave(file, node.start_byte, reason)
     for _, file, node in given:
         value = _value(node) or node
         if value.type in scopes.FUNCTIONS:
@@ -80,7 +77,7 @@ def _arguments(callee: Node) -> Node | None:
 
 
 def _value(token: Node) -> Node | None:
-    """An error stands at the start of the value itself, or at the name or the `return` that it is given to."""
+    """The value that an error is about. The error stands at its start, or at the name or `return` that takes it."""
     for node in (token, *ancestors(token)):
         value = node.child_by_field_name("value") or node.child_by_field_name("right")
         value = children(node)[0] if node.type == "return_statement" and children(node) else value

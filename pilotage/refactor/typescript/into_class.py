@@ -36,11 +36,8 @@ def gather(draft: Draft, path: str, functions: list[str], owner: str) -> None:
 def _qualify(draft: Draft, sites: list[tuple[Site, str]], owner: str) -> None:
     file = sites[0][0][0]
     linked = [link for (_, node), _ in sites if (link := link_at(file, node))]
-    uses = [
-        (node, name)
-        for (_, node), name in sites
-        if not link_at(file, node) and not (scopes.is_variable(node) and scopes.declared_in(node))
-    ]
+    unlinked = ((node, name) for (_, node), name in sites if not link_at(file, node))
+    uses = [(node, name) for node, name in unlinked if not (scopes.is_variable(node) and scopes.declared_in(node))]
     draft.edit(file.path, [respelt(node, f"{owner}.{name}") for node, name in uses])
     for link in (link for link in linked if link.source):
         links.add(draft, file.path, Wish(link.source, owner, owner, link.exports, near=link.source), file)
@@ -50,9 +47,8 @@ def _qualify(draft: Draft, sites: list[tuple[Site, str]], owner: str) -> None:
 def _build_class(draft: Draft, path: str, functions: list[str], owner: str, exported: bool) -> None:
     file = draft.file(path)
     unit, methods = Source.of(file.data).indent_unit, []
-    statements = sorted(
-        (each for name in functions for each in moved_code.declarations(file, name)), key=lambda each: each.start_byte
-    )
+    statements = [each for name in functions for each in moved_code.declarations(file, name)]
+    statements.sort(key=lambda each: each.start_byte)
     spans = [layout.with_comments(file, each) for each in statements]
     for statement, (start, end) in zip(statements, spans, strict=True):
         head = _HEAD.match(file.data, statement.start_byte)

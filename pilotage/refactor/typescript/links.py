@@ -15,6 +15,8 @@ from pilotage.tools.symbols.syntax import text, walk
 _LOADERS = re.compile(
     r"import|require(\.resolve)?|import\.meta\.resolve|URL|(jest|vi|vitest|mock)\.(\w*[mM]ock\w*|\w+Actual|module)|proxyquire"
 )
+_QUOTED_NAME = re.compile(rb"""(?:\bfrom|\bimport|\bmodule|[(=])\s*(?:/\*.*?\*/\s*)?["'`]([^"'`\r\n]+)["'`]""")
+_NAMING_NODES = ("import_statement", "export_statement", "import_require_clause", "module")
 
 
 @dataclass(frozen=True)
@@ -45,32 +47,19 @@ def links(file: File) -> list[Link]:
 
 
 def _links(statement: Node) -> Iterator[Link]:
-    if statement.type not in ("import_statement", "export_statement") or statement.child_by_field_name("declaration"):
+    defines = statement.child_by_field_name("declaration") or statement.child_by_field_name("value")
+    if statement.type not in ("import_statement", "export_statement") or defines:
         return
-    string = next(
-        (
-            node
-            for node in walk(statement)
-            if node.type == "string" and layout.is_field(node, (statement.type, "import_require_clause"), "source")
-        ),
-        None,
-    )
+    strings = (node for node in walk(statement) if node.type == "string")
+    holders = (statement.type, "import_require_clause")
+    string = next((node for node in strings if layout.is_field(node, holders, "source")), None)
     source, exports = text(string)[1:-1] if string else "", statement.type == "export_statement"
     all_types = statement.children[1].type == "type"
-    if statement.child_by_field_name("value"):
-        return
     for node in walk(statement):
         if node.type in ("import_specifier", "export_specifier"):
             name, alias = node.child_by_field_name("name") or node, node.child_by_field_name("alias")
-            yield Link(
-                statement,
-                node,
-                source,
-                text(name),
-                text(alias or name),
-                exports,
-                all_types or node.children[0].type == "type",
-            )
+            is_type = all_types or node.children[0].type == "type"
+            yield Link(statement, node, source, text(name), text(alias or name), exports, is_type)
         elif node.type in ("namespace_import", "namespace_export", "import_require_clause"):
             yield Link(statement, node, source, "*", text(node.named_children[0]), exports, all_types)
         elif node.type == "identifier" and node.parent and node.parent.type == "import_clause":
@@ -81,52 +70,39 @@ def _links(statement: Node) -> Iterator[Link]:
 
 def specifiers(file: File) -> Iterator[tuple[int, str]]:
     """Every place that names a module, with the name: statements, loaders, mocks and reference comments."""
-    for match in re.finditer(
-        rb"""(?:\bfrom|\bimport|\bmodule|[(=])\s*(?:/\*.*?\*/\s*)?["'`]([^"'`\r\n]+)["'`]""", file.code
-    ):
+    for match in _QUOTED_NAME.finditer(file.code):
         node = file.node_at(match.start(1))
         string = node.parent if node.type == "string_fragment" else None
         holder = string and string.parent
         if node.type == "comment":
-            found = bool(
-                re.search(rb"(<reference +path *=|import\()\s*.$", file.data[node.start_byte : match.start(1)])
-            )
+            before = file.data[node.start_byte : match.start(1)]
+            found = bool(re.search(rb"(<reference +path *=|import\()\s*.$", before))
         elif holder and holder.type == "arguments" and holder.parent:
             callee = holder.parent.child_by_field_name("function") or holder.parent.child_by_field_name("constructor")
             found = bool(callee and _LOADERS.fullmatch(text(callee)))
         else:
-            found = bool(
-                holder and holder.type in ("import_statement", "export_statement", "import_require_clause", "module")
-            )
+            found = bool(holder and holder.type in _NAMING_NODES)
         if found and b"${" not in match[1]:
             yield match.start(1), match[1].decode("utf-8", "surrogateescape")
 
 
 def remove(draft: Draft, path: str, unwanted: Iterable[Link]) -> None:
-    """The links may be from an earlier content of the file."""
+    """Remove imports and exports. They may be from an earlier content of the file."""
     file, edits, emptied, gone = draft.file(path), [], [], {link.meaning for link in unwanted}
     for statement in {link.statement for link in links(file) if link.meaning in gone}:
         mine = [link for link in links(file) if link.statement == statement]
-        kept, listed = (
-            [link for link in mine if link.meaning not in gone],
-            [link.node for link in mine if _is_listed(link)],
-        )
+        kept = [link for link in mine if link.meaning not in gone]
+        items = [(link.node, file.text(link.node)) for link in kept if _is_listed(link)]
         if not kept:
             emptied.append(statement)
-        elif any(map(_is_listed, kept)) and all(_is_listed(link) or link in kept for link in mine):
-            edits.append(
-                layout.relist(file, listed, [(link.node, file.text(link.node)) for link in kept if _is_listed(link)])
-            )
+        elif items and all(_is_listed(link) or link in kept for link in mine):
+            edits.append(layout.relist(file, [link.node for link in mine if _is_listed(link)], items))
         else:
-            braces = ", ".join(file.text(link.node) for link in kept if _is_listed(link))
-            parts = [file.text(link.node) for link in kept if not _is_listed(link)] + (
-                [f"{{ {braces} }}"] if braces else []
-            )
-            edits.append(
-                layout.renamed(
-                    next(each for each in statement.children if each.type == "import_clause"), ", ".join(parts)
-                )
-            )
+            parts = [file.text(link.node) for link in kept if not _is_listed(link)]
+            if items:
+                parts.append(f"{{ {', '.join(source for _, source in items)} }}")
+            clause = next(each for each in statement.children if each.type == "import_clause")
+            edits.append(layout.renamed(clause, ", ".join(parts)))
     draft.edit(path, edits + layout.without_statements(file, emptied))
 
 
@@ -143,27 +119,19 @@ class Wish:
 
 
 def add(draft: Draft, path: str, wish: Wish, model: File) -> None:
-    """`model` lends its style to a file that has no imports of its own."""
+    """Add an import or an export. `model` lends its style to a file that has no imports of its own."""
     file = draft.file(path)
     same = [link for link in links(file) if (link.source, link.exports) == (wish.source, wish.exports)]
     if any((link.name, link.local) == (wish.name, wish.local) and link.is_type <= wish.is_type for link in same):
         return
     item = wish.name if wish.local == wish.name else f"{wish.name} as {wish.local}"
-    inline = wish.is_type and any(
-        link.node.children[:1] and link.node.children[0].type == "type" for link in links(file)
-    )
-    fitting = [
-        link
-        for link in same
-        if _is_listed(link) and (link.statement.children[1].type == "type") == (wish.is_type and not inline)
-    ]
+    inline = wish.is_type and any(first.type == "type" for link in links(file) for first in link.node.children[:1])
+    listed = filter(_is_listed, same)
+    fitting = [link for link in listed if (link.statement.children[1].type == "type") == (wish.is_type and not inline)]
     if fitting and wish.name not in ("*", "default"):
         old = [link.node for link in fitting if link.statement == fitting[0].statement]
-        items = layout.with_item(
-            [(node, file.text(node)) for node in old],
-            f"type {item}" if inline else item,
-            lambda each: each.removeprefix("type "),
-        )
+        new = f"type {item}" if inline else item
+        items = layout.with_item([(node, file.text(node)) for node in old], new, lambda it: it.removeprefix("type "))
         draft.edit(path, [layout.relist(file, old, items)])
     else:
         sourced = [link.statement for link in links(file) if link.source]
@@ -188,7 +156,7 @@ def _line(model: File, wish: Wish, item: str) -> str:
 
 
 def _new_statement(file: File, wish: Wish, line: str) -> Edit:
-    """In its sorted place if the statements of its kind are sorted; else by the one it replaces, or after the last."""
+    """The edit that adds a statement: in its sorted place, else by the one it replaces, else after the last."""
     sourced = {link.statement: link for link in links(file) if link.source}
     kin = [link for link in sourced.values() if link.exports == wish.exports]
     group = [link for link in kin if link.source.startswith(".") == wish.source.startswith(".")]
@@ -198,16 +166,10 @@ def _new_statement(file: File, wish: Wish, line: str) -> Edit:
         return layout.inserted(file, file.line_start(later[0].statement.start_byte), line)
     if kin and not group and not wish.source.startswith("."):
         return layout.inserted(file, file.line_start(kin[0].statement.start_byte), line)
-    anchors = (
-        ([link for link in kin if link.source == wish.near] if not key else [])
-        or group
-        or kin
-        or [link for link in sourced.values() if not link.exports]
-    )
-    if anchors:
-        return layout.inserted(
-            file, file.line_end(anchors[-1].statement.end_byte), line, anchors[-1].exports != wish.exports
-        )
+    replaced = [link for link in kin if link.source == wish.near and not key]
+    if anchors := replaced or group or kin or [link for link in sourced.values() if not link.exports]:
+        last = anchors[-1]
+        return layout.inserted(file, file.line_end(last.statement.end_byte), line, last.exports != wish.exports)
     first = next((each for each in children(file.root) if not re.match(r"""#!|["']use \w+""", text(each))), None)
     return layout.inserted(file, layout.with_comments(file, first)[0] if first else len(file.data), line, 1, 1)
 

@@ -1,12 +1,14 @@
 """Which file a specifier means, and how to name a file: relatively, by a tsconfig alias, or by its package."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from pilotage.refactor.draft import Draft
+from pilotage.refactor.paths import folders_above
+from pilotage.tools.text.json_layout import json_object
 
 _SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".json")
 _COMPILED_FROM = {
@@ -22,11 +24,6 @@ Alias = tuple[str, str]
 
 def _join(folder: str, path: str) -> str:
     return posixpath.normpath(posixpath.join(folder, path))
-
-
-def _upwards(path: str) -> Iterator[str]:
-    while path:
-        yield (path := posixpath.dirname(path))
 
 
 def _leaves(value: Any) -> list[str]:
@@ -55,22 +52,17 @@ class Modules:
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self._parsed: dict[str, dict[str, Any]] = {}
+        self._json = cache(self._read_json)
         self._by_folder: dict[str, list[Alias]] = {}
-        self._packages = [
-            alias
-            for path in draft.origins
-            if posixpath.basename(path) == "package.json"
-            for alias in self._exported(path)
-        ]
+        manifests = (path for path in draft.origins if posixpath.basename(path) == "package.json")
+        self._packages = [alias for path in manifests for alias in self._exported(path)]
 
     def resolve(self, importer: str, specifier: str) -> str | None:
         specifier = specifier.partition("?")[0]
         if specifier.startswith("."):
             is_folder = posixpath.basename(specifier) in ("", ".", "..")  # never the file that has the folder's name
-            return self._file(
-                _join(posixpath.dirname(importer), posixpath.join(specifier, "index") if is_folder else specifier)
-            )
+            path = posixpath.join(specifier, "index") if is_folder else specifier
+            return self._file(_join(posixpath.dirname(importer), path))
         places = (_filled(pattern, specifier, place) for pattern, place in self._aliases(importer))
         return next(filter(None, (self._file(place) for place in places if place)), None)
 
@@ -84,22 +76,19 @@ class Modules:
             paths[-1] = posixpath.normpath(f"{paths[-1]}/..") + f"/{posixpath.basename(spellings[-1])}"
         relative = [each if re.match(r"\.\.?(/|$)", each) else f"./{each}" for each in paths]
         aliases = sorted(self._aliases(importer), key=lambda alias: _filled(alias[0], like, "") is None)
-        named = [
-            name
-            for pattern, place in aliases
-            if apart
-            or ((pattern != "*" or _filled(pattern, like, "") is not None) and (pattern, place) not in self._packages)
-            for name in (
-                [pattern] if "*" not in pattern else (_filled(place, each, pattern) for each in (*spellings, target))
-            )
-            if name
-        ]
+        named: list[str] = []
+        for pattern, place in aliases:
+            if apart or (pattern, place) not in self._packages:
+                names = [_filled(place, each, pattern) for each in (*spellings, target)]
+                named += filter(None, names if "*" in pattern else [pattern])
         choices = relative + named if like.startswith(".") and not apart else named + relative
         return next((each for each in choices if self.resolve(importer, each) == target), relative[-1]) + mark + query
 
     def package(self, path: str) -> str:
         """The folder of the named package that holds a file."""
-        return next((folder for folder in _upwards(path) if self._json(_join(folder, "package.json")).get("name")), "")
+        return next(
+            (folder for folder in folders_above(path) if self._json(_join(folder, "package.json")).get("name")), ""
+        )
 
     def _spellings(self, target: str, like: str) -> Iterator[str]:
         written, own = _SUFFIX.search(like), _SUFFIX.search(target)
@@ -116,11 +105,8 @@ class Modules:
 
     def _file(self, path: str) -> str | None:
         stem, suffix = posixpath.splitext(path)
-        choices = [
-            *(stem + each for each in _COMPILED_FROM.get(suffix, ())),
-            path,
-            *(path + each for each in _SUFFIXES),
-        ]
+        choices = [stem + each for each in _COMPILED_FROM.get(suffix, ())]
+        choices += [path + each for each in ("", *_SUFFIXES)]
         choices += [_join(path, f"index{each}") for each in _SUFFIXES]
         return next((each for each in choices if each in self._draft), None)
 
@@ -129,7 +115,7 @@ class Modules:
         folder = posixpath.dirname(importer)
         if folder not in self._by_folder:
             names = ("tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json")
-            configs = (self._options(_join(each, name)) for each in _upwards(importer) for name in names)
+            configs = (self._options(_join(each, name)) for each in folders_above(importer) for name in names)
             options = next((each for each in configs if "paths" in each or "baseUrl" in each), {})
             base, (paths, origin) = options.get("baseUrl"), options.get("paths", ({}, ""))
             root = _join(base[1], base[0]) if base else origin
@@ -137,16 +123,11 @@ class Modules:
             aliases.sort(key=lambda alias: ("*" in alias[0], -len(alias[0])))
             package = self.package(importer)
             own = self._json(_join(package, "package.json")).get("imports") or {}
-            aliases += [
-                (name, each)
-                for name, value in own.items()
-                for leaf in _leaves(value)
-                for each in self._sources(package, leaf)
-            ]
+            aliases += self._mapped(package, own)
             if base:
                 aliases.append(("*", _join(root, "*")))
             # SvelteKit writes this alias into a generated file, which git ignores.
-            for each in (it for it in _upwards(importer) if _join(it, "svelte.config.js") in self._draft):
+            for each in (it for it in folders_above(importer) if _join(it, "svelte.config.js") in self._draft):
                 aliases += [("$lib", _join(each, "src/lib")), ("$lib/*", _join(each, "src/lib/*"))]
             self._by_folder[folder] = aliases + self._packages
         return self._by_folder[folder]
@@ -165,39 +146,27 @@ class Modules:
             return []
         exports = manifest.get("exports")
         if not (isinstance(exports, dict) and any(key.startswith(".") for key in exports)):
-            entries = [
-                exports,
-                *(manifest.get(key) for key in ("source", "types", "module", "main")),
-                "src/index",
-                "index",
-            ]
+            named = [manifest.get(key) for key in ("source", "types", "module", "main")]
+            entries = [exports, *named, "src/index", "index"]
             exports = {".": entries} | ({} if exports else {"./*": "./*"})
-        return [
-            (name + key[1:], each)
-            for key, value in exports.items()
-            for leaf in _leaves(value)
-            for each in self._sources(folder, leaf)
-        ]
+        return [(name + key[1:], place) for key, place in self._mapped(folder, exports)]
+
+    def _mapped(self, package: str, table: dict[str, Any]) -> list[Alias]:
+        """Each key of a manifest's `imports` or `exports`, with the sources that it may stand for."""
+        leaves = ((key, leaf) for key, value in table.items() for leaf in _leaves(value))
+        return [(key, place) for key, leaf in leaves for place in self._sources(package, leaf)]
 
     def _sources(self, package: str, built: str) -> list[str]:
         """Where the source of a package's file may be: a manifest names the compiler's output."""
         options, path = self._options(_join(package, "tsconfig.json")), _join(package, built)
-        outputs = (
-            [_join(*options["outDir"][::-1])] if "outDir" in options else [_join(package, each) for each in _BUILT]
-        )
+        outputs = [_join(*options["outDir"][::-1])] if "outDir" in options else [_join(package, it) for it in _BUILT]
         source = _join(*options["rootDir"][::-1]) if "rootDir" in options else _join(package, "src")
         mapped = [_join(source, path[len(each) + 1 :]) for each in outputs if path.startswith(f"{each}/")]
         return [re.sub(r"\.d\.([cm]?)ts$", r".\1js", each) for each in mapped] + [path]
 
-    def _json(self, path: str) -> dict[str, Any]:
-        """tsconfig files may hold comments and trailing commas."""
-        if path not in self._parsed:
-            text = self._draft.file(path).data.decode("utf-8", "replace") if path in self._draft else "{}"
-            for noise in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
-                text = re.sub(rf'("(?:\\.|[^"\\])*")|{noise}', lambda match: match[1] or "", text, flags=re.DOTALL)
-            try:
-                parsed = json.loads(text)
-            except ValueError:
-                parsed = {}
-            self._parsed[path] = parsed if isinstance(parsed, dict) else {}
-        return self._parsed[path]
+    def _read_json(self, path: str) -> dict[str, Any]:
+        """A manifest or a tsconfig file, which may hold comments and trailing commas."""
+        text = self._draft.file(path).data.decode("utf-8", "replace") if path in self._draft else "{}"
+        for noise in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
+            text = re.sub(rf'("(?:\\.|[^"\\])*")|{noise}', lambda match: match[1] or "", text, flags=re.DOTALL)
+        return json_object(text)

@@ -19,7 +19,7 @@ def mend_after_move(draft: Draft, move: FileMove) -> None:
 
 
 def mend_specifiers(draft: Draft, before: Draft, moves: Mapping[str, str]) -> None:
-    """The draft has the files and the configuration as they will be. A specifier that still works is kept."""
+    """Mend the specifiers that no longer work. The draft has the files and the configuration as they will be."""
     old, new = Modules(before), Modules(draft.frozen())
     origins = {target: source for source, target in moves.items() if source not in draft and target not in before}
     for path in [path for path in draft.origins if path.endswith(SCRIPT_CODE)]:
@@ -30,11 +30,8 @@ def mend_specifiers(draft: Draft, before: Draft, moves: Mapping[str, str]) -> No
             if meant := old.resolve(origin, specifier):
                 meant = moves.get(meant, meant)
                 respelt = specifier if new.resolve(path, specifier) == meant else new.specifier(path, meant, specifier)
-                if (
-                    respelt.startswith(".")
-                    and not specifier.startswith(".")
-                    and new.package(meant) != new.package(path)
-                ):
+                became_relative = respelt.startswith(".") and not specifier.startswith(".")
+                if became_relative and new.package(meant) != new.package(path):
                     draft.note(f"{path} now reaches into another package by a relative path. Export it instead.")
             elif specifier.startswith("."):
                 respelt = rebased(specifier, origin, path, moves)
@@ -51,13 +48,13 @@ def mend_specifiers(draft: Draft, before: Draft, moves: Mapping[str, str]) -> No
 
 
 def _may_name(data: bytes, moves: Mapping[str, str]) -> bool:
-    """An index file can be named by a dot or an alias, and any other only by its stem."""
+    """Whether a text may name a moved file: an index file by a dot or an alias, and any other by its stem."""
     stems = {posixpath.basename(path).partition(".")[0] for path in moves}
     return "index" in stems or any(stem.encode("utf-8", "surrogateescape") in data for stem in stems)
 
 
 def rebased(specifier: str, origin: str, path: str, moves: Mapping[str, str]) -> str:
-    """A file that we cannot see, such as a generated one, stays where it was unless its whole folder has moved."""
+    """A specifier of a file that we cannot see. Such a file stays where it was, unless its whole folder has moved."""
     meant = posixpath.normpath(posixpath.join(posixpath.dirname(origin), specifier))
     if origin == path or (len(moves) > 1 and meant.startswith(posixpath.commonpath(list(moves)) + "/")):
         return specifier

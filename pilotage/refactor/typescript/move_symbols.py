@@ -24,9 +24,8 @@ def move_symbols(draft: Draft, asked: SymbolMove) -> list[str]:
     if is_new:
         file = draft.file(source)
         newline = b"\r\n" if b"\r\n" in file.data else b"\n"
-        draft.replace(
-            target, newline.join([*(text(each).encode() for each in moved_code.directives(file)), b""]) or newline
-        )
+        directives = b"".join(text(each).encode() + newline for each in moved_code.directives(file))
+        draft.replace(target, directives or newline)
     names = Names(draft.frozen())
     old, home = names.draft.file(source), names.draft.file(target)
     code = moved_code.collect(old, asked.names, asked.helpers == "along")
@@ -41,24 +40,16 @@ def move_symbols(draft: Draft, asked: SymbolMove) -> list[str]:
                 f"{name} means something else at {place}. Rename one of the two first, or choose another target."
             )
     _leave_surroundings(draft, old, home, code)
-    move = Move(
-        names, source, target, {outer: name for name in code.names for outer in moved_code.exported_as(old, name)}
-    )
+    public = {outer: name for name in code.names for outer in moved_code.exported_as(old, name)}
+    move = Move(names, source, target, public)
     stem = posixpath.basename(source).partition(".")[0]
-    holders = [
-        file
-        for word in (*move.public, stem)
-        for file in names.draft.holders("" if word == "index" else word, SCRIPT_CODE)
-    ]
+    words = ["" if word == "index" else word for word in (*public, stem)]
+    holders = [file for word in words for file in names.draft.holders(word, SCRIPT_CODE)]
     stuck = [file.path for file in dict.fromkeys(holders) if file.path != source and users.mend(draft, move, file)]
     if stuck and not reexport:
         draft.note(f"{source} still re-exports the symbols, because {stuck[0]} cannot import them from {target}.")
-    _load(
-        draft,
-        move,
-        code,
-        [name for name in code.names if name in move.public.values() or _is_used_outside(old, code, name)],
-    )
+    exported = [name for name in code.names if name in public.values() or _is_used_outside(old, code, name)]
+    _load(draft, move, code, exported)
     _unload(draft, move, code, reexport or bool(stuck))
     if not (reexport or stuck):
         draft.findings.broken += [f"{source}:{name}" for name in move.public]
@@ -91,10 +82,8 @@ def _is_used_outside(file: File, code: MovedCode, name: str) -> bool:
 
 
 def _exporting(file: File, names: list[str]) -> list[Edit]:
-    statements = {
-        each for name in names for each in moved_code.declarations(file, name) if each.type != "export_statement"
-    }
-    return [(each.start_byte, each.start_byte, "export ") for each in statements]
+    statements = {each for name in names for each in moved_code.declarations(file, name)}
+    return [(each.start_byte, each.start_byte, "export ") for each in statements if each.type != "export_statement"]
 
 
 def _load(draft: Draft, move: Move, code: MovedCode, exported: list[str]) -> None:
@@ -109,15 +98,9 @@ def _load(draft: Draft, move: Move, code: MovedCode, exported: list[str]) -> Non
             edits.append((offset, offset + len(specifier.encode()), move.specifier(target, meant, specifier)))
     parts, end = [], 0
     for statement in code.statements:
-        if not layout.has_own_lines(old, statement):
-            raise ToolError(
-                f"{old.place(statement.start_byte)} shares its line with another statement. Part them first."
-            )
         start, stop = layout.with_comments(old, statement)
-        parts += [
-            "\n" if end and start > end else "",
-            layout.spliced(old, start, stop, edits).removesuffix("\n") + "\n",
-        ]
+        gap = "\n" if end and start > end else ""
+        parts += [gap, layout.spliced(old, start, stop, edits).removesuffix("\n") + "\n"]
         end = stop
     home = draft.file(target)
     place = placement.place(draft, home, old, code.statements, moved_code.read)
@@ -142,20 +125,17 @@ def _needed(move: Move, code: MovedCode) -> list[Wish]:
             wishes.append(Wish(source, link.name, link.local, is_type=link.is_type))
     for name in (name for name in code.needs if moved_code.declarations(old, name)):
         outer = (moved_code.exported_as(old, name) or [name])[0]
-        wishes.append(
-            Wish(move.specifier(move.target, move.source), outer, name, is_type=moved_code.is_type(old, name))
-        )
+        is_type = moved_code.is_type(old, name)
+        wishes.append(Wish(move.specifier(move.target, move.source), outer, name, is_type=is_type))
     return wishes
 
 
 def _unload(draft: Draft, move: Move, code: MovedCode, reexport: bool) -> None:
     old, source = move.names.draft.file(move.source), move.source
-    for statement in reversed(code.statements):
-        draft.edit(source, [layout.cut(draft.file(source), *layout.with_comments(old, statement))])
+    placement.cut_out(draft, old, code.statements)
     links.remove(draft, source, [link for link in links.links(old) if not link.source and link.name in code.names])
-    draft.edit(
-        source, _exporting(draft.file(source), [name for name in code.needs if not moved_code.exported_as(old, name)])
-    )
+    private = [name for name in code.needs if not moved_code.exported_as(old, name)]
+    draft.edit(source, _exporting(draft.file(source), private))
     specifier = move.specifier(source, move.target)
     for name in code.names:
         outer = "default" if move.keeps_default and move.public["default"] == name else name
@@ -168,7 +148,7 @@ def _unload(draft: Draft, move: Move, code: MovedCode, reexport: bool) -> None:
 
 
 def _merge_away(draft: Draft, source: str, target: str) -> None:
-    """Nothing is left of the source, so whatever still names it gets the target."""
+    """Delete a source of which nothing is left. Whatever still names it gets the target."""
     names = Names(draft.frozen())
     for file in names.draft.holders("export *", SCRIPT_CODE):
         stars = (link for link in links.links(file) if link.exports and not link.local)

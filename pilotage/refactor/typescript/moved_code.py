@@ -26,16 +26,14 @@ class MovedCode:
 
 
 def collect(file: File, wanted: list[str], helpers: bool) -> MovedCode:
-    """With nothing `wanted`, the whole module. With `helpers`, also what the symbols use of the file's own."""
+    """The code of the `wanted` symbols, or else the whole module. With `helpers`, also the file's own that it uses."""
     code = MovedCode(names=list(wanted))
     queue = [each for name in wanted for each in declarations(file, name)] if wanted else everything(file)
     for statement in queue:
         if statement in code.statements:
             continue
         code.statements.append(statement)
-        for node in (
-            node for node in walk(statement) if scopes.is_variable(node) and scopes.scope_of(file, node) == file.root
-        ):
+        for node in _variables(file, statement, file.root):
             name = text(node)
             moves = scopes.declared_in(node) == file.root or (helpers and declarations(file, name))
             if name not in (known := code.names if moves else code.needs):
@@ -50,23 +48,22 @@ def collect(file: File, wanted: list[str], helpers: bool) -> MovedCode:
     for name in code.names + code.needs:
         for node in scopes.variables(file, name, file.root):
             if _is_assigned(node) and code.holds(node) != (name in code.names):
-                raise ToolError(
-                    f"{name} is assigned at {file.place(node.start_byte)}, and an import cannot be. "
-                    "Move those together."
-                )
+                place = file.place(node.start_byte)
+                raise ToolError(f"{name} is assigned at {place}, and an import cannot be. Move those together.")
     return code
 
 
 def read(file: File, statement: Node) -> Statement:
-    nodes = [
-        node
-        for node in walk(statement)
-        if scopes.is_variable(node) and scopes.scope_of(file, node) in (file.root, None)
-    ]
+    nodes = _variables(file, statement, file.root, None)
     own = [node for node in nodes if scopes.declared_in(node) == file.root]
     uses = [node for node in nodes if node not in own]
     early = {text(node) for node in uses if scopes.runs_at_import(node)}
     return Statement(statement, set(map(text, own)), set(map(text, uses)), early)
+
+
+def _variables(file: File, statement: Node, *homes: Node | None) -> list[Node]:
+    """The variables in a statement that belong to one of these scopes."""
+    return [node for node in walk(statement) if scopes.is_variable(node) and scopes.scope_of(file, node) in homes]
 
 
 def _property_setters(file: File, name: str) -> list[Node]:
@@ -77,7 +74,7 @@ def _property_setters(file: File, name: str) -> list[Node]:
 
 
 def directives(file: File) -> list[Node]:
-    """Such as "use client", at the top of a file."""
+    """The directives at the top of a file, such as "use client"."""
     return [each for each in children(file.root) if re.fullmatch(r"""["']use \w+["'];?""", text(each))]
 
 
@@ -98,18 +95,12 @@ def declarations(file: File, name: str) -> list[Node]:
 
 def is_type(file: File, name: str) -> bool:
     nodes = scopes.bindings(file, name).get(file.root, ())
-    return bool(nodes) and all(
-        is_field(node, ("interface_declaration", "type_alias_declaration"), "name") for node in nodes
-    )
+    kinds = ("interface_declaration", "type_alias_declaration")
+    return bool(nodes) and all(is_field(node, kinds, "name") for node in nodes)
 
 
 def exported_as(file: File, name: str) -> list[str]:
     """The names under which a file exports one of its declarations, by its keyword or in a list."""
-    own = [
-        "default" if is_default(each) else name for each in declarations(file, name) if each.type == "export_statement"
-    ]
-    return list(
-        dict.fromkeys(
-            own + [link.local for link in links(file) if link.exports and not link.source and link.name == name]
-        )
-    )
+    own = ["default" if is_default(it) else name for it in declarations(file, name) if it.type == "export_statement"]
+    listed = [link.local for link in links(file) if link.exports and not link.source and link.name == name]
+    return list(dict.fromkeys(own + listed))

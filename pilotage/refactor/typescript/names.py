@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import File, Site
-from pilotage.refactor.layout import ancestors, children, is_field, top_statement
+from pilotage.refactor.layout import ancestors, children, enclosing, is_field, top_statement
 from pilotage.refactor.typescript import scopes
 from pilotage.refactor.typescript.links import Link, links
 from pilotage.refactor.typescript.modules import Modules
@@ -64,16 +64,10 @@ class Names:
         """The names that spell the target's and mean it; with `aliases`, also those it is imported or exported as."""
         words = [target.name]
         if aliases and self.member(Ref(target.path), "default") == target:
-            defaults = (
-                (file, link)
-                for file in self.draft.holders("import", SCRIPT_CODE)
-                for link in links(file)
-                if link.name == "default"
-            )
-            words += {link.local for file, link in defaults if self.linked(file, link) == target} - {
-                target.name,
-                "default",
-            }
+            files = self.draft.holders("import", SCRIPT_CODE)
+            defaults = ((file, link) for file in files for link in links(file) if link.name == "default")
+            imported_as = {link.local for file, link in defaults if self.linked(file, link) == target}
+            words += imported_as - {target.name, "default"}
         for word in words:
             for file in self.draft.holders(word, SCRIPT_CODE):
                 for node in file.named(word):
@@ -83,9 +77,14 @@ class Names:
                         if aliases and link and link.local not in (*words, "default"):
                             words.append(link.local)
 
+    def is_script(self, path: str) -> bool:
+        return path.endswith(SCRIPT_CODE) and path in self.draft
+
     def member(self, owner: Ref | None, name: str) -> Ref | None:
-        if not owner or owner.name or not owner.path.endswith(SCRIPT_CODE) or owner.path not in self.draft:
-            return Ref(owner.path, name) if owner and not owner.name else None
+        if not owner or owner.name:
+            return None
+        if not self.is_script(owner.path):
+            return Ref(owner.path, name)
         if (owner.path, name) not in self._exported:
             self._exported[owner.path, name] = None  # ends a cycle of re-exports
             self._exported[owner.path, name] = self._export(self.draft.file(owner.path), name)
@@ -95,19 +94,13 @@ class Names:
         if link := next((each for each in links(file) if each.exports and each.local == name), None):
             return self.linked(file, link)
         if name == "default":
-            statement = next((each for each in children(file.root) if is_default(each)), None)
-            value = statement and (
-                statement.child_by_field_name("declaration") or statement.child_by_field_name("value")
-            )
+            statement = next(filter(is_default, children(file.root)), file.root)
+            value = statement.child_by_field_name("declaration") or statement.child_by_field_name("value")
             return self.of(file, value.child_by_field_name("name") or value) if value else None
         for node in file.named(name):
             statement = top_statement(node)
-            declared = (
-                statement.type == "export_statement"
-                and not is_default(statement)
-                and scopes.is_variable(node)
-                and scopes.declared_in(node) == file.root
-            )
+            is_exported = statement.type == "export_statement" and not is_default(statement)
+            declared = is_exported and scopes.is_variable(node) and scopes.declared_in(node) == file.root
             if declared or is_common_export(node):
                 return self.top(file, name)
         stars = (self.module(file, each.source) for each in links(file) if each.exports and not each.local)
@@ -117,9 +110,8 @@ class Names:
         if link := link_at(file, binder):
             return self.linked(file, link)
         parent = binder.parent or binder
-        if binder.type == "shorthand_property_identifier_pattern" and (
-            ref := self._unpacked(file, binder, text(binder))
-        ):
+        is_shorthand = binder.type == "shorthand_property_identifier_pattern"
+        if is_shorthand and (ref := self._unpacked(file, binder, text(binder))):
             return ref
         if parent.type == "pair_pattern" and (ref := self._unpacked(file, parent, text(parent.children[0]))):
             return ref
@@ -131,14 +123,14 @@ class Names:
     def _unpacked(self, file: File, entry: Node, name: str) -> Ref | None:
         """What `const { name } = module` takes."""
         declarator = entry.parent and entry.parent.parent
-        value = (
-            declarator.child_by_field_name("value") if declarator and declarator.type == "variable_declarator" else None
-        )
+        if not declarator or declarator.type != "variable_declarator":
+            return None
+        value = declarator.child_by_field_name("value")
         return self.member(self.of(file, value), name) if value and text(value) != name else None
 
 
 def link_at(file: File, node: Node) -> Link | None:
-    if not any(each.type in ("import_statement", "export_clause", "namespace_export") for each in ancestors(node)):
+    if not enclosing(node, "import_statement", "export_clause", "namespace_export"):
         return None
     return next((link for link in links(file) if link.node.start_byte <= node.start_byte < link.node.end_byte), None)
 

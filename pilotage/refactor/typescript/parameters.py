@@ -15,7 +15,7 @@ from pilotage.tools.symbols.syntax import text
 
 @dataclass(frozen=True)
 class Parameter:
-    """`index` is its place before the change, and None for a new one."""
+    """One parameter. `index` is its place before the change, and None for a new one."""
 
     name: str
     index: int | None
@@ -39,8 +39,12 @@ def read(node: Node, index: int | None) -> Parameter:
     return Parameter(text(pattern).removeprefix("..."), index, optional or text(pattern).startswith("..."), text(node))
 
 
+def of(function: Node) -> list[Parameter]:
+    return [read(node, index) for index, node in enumerate(written(function))]
+
+
 def in_own_names(request: Request, old: list[Parameter], overloads: list[Node]) -> Request:
-    """A request may name a parameter as any overload does."""
+    """The request in the implementation's names. It may have named a parameter as any overload does."""
     own = [each.name for each in old]
     pairs = (pair for function in overloads for pair in zip(written(function), old, strict=False))
     alias = {name: each.name for node, each in pairs if (name := read(node, None).name) not in own and not each.is_rest}
@@ -56,35 +60,33 @@ def in_own_names(request: Request, old: list[Parameter], overloads: list[Node]) 
 
 
 def _folded(order: list[str], old: list[Parameter], overloads: list[Node]) -> list[str]:
-    """An overload's parameters that stay last and in their order stand for the rest parameter that takes them."""
+    """An order with the rest parameter in place of an overload's own, if those stay last and in their order."""
     if not old or not old[-1].is_rest or old[-1].name in order:
         return order
     for function in overloads:
-        spelt = _from(function, len(old) - 1)
+        spelt = [each.name for each in of(function)[len(old) - 1 :]]
         if (named := [name for name in order if name in spelt]) and order[-len(named) :] == spelt[: len(named)]:
             head = order[: -len(named)]
-            if not any(name in head for each in overloads for name in _from(each, len(old) - 1)):
+            if not any(each.name in head for other in overloads for each in of(other)[len(old) - 1 :]):
                 return [*head, old[-1].name]
     return order
 
 
-def _from(function: Node, start: int) -> list[str]:
-    return [read(node, None).name for node in written(function)[start:]]
+def _parsed(source: str) -> Node:
+    """The tree of a file with one function, which has these parameters."""
+    return File("added.ts", f"function f({source}) {{}}".encode()).root
 
 
 def changed(old: list[Parameter], request: Request, target: Target) -> list[Parameter]:
     added = []
     for source in request.add:
-        file = File("added.ts", f"function f({source}) {{}}".encode())
-        if file.root.has_error or len(nodes := written(file.root.children[0])) != 1:
+        root = _parsed(source)
+        if root.has_error or len(nodes := written(root.children[0])) != 1:
             raise ToolError(f"{source!r} is not a parameter.")
         added.append(read(nodes[0], None))
     request.check([each.name for each in old], [each.name for each in added], str(target))
-    new = [
-        Parameter(request.rename.get(each.name, each.name), each.index, each.optional, each.source)
-        for each in old
-        if each.name not in request.remove
-    ]
+    kept = (each for each in old if each.name not in request.remove)
+    new = [replace(each, name=request.rename.get(each.name, each.name)) for each in kept]
     for each in added:
         blocks = (i for i, other in enumerate(new) if other.is_rest or (other.optional and not each.optional))
         new.insert(next(blocks, len(new)), each)
@@ -95,8 +97,8 @@ def changed(old: list[Parameter], request: Request, target: Target) -> list[Para
 
 
 def without_default(source: str) -> str:
-    """A signature with no body says `name?: type` where a function says `name: type = value`."""
-    node = written(File("added.ts", f"function f({source}) {{}}".encode()).root.children[0])[0]
+    """A parameter for a signature with no body: `name?: type` in place of `name: type = value`."""
+    node = written(_parsed(source).children[0])[0]
     if not (value := node.child_by_field_name("value")):
         return source
     guessed = {"number": "number", "string": "string", "true": "boolean", "false": "boolean"}.get(value.type, "unknown")
@@ -105,7 +107,7 @@ def without_default(source: str) -> str:
 
 
 def well_ordered(sources: list[str]) -> list[str]:
-    """Before a required parameter, `name?: type` must be written `name: type | undefined`."""
+    """The parameters, with `name: type | undefined` for each `name?: type` before a required one."""
     result, is_followed = [], False
     for given in reversed(sources):
         source = given
@@ -114,8 +116,7 @@ def well_ordered(sources: list[str]) -> list[str]:
             kind = f"({optional[2]})" if re.search(r"=>|\bextends\b", optional[2] or "") else optional[2]
             kind = kind if not kind or kind.endswith("undefined") else f"{kind} | undefined"
             source = f"{optional[1]}: {kind}" if kind else optional[1]
-        nodes = written(File("added.ts", f"function f({source}) {{}}".encode()).root.children[0])
-        is_followed = is_followed or not all(read(node, None).optional for node in nodes)
+        is_followed = is_followed or not all(each.optional for each in of(_parsed(source).children[0]))
         result.append(source)
     return result[::-1]
 

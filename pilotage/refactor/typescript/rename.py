@@ -8,7 +8,7 @@ from pilotage.records.errors import ToolError
 from pilotage.refactor import lsp
 from pilotage.refactor.draft import Draft
 from pilotage.refactor.files import Edit, File
-from pilotage.refactor.layout import ancestors, renamed
+from pilotage.refactor.layout import enclosing, renamed
 from pilotage.refactor.targets import Target
 from pilotage.refactor.typescript import scopes, uses
 from pilotage.refactor.typescript.links import links
@@ -39,17 +39,15 @@ def rename(draft: Draft, target: Target, new: str) -> None:
             draft.edit(file.path, edits + _in_texts(names, file, ref, new))
         elif b"spyOn" in file.data:
             draft.edit(file.path, _in_texts(names, file, ref, new))
-    is_exported = any(each.type == "export_statement" for each in ancestors(node))
-    if is_exported or any(link.exports and link.name == old for link in links(home)):
+    if enclosing(node, "export_statement") or any(link.exports and link.name == old for link in links(home)):
         draft.findings.broken.append(str(target))
 
 
 def _rename_member(draft: Draft, target: Target, new: str) -> None:
     lsp.refuse_collision(draft, target, new, SCRIPT_CODE)
     if special := next((name for name in (target.word, new) if name in _CALLED_BY_NAME), None):
-        draft.leave(
-            draft.original.file(target.path), target.offset, f"JavaScript itself calls a {special} by its name."
-        )
+        reason = f"JavaScript itself calls a {special} by its name."
+        draft.leave(draft.original.file(target.path), target.offset, reason)
     holders = draft.original.holders(target.word, SCRIPT_CODE)
     with draft.session(target.path, holders) as server:
         if not server:
@@ -71,12 +69,12 @@ def _refuse_collision(file: File, nodes: list[Node], old: str, new: str) -> None
 
 
 def respelt(node: Node, new: str, keeps_key: bool = True) -> Edit:
-    """In `{ name }` the name is a key as well as a variable."""
+    """The edit that renames a variable. In `{ name }` the name is a key as well as a variable."""
     return renamed(node, f"{text(node)}: {new}" if keeps_key and node.type.startswith("shorthand") else new)
 
 
 def _keeps_key(names: Names, file: File, node: Node, ref: Ref) -> bool:
-    """Not if the object is a module, whose keys are the names that it exports."""
+    """Whether `{ name }` keeps its key. Not in a module, whose keys are the names that it exports."""
     is_pattern = node.type == "shorthand_property_identifier_pattern"
     return not is_common_export(node) and not (is_pattern and file.path != ref.path and names.of(file, node) == ref)
 

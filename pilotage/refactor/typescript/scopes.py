@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from pilotage.refactor.files import File
-from pilotage.refactor.layout import ancestors, is_field
+from pilotage.refactor.layout import ancestors, enclosing, is_field
 from pilotage.tools.symbols.syntax import text
 
 FUNCTIONS = (
@@ -15,13 +15,8 @@ FUNCTIONS = (
 )
 DECLARATIONS = (
     *("function_declaration", "generator_function_declaration", "function_signature", "class_declaration"),
-    *(
-        "abstract_class_declaration",
-        "interface_declaration",
-        "type_alias_declaration",
-        "enum_declaration",
-        "internal_module",
-    ),
+    *("abstract_class_declaration", "interface_declaration", "type_alias_declaration", "enum_declaration"),
+    "internal_module",
 )
 NAMES = ("identifier", "type_identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _BLOCKS = ("program", "statement_block", "for_statement", "for_in_statement", "catch_clause", "switch_body")
@@ -44,11 +39,8 @@ def is_variable(node: Node) -> bool:
         statement = parent.parent and parent.parent.parent
         return node == parent.named_children[0] and not (statement and statement.child_by_field_name("source"))
     is_tag = parent.type.startswith("jsx_") and parent.type.endswith("element") and text(node)[0].islower()
-    return (
-        not is_tag
-        and parent.type != "namespace_export"
-        and not is_field(node, ("index_signature", "required_parameter"), "name")
-    )
+    is_label = is_field(node, ("index_signature", "required_parameter"), "name")
+    return not is_tag and not is_label and parent.type != "namespace_export"
 
 
 def declared_in(node: Node) -> Node | None:
@@ -70,17 +62,15 @@ def declared_in(node: Node) -> Node | None:
     if parent.type in ("import_specifier", "import_clause", "namespace_import", "import_require_clause"):
         return list(ancestors(node))[-1]
     if parent.type == "formal_parameters" or is_field(outer, ("required_parameter", "optional_parameter"), "pattern"):
-        return next((each for each in ancestors(outer) if each.type in FUNCTIONS), parent)
+        return enclosing(outer, *FUNCTIONS) or parent
     if is_field(outer, "type_parameter", "name") or is_field(outer, "mapped_type_clause", "name"):
         return parent.parent and parent.parent.parent
     if parent.type == "infer_type" and outer == parent.named_children[0]:
-        return next((each for each in ancestors(outer) if each.type == "conditional_type"), parent)
-    own = is_field(outer, ("arrow_function", "catch_clause"), "parameter") or is_field(
-        outer, ("function_expression", "class"), "name"
-    )
-    return (
-        parent if own or (is_field(outer, "for_in_statement", "left") and parent.child_by_field_name("kind")) else None
-    )
+        return enclosing(outer, "conditional_type") or parent
+    is_parameter = is_field(outer, ("arrow_function", "catch_clause"), "parameter")
+    is_own_name = is_field(outer, ("function_expression", "class"), "name")
+    is_loop_variable = is_field(outer, "for_in_statement", "left") and parent.child_by_field_name("kind")
+    return parent if is_parameter or is_own_name or is_loop_variable else None
 
 
 def bindings(file: File, name: str) -> dict[Node, list[Node]]:
@@ -96,11 +86,7 @@ def bindings(file: File, name: str) -> dict[Node, list[Node]]:
 def scope_of(file: File, node: Node) -> Node | None:
     bound = bindings(file, text(node))
     if node.type == "type_identifier":  # a parameter or variable does not hide a type
-        bound = {
-            scope: nodes
-            for scope, nodes in bound.items()
-            if not scope.parent or any(_may_be_type(each) for each in nodes)
-        }
+        bound = {scope: nodes for scope, nodes in bound.items() if not scope.parent or any(map(_may_be_type, nodes))}
     return declared_in(node) or next((scope for scope in ancestors(node) if scope in bound), None)
 
 
@@ -123,17 +109,10 @@ def captures(file: File, nodes: list[Node], new: str) -> Node | None:
 
 def runs_at_import(node: Node) -> bool:
     """Whether a use is evaluated while its module loads: outside functions, instance fields and types."""
-    for each in ancestors(node):
-        is_instance_field = each.type.endswith("field_definition") and "static" not in [
-            child.type for child in each.children
-        ]
-        if (
-            each.type in FUNCTIONS
-            or is_instance_field
-            or each.type in ("type_annotation", "type_query", "export_specifier")
-        ):
-            return False
-    return node.type != "type_identifier"
+    if enclosing(node, *FUNCTIONS, "type_annotation", "type_query", "export_specifier"):
+        return False
+    fields = (each for each in ancestors(node) if each.type.endswith("field_definition"))
+    return node.type != "type_identifier" and all("static" in [it.type for it in each.children] for each in fields)
 
 
 def _up_to(node: Node, home: Node) -> Iterator[Node]:

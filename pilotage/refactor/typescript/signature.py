@@ -13,21 +13,21 @@ from pilotage.refactor.layout import ancestors, is_field, spliced
 from pilotage.refactor.signatures import Request
 from pilotage.refactor.targets import Target
 from pilotage.refactor.typescript import callbacks, calls, definitions, function_types, parameters
-from pilotage.refactor.typescript.callables import declared_by, uses_of
 from pilotage.refactor.typescript.names import Names, is_common_export, link_at
 from pilotage.refactor.typescript.parameters import Parameter
+from pilotage.refactor.typescript.uses import declared_by, of_callable
 from pilotage.tools.servers import diagnostics
 from pilotage.tools.symbols.syntax import text
 
 
 def change_signature(draft: Draft, target: Target, request: Request) -> None:
     names = Names(draft.original)
-    home, uses = names.draft.file(target.path), uses_of(draft, names, target)
+    home, uses = names.draft.file(target.path), of_callable(draft, names, target)
     functions = [(file, each) for file, node in uses.proven for each in declared_by(node)]
     own = [function for file, function in functions if file is home and _around(function, target)]
     if not own:
         raise ToolError(f"{target} is not a function, or a class with a constructor of its own.")
-    old = [parameters.read(node, index) for index, node in enumerate(parameters.written(own[-1]))]
+    old = parameters.of(own[-1])
     request, spelt = parameters.in_own_names(request, old, own), request
     new, edits = parameters.changed(old, request, target), defaultdict[str, list[Edit]](list)
     for file, function in functions:
@@ -35,7 +35,7 @@ def change_signature(draft: Draft, target: Target, request: Request) -> None:
     found: list[calls.Call] = []
     concerns_calls = request.moves_arguments or request.values
     if concerns_calls or request.add:
-        found = _calls(draft, uses if concerns_calls else Uses(uses.proven), own[-1], old, new, request, edits)
+        found = _calls(draft, uses if concerns_calls else Uses(uses.proven), own[-1], new, request, edits)
     if concerns_calls and is_field(own[-1], "type_alias_declaration", "value"):
         typed = function_types.holders(draft, target, own[-1])
         found += [calls.Call(*site) for site in typed.calls]
@@ -57,13 +57,7 @@ def change_signature(draft: Draft, target: Target, request: Request) -> None:
 
 
 def _calls(
-    draft: Draft,
-    uses: Uses,
-    function: Node,
-    old: list[Parameter],
-    new: list[Parameter],
-    request: Request,
-    edits: dict[str, list[Edit]],
+    draft: Draft, uses: Uses, function: Node, new: list[Parameter], request: Request, edits: dict[str, list[Edit]]
 ) -> list[calls.Call]:
     """The proven calls. The other uses are mended or left on the way."""
     for doubt in uses.doubts:
@@ -71,7 +65,7 @@ def _calls(
         if call := calls.call_of(file, node):
             start, end = node.start_byte, call.arguments.end_byte
             with suppress(ToolError):
-                edit, _ = calls.refitted(call, old, new, request, [])
+                edit, _ = calls.refitted(call, parameters.of(function), new, request, [])
                 now = spliced(file, start, end, [edit]) if edit else ""
         else:
             start, end = callbacks.value_of(node).byte_range
@@ -96,7 +90,7 @@ def _is_harmless(file: File, node: Node) -> bool:
 
 
 def _leave_new_errors(draft: Draft, target: Target) -> None:
-    """Calls that are all mended can still upset an overload, a declared type, or what is inferred."""
+    """Leave the errors that a server newly sees, as in an overload, a declared type, or what is inferred."""
     with suppress(ToolError), draft.session(target.path) as server:
         if not server:
             return
@@ -113,6 +107,5 @@ def _around(function: Node, target: Target) -> bool:
     """Whether a function is the target's own, and not an override in the same file."""
     if "." not in target.name or target.name.endswith(".constructor"):
         return True
-    return any(
-        each.start_byte <= target.offset < each.end_byte for each in list(ancestors(function))[:2] if each.parent
-    )
+    nearest = list(ancestors(function))[:2]
+    return any(each.start_byte <= target.offset < each.end_byte for each in nearest if each.parent)

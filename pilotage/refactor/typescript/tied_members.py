@@ -55,7 +55,7 @@ class TiedMembers:
             self._draft.leave(file, start, f"{self._server.name} sees an error here that the new name causes.")
 
     def _join_statics(self) -> None:
-        """A static member overrides its base class's, though the server takes them for unrelated."""
+        """Take in the static members that override each other, though the server takes them for unrelated."""
         statics = {
             (file.path, node.start_byte): (file, owner)
             for file, node in self._tokens
@@ -68,18 +68,17 @@ class TiedMembers:
         lines = {place: set(_line(names, *site)) & set(statics.values()) for place, site in statics.items()}
         mine = {each for place, line in lines.items() if self.covers(*place) for each in line}
         for place, line in lines.items():
-            if line & mine and not self.covers(*place):
-                self._add(self._renamed(place) or set())
+            if line & mine:
+                self._join(place)
 
     def _join_unions(self) -> None:
-        """`x.name` on a union has a definition in each of its types, and the server renames only one."""
+        """Take in the definitions of `x.name` in each type of a union. The server renames only one."""
         places = [(file.path, node.start_byte) for file, node in self._tokens if scopes.is_member(node)]
         shared = [found for found in self._server.definitions(places) if len(found) > 1 and all(p for p, _ in found)]
         while joined := [found for found in shared if any(self.covers(*place) for place in found)]:
             shared = [found for found in shared if found not in joined]
             for place in (place for found in joined for place in found):
-                if not self.covers(*place):
-                    self._add(self._renamed(place) or set())
+                self._join(place)
 
     def _join_shapes(self) -> None:
         """Take in each namesake whose renaming removes errors that the rename would cause."""
@@ -109,7 +108,7 @@ class TiedMembers:
         self._server.catch_up()
 
     def _namesakes(self) -> Iterator[set[Change]]:
-        """Those in files with errors come first, as the number of trials is limited."""
+        """The edits for each namesake. Those in files with errors come first, as the number of trials is limited."""
         seen, troubled = set(self.changes), {path for path, *_ in self.errors}
         for file, node in sorted(self._tokens, key=lambda token: token[0].path not in troubled):
             if _covers(seen, file.path, node.start_byte):
@@ -122,11 +121,12 @@ class TiedMembers:
                 seen |= group
                 yield group
 
-    def _add(self, group: set[Change]) -> None:
-        self.changes = _merged(self.changes, group)
+    def _join(self, place: "Place") -> None:
+        if not self.covers(*place):
+            self.changes = _merged(self.changes, self._renamed(place) or set())
 
     def _renamed(self, place: "Place") -> set[Change] | None:
-        """None if a library declares it too."""
+        """The server's edits for the member at a place. None if a library declares it too."""
         if self._server.is_shared_with_library(place):
             return None
         texts = self._server.rename(place, self._new).texts

@@ -45,6 +45,10 @@ def is_settings_file(path: str) -> bool:
     return path.endswith(_SETTINGS) and not _TRANSLATIONS.search(path)
 
 
+def is_small_file(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size <= MOST_BYTES
+
+
 def is_bulky(folder: str) -> bool:
     """Whether a folder, with its last slash, is named like one of dependencies or caches."""
     return bool(_BULKY.search(folder))
@@ -89,7 +93,7 @@ def in_file(path: str, text: str) -> Iterator[Found]:
 
 
 def in_settings_file(text: str) -> Iterator[Found]:
-    """Here a bare value is never code, so it may have spaces or read like a variable."""
+    """The passwords in a settings file. A bare value is never code here, so it may read like a variable or a phrase."""
     for name, value in entries(text):
         if kind_of(name) is not Kind.PASSWORD or value.startswith(_YAML_SYNTAX):
             continue

@@ -18,7 +18,7 @@ class _Listing(NamedTuple):
 
 
 class Finder:
-    """A folder is read again only if its time has changed, as it does whenever a file in it comes or goes."""
+    """Finds credential files. A folder is read again only if its time has changed, as when a file comes or goes."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -55,7 +55,7 @@ class Finder:
         return listing
 
     def _is_entered(self, folder: str) -> bool:
-        """Ignored folders may be vast, so only their top two levels are read."""
+        """Whether a folder is searched. Ignored folders may be vast, so only their top two levels are."""
         if credentials.is_bulky(f"{folder}/"):
             return any(path.startswith(f"{folder}/") for path in self._listed_in_bulky_folders)
         grandparent = folder.rpartition("/")[0].rpartition("/")[0]
@@ -63,12 +63,12 @@ class Finder:
 
     @cached_property
     def _ignored(self) -> set[str]:
-        """git also lists a folder in which all happens to be ignored, and then its contents. Those are left out."""
+        """The ignored paths, without each folder that git lists only because all in it happens to be ignored."""
         listed = self._workspace.ignored()
         return set(listed) - {f"{folder}/" for path in listed for folder in PurePosixPath(path).parents}
 
     @cached_property
     def _listed_in_bulky_folders(self) -> list[str]:
-        """A package of the project's own may be called `target` or `venv`."""
+        """The project's own folders that are named like bulky ones, as a package called `target` or `venv` is."""
         folders = {f"{path.rpartition('/')[0]}/" for path in self._workspace.files()}
         return [folder for folder in folders if any(credentials.is_bulky(f"{name}/") for name in folder.split("/"))]

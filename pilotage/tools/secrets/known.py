@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 import ahocorasick
@@ -21,7 +21,7 @@ _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{40,}")
 
 
 class Known:
-    """All values are looked for in one pass, however many there are."""
+    """The secrets found so far. All are looked for in one pass, however many there are."""
 
     def __init__(self) -> None:
         # For each value, the names after which it is a secret. The empty name stands for everywhere.
@@ -34,7 +34,7 @@ class Known:
         return value in self._names
 
     def add(self, value: str, name: str) -> bool:
-        """Whether this was news."""
+        """Remember a value as a secret after a name, and say whether this was news."""
         if self._names.get(value, set()) & {"", name}:
             return False
         for spelling in {value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace")}:
@@ -51,7 +51,9 @@ class Known:
         if not self._needles:
             return
         public = [block.span() for block in _PUBLIC.finditer(text)]
-        for last, needle in self._searcher().iter(text):
+        if self._automaton is None:
+            self._automaton = automaton_for(self._needles)
+        for last, needle in self._automaton.iter(text):
             start = last + 1 - len(needle)
             for value, offset in self._needles[needle]:
                 if _is_public_half(value, start, public):
@@ -62,14 +64,6 @@ class Known:
                 elif span := _piece(text, start, value, offset):
                     yield span
 
-    def _searcher(self) -> ahocorasick.Automaton:
-        if self._automaton is None:
-            self._automaton = ahocorasick.Automaton()
-            for needle in self._needles:
-                self._automaton.add_word(needle, needle)
-            self._automaton.make_automaton()
-        return self._automaton
-
     def _stands_as_secret(self, text: str, start: int, value: str) -> bool:
         names, end = self._names[value], start + len(value)
         if "" in names and (len(value) >= LONG or is_random(value)):
@@ -79,6 +73,15 @@ class Known:
         before = text[max(start - _LEAD, 0) : start]
         lead = before.rstrip("\"'\\ \t=:>]")
         return "" in names or (lead != before and lead.endswith(tuple(names)))
+
+
+def automaton_for(words: Iterable[str]) -> ahocorasick.Automaton:
+    """A searcher whose `iter` gives each of the words in a text, after the offset of its last letter."""
+    automaton = ahocorasick.Automaton()
+    for word in words:
+        automaton.add_word(word, word)
+    automaton.make_automaton()
+    return automaton
 
 
 def _piece(text: str, start: int, value: str, offset: int) -> Span | None:
@@ -96,7 +99,7 @@ def _piece(text: str, start: int, value: str, offset: int) -> Span | None:
 
 
 def _is_public_half(value: str, at: int, public: list[Span]) -> bool:
-    """A certificate or a public key repeats a part of its private key's lines."""
+    """Whether a private key's line stands in a certificate or a public key, which repeat a part of it."""
     block = bisect(public, (at, at)) - 1
     return block >= 0 and at < public[block][1] and bool(_KEY_LINE.fullmatch(value))
 

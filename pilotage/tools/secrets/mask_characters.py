@@ -27,7 +27,7 @@ class MaskCharacters:
         return self._packed.sub(self._character_for, text)
 
     def pack_plan(self, plan: str) -> str:
-        """A mask that the plan spells out, even in a regular expression, equals the one in a tool's result."""
+        """Pack the masks that a plan spells out, even in a regular expression, so they equal those in results."""
         return self._mask.sub(self._character_for, _IN_A_PATTERN.sub(r"\1]", plan))
 
     def unpack(self, text: str) -> str:
@@ -43,7 +43,7 @@ class MaskCharacters:
         return self._characters[match[0]]
 
     def _text_for(self, match: re.Match[str]) -> str:
-        """Of the backslashes before a spelling, those that are not its own stay."""
+        """The mask for a spelling of its character. Of the backslashes before it, those that are not its own stay."""
         slashes = len(match[0]) - len(match[0].lstrip("\\"))
         own = slashes & -slashes  # each round of escaping doubles both kinds
         text = self._texts.get(_plain(match[0]))

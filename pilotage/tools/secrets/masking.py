@@ -63,11 +63,7 @@ class Secrets:
             for path, was in self._credential_files.items():
                 with suppress(OSError):
                     file = self._workspace.root / path
-                    if (
-                        file.is_file()
-                        and file.stat().st_size <= credentials.MOST_BYTES
-                        and (data := file.read_bytes()) != was
-                    ):
+                    if credentials.is_small_file(file) and (data := file.read_bytes()) != was:
                         self._credential_files[path] = data
                         self._know(credentials.in_file(path, data.decode("utf-8-sig", "replace")))
             for note in self._vault.news():
@@ -87,7 +83,7 @@ class Secrets:
             with suppress(OSError, ValueError, ToolError):
                 path = self._workspace.resolve(word)
                 file = self._workspace.root / path
-                if file.is_file() and file.stat().st_size <= credentials.MOST_BYTES:
+                if credentials.is_small_file(file):
                     self._workspace.keep(path, file.read_bytes())
 
     def note(self, record: object, origin: Origin) -> None:
@@ -97,12 +93,12 @@ class Secrets:
             self._remember(_find(_BETWEEN_TEXTS.join(_texts_in(record))), origin)
 
     def mask(self, text: str) -> str:
-        """A text that was JSON stays JSON."""
+        """The text with its secrets masked. One that was JSON stays JSON."""
         masked = self.mask_lines(text)
         return text if masked == text else json_texts.kept_valid(text, masked, self.mask_lines)
 
     def mask_lines(self, text: str) -> str:
-        """Only the secrets change, as a text needs that may be edited and written back."""
+        """Mask the secrets and change nothing else, as a text needs that may be edited and written back."""
         if len(text) < _SHORTEST:
             return text
         with self._lock:
@@ -135,7 +131,7 @@ class Secrets:
         return codec.with_texts(record, lambda text: changed.get(text, text))
 
     def unmask(self, text: str, quote: Callable[[str], str] = str) -> str:
-        """For a text that is only looked for, or that the person wrote."""
+        """Turn every known mask back. This is for a text that is only looked for, or that the person wrote."""
         known = self._values
         return self.mask_pattern.sub(lambda mask: quote(known[mask[0]]) if mask[0] in known else mask[0], text)
 
@@ -213,7 +209,7 @@ class Secrets:
                 self._remember(credentials.in_settings_file(text), "found")
 
     def _know(self, found: Iterable[Found]) -> None:
-        """For values that every process reads for itself, and that are therefore stored nowhere."""
+        """Take in values that every process reads for itself, and that are therefore stored nowhere."""
         for each in found:
             self._take(Note(each.value, each.name, "found"))
 
@@ -223,7 +219,7 @@ class Secrets:
             self._vault.add(news)
 
     def _take(self, note: Note) -> bool:
-        """Whether the note was news. Only the first to bring a value can give or invent it."""
+        """Take in a note, and say whether it was news. Only the first to bring a value can give or invent it."""
         is_first = note.value not in self._known
         if note.origin == "invented":
             if is_first:
@@ -245,6 +241,6 @@ def _texts_in(record: object) -> list[str]:
 
 
 def _outside_masks(text: str, spans: set[Span], masks: re.Pattern[str]) -> list[Span]:
-    """In order, and the longest first of those that start together. A mask is never masked again."""
+    """The spans that start in no mask: in order, and the longest first of those that start together."""
     taken = {at for mask in masks.finditer(text) for at in range(*mask.span())}
     return sorted((span for span in spans if span[0] not in taken), key=lambda span: (span[0], -span[1]))

@@ -40,7 +40,7 @@ def _everywhere(workspace: Workspace) -> _Named:
     for path in credentials.listed_by_git(workspace) if workspace.root.is_dir() else ():
         file = workspace.root / path
         with suppress(OSError):
-            if file.is_file() and file.stat().st_size <= credentials.MOST_BYTES:
+            if credentials.is_small_file(file):
                 yield from _in_file(file.name, file.read_text("utf-8-sig", "replace"))
 
 

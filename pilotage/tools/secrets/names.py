@@ -87,5 +87,5 @@ def is_secret_name(name: str) -> bool:
 
 
 def _spelt_out(name: str) -> str:
-    """`dbPassword` and `DB_PASSWORD_2` both become ` db password`."""
+    """A name as words in small letters: `dbPassword` and `DB_PASSWORD_2` both become ` db password`."""
     return "".join(f" {word.lower()}" for word in _WORD.findall(name))

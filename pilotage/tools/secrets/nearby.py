@@ -10,6 +10,7 @@ from functools import cache
 import ahocorasick
 
 from pilotage.tools.secrets import values
+from pilotage.tools.secrets.known import automaton_for
 from pilotage.tools.secrets.names import Kind, kind_of, name_at
 from pilotage.tools.secrets.values import Found
 
@@ -35,7 +36,7 @@ _DEFAULT = re.compile(r""":[ \t]*\r?\n(?:[^\n]*: [^\n]*\n){0,4}?[^\n]*\b[Dd]efau
 
 def find(text: str) -> Iterator[Found]:
     lower = values.lowered(text)
-    starts = [end - length + 1 for end, length in _beginnings().iter(lower)]
+    starts = [last - len(word) + 1 for last, word in _beginnings().iter(lower)]
     for word in filter(None, (_SECRET_WORD.match(lower, start) for start in starts)):
         name = name_at(text, word.end())
         if kind_of(name.removesuffix("s").removesuffix("S")) in (Kind.PASSWORD, Kind.TOKEN):
@@ -47,11 +48,7 @@ def find(text: str) -> Iterator[Found]:
 
 @cache
 def _beginnings() -> ahocorasick.Automaton:
-    automaton = ahocorasick.Automaton()
-    for word in _BEGINNINGS.split():
-        automaton.add_word(word, len(word))
-    automaton.make_automaton()
-    return automaton
+    return automaton_for(_BEGINNINGS.split())
 
 
 def _strings_after(text: str, start: int) -> list[re.Match[str]]:

@@ -86,7 +86,7 @@ def _after_name(text: str, match: re.Match[str]) -> Found | None:
 
 
 def _quoted_value(text: str, match: re.Match[str]) -> str:
-    """A value may hold quotation marks of another kind than those around it."""
+    """The value in quotes. It may hold quotation marks of another kind than those around it."""
     start, opening = match.start("quoted"), text[match.start("quoted") - 1]
     whole, closing, _ = text[start : start + 200].partition(opening)
     goes_on = closing and text[match.end() - 1] != opening and text[match.end() : match.end() + 1].isalnum()

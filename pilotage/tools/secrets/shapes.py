@@ -67,9 +67,7 @@ def _stretches(text: str) -> Iterator[tuple[int, int]]:
 
 def _may_be_token(word: str) -> bool:
     """Whether a long word is more than a name or a hash."""
-    if _HASH.fullmatch(word):
-        return False
-    return not all(map(_is_name, _UNBROKEN.findall(word)))
+    return not _HASH.fullmatch(word) and not all(map(_is_name, _UNBROKEN.findall(word)))
 
 
 @lru_cache(4096)

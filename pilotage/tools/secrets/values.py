@@ -72,7 +72,7 @@ class Found(NamedTuple):
 
 @lru_cache(1)
 def lowered(text: str) -> str:
-    """In small letters and of the same length, which str.lower() does not promise."""
+    """A text in small letters and of the same length, which str.lower() does not promise."""
     return text.encode("ascii", "replace").lower().decode()
 
 
@@ -101,7 +101,7 @@ def is_reference(value: str) -> bool:
 
 
 def is_variable(value: str) -> bool:
-    """`$DB_PASS_2` and `$dbPassword` are, and `$uperman2019` is not."""
+    """Whether a value names a variable, as `$DB_PASS_2` and `$dbPassword` do, and `$uperman2019` does not."""
     if not _VARIABLE.fullmatch(value):
         return False
     name = re.sub(r"(?<!\d)\d$", "", value[1:])
@@ -162,7 +162,7 @@ def found(start: int, value: str, name: str) -> Found:
 
 
 def _is_passphrase_with_spaces(value: str, name: str) -> bool:
-    """A label or a message is none. It has the words of grammar in it, or speaks of the secret."""
+    """Whether words are a passphrase. A label or a message has the words of grammar, or speaks of the secret."""
     if not _PHRASE.fullmatch(value) or _ABOUT_A_SECRET.search(value) or is_stand_in(value):
         return False
     marks = len(_GRAMMAR.findall(value))

@@ -24,14 +24,14 @@ class Note(NamedTuple):
 
 
 class Vault:
-    """It lies beside the private copies of the tree's files, and only its owner can read it."""
+    """The stored secrets of a tree. They lie beside the private copies of its files, readable only by the owner."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._read = 0
 
     def mask_of(self, value: str) -> str:
-        """The hash is keyed, so that nobody who sees a mask can try passwords against it."""
+        """A value's mask. The hash is keyed, so that nobody who sees a mask can try passwords against it."""
         digest = hmac.new(self._key, value.encode("utf-8", "surrogatepass"), "sha256").hexdigest()
         return f"[secret:{digest[:8]}]"
 

@@ -16,7 +16,7 @@ SCRIPTS = ("ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs")
 
 @dataclass(frozen=True)
 class Spec:
-    """`reads_project` is set for a server that finds every file by itself; the others are shown those that matter."""
+    """A kind of server. One that `reads_project` finds every file by itself; others are shown those that matter."""
 
     name: str
     command: tuple[str, ...]
@@ -56,7 +56,7 @@ BUILT_IN = (
 
 
 def specs(settings: Mapping[str, ServerSettings]) -> list[Spec]:
-    """The user's servers first. One named like a built-in server takes its place and its defaults."""
+    """All servers, the user's first. One named like a built-in server takes its place and its defaults."""
     known = {spec.name: spec for spec in BUILT_IN}
     own = []
     for name, each in settings.items():

@@ -60,7 +60,7 @@ class Refusal(ToolError):
 
 
 class Connection:
-    """Notifications go straight to the `client`. Its requests are passed to `request`, which waits for them."""
+    """A server process. Notifications go straight to the `client`, and requests through `request`, which waits."""
 
     def __init__(self, spec: Spec, root: Path, timeout: float) -> None:
         logging.getLogger("pygls").setLevel(logging.CRITICAL)
@@ -131,7 +131,7 @@ class Connection:
         self.client.feature(method)(lambda parameters=None: handler(parameters))
 
     async def _spawn(self) -> None:
-        """pygls could start it too, but would keep the process to itself and never read its error stream."""
+        """Start the process. pygls could too, but would keep it to itself and never read its error stream."""
         # Go would otherwise fetch and run whatever toolchain the repository names.
         env, pipe = os.environ | {"GOTOOLCHAIN": "local"}, asyncio.subprocess.PIPE
         self._process = process = await asyncio.create_subprocess_exec(
@@ -182,7 +182,7 @@ async def _until(condition: Callable[[], bool]) -> None:
 
 class _Protocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
-        """pygls would drop a reply that it cannot read, and wait for another."""
+        """Make an unreadable reply an error. pygls would drop it, and wait for another."""
         try:
             return super().structure_message(data)
         except JsonRpcException:
@@ -193,7 +193,7 @@ class _Protocol(LanguageServerProtocol):
 
 
 def _converter() -> Converter:
-    """lsprotocol rejects some of ty's capabilities, and gopls's reports for their empty `kind`. We read what we use."""
+    """A reader of only what we use. lsprotocol rejects some of ty's capabilities, and gopls's empty `kind`."""
     converter: Converter = default_converter()  # type: ignore[no-untyped-call]
 
     def capabilities(given: dict[str, Any], _: object) -> lsp.ServerCapabilities:

@@ -16,7 +16,7 @@ MOST_FILES = 100
 
 
 def new_errors(workspace: Workspace, servers: Servers, change: Change, bystanders: list[str]) -> dict[str, list[str]]:
-    """By server, for the changed files and some unchanged ones. The Change is on disk already."""
+    """The new errors by server, in the changed files and some unchanged ones. The Change is on disk already."""
     versions = {path: (now, now) for path in bystanders for now in [workspace.version(path)]}
     versions |= {file.path: (file.before, file.after) for file in change}
     found: dict[str, list[str]] = {}

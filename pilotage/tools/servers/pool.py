@@ -10,23 +10,21 @@ from pilotage.tools.servers import catalog
 from pilotage.tools.tree.workspace import Workspace
 
 if TYPE_CHECKING:
-    from pilotage.tools.servers.connection import Connection
     from pilotage.tools.servers.server import Server
 
 
 class Servers:
     def __init__(self, workspace: Workspace, settings: Settings) -> None:
         self._workspace, self._settings = workspace, settings
-        self._running: dict[tuple[str, ...], tuple[Connection, Server]] = {}
+        self._running: dict[tuple[str, ...], Server] = {}
 
     def candidates(self, path: str) -> list[catalog.Spec]:
         suffix = PurePosixPath(path).suffix[1:]
         return [spec for spec in catalog.specs(self._settings.servers) if suffix in spec.suffixes]
 
     def installed(self, path: str) -> catalog.Spec | None:
-        return next(
-            filter(None, (catalog.located(self._workspace, spec, path) for spec in self.candidates(path))), None
-        )
+        located = (catalog.located(self._workspace, spec, path) for spec in self.candidates(path))
+        return next(filter(None, located), None)
 
     def advice(self, path: str) -> str:
         """What to install, to have a server for a file."""
@@ -47,16 +45,16 @@ class Servers:
         try:
             if spec.command not in self._running:
                 connection = Connection(spec, self._workspace.root, self._settings.server_timeout)
-                self._running[spec.command] = connection, Server(self._workspace, connection)
+                self._running[spec.command] = Server(self._workspace, connection)
                 connection.start()
-            server = self._running[spec.command][1]
+            server = self._running[spec.command]
             server.catch_up(holders)
             yield server
         except (ServerError, KeyboardInterrupt):
             if failed := self._running.pop(spec.command, None):
-                failed[0].close(politely=False)
+                failed.connection.close(politely=False)
             raise
 
     def close(self) -> None:
         while self._running:
-            self._running.popitem()[1][0].close()
+            self._running.popitem()[1].connection.close()

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -12,12 +13,12 @@ BOM = b"\xef\xbb\xbf"
 
 
 class Document:
-    """Offsets count from after a BOM, which servers are never sent. The protocol ends a line at a lone CR too."""
+    """A file's positions. Offsets count from after a BOM, which servers are never sent. A lone CR ends a line too."""
 
     def __init__(self, data: bytes) -> None:
         self.data = data.removeprefix(BOM)
         self._starts = [0, *(match.end() for match in re.finditer(rb"\r\n?|\n", self.data))]
-        self._places: dict[int, tuple[Sequence[int], Sequence[int]]] = {}
+        self._places_in = cache(self._measure)  # a long line is asked for often
 
     @property
     def text(self) -> str:
@@ -34,23 +35,17 @@ class Document:
         offsets, columns = self._places_in(line)
         return offsets[min(bisect_left(columns, position["character"]), len(offsets) - 1)]
 
-    def _places_in(self, line: int) -> tuple[Sequence[int], Sequence[int]]:
-        """The offset and the column of each character of a line, and of its end. A long line is asked for often."""
-        if line not in self._places:
-            start = self._starts[line]
-            end = self._starts[line + 1] if line + 1 < len(self._starts) else len(self.data)
-            text = _decoded(self.data[start:end]).rstrip("\r\n")
-            if text.isascii():
-                self._places[line] = range(start, start + len(text) + 1), range(len(text) + 1)
-            else:
-                sizes = (len(character.encode("utf-8", "surrogateescape")) for character in text)
-                self._places[line] = list(accumulate(sizes, initial=start)), [0, *accumulate(map(_units, text))]
-        return self._places[line]
+    def _measure(self, line: int) -> tuple[Sequence[int], Sequence[int]]:
+        """The offset and the column of each character of a line, and of its end."""
+        start = self._starts[line]
+        end = self._starts[line + 1] if line + 1 < len(self._starts) else len(self.data)
+        text = _decoded(self.data[start:end]).rstrip("\r\n")
+        if text.isascii():
+            return range(start, start + len(text) + 1), range(len(text) + 1)
+        sizes = (len(character.encode("utf-8", "surrogateescape")) for character in text)
+        units = (2 if ord(character) > 0xFFFF else 1 for character in text)
+        return list(accumulate(sizes, initial=start)), list(accumulate(units, initial=0))
 
 
 def _decoded(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
-
-
-def _units(character: str) -> int:
-    return 1 + (ord(character) > 0xFFFF)

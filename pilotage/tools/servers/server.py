@@ -42,7 +42,7 @@ class Edits:
 
 class Server:
     def __init__(self, workspace: Workspace, connection: Connection) -> None:
-        self._workspace, self._connection, self._client = workspace, connection, connection.client
+        self._workspace, self.connection, self._client = workspace, connection, connection.client
         self.name, self._spec = connection.spec.name, connection.spec
         self._open: dict[str, tuple[int, bytes]] = {}
         self._documents: dict[str, Document] = {}
@@ -64,21 +64,15 @@ class Server:
         if kinds:
             changes = [lsp.FileEvent(self._uri(path), kind) for path, kind in kinds.items()]
             self._client.workspace_did_change_watched_files(lsp.DidChangeWatchedFilesParams(changes))
-        shown = {
-            path: data
-            for path, data in holders
-            # Servers differ on a BOM and on bytes that are not UTF-8, unless they get the text from us.
-            if self.serves(path) and not (self._spec.reads_project and _is_plain(data))
-        }
-        stale = [
-            *self._open,
-            *reopened,
-            *(path for path in kinds if self.serves(path) and not self._spec.reads_project),
-        ]
+        served = ((path, data) for path, data in holders if self.serves(path))
+        # Servers differ on a BOM and on bytes that are not UTF-8, unless they get the text from us.
+        shown = {path: data for path, data in served if not (self._spec.reads_project and _is_plain(data))}
+        unseen = [path for path in kinds if self.serves(path) and not self._spec.reads_project]
+        stale = [*self._open, *reopened, *unseen]
         self._show(dict.fromkeys(self._open, b"") | dict(self._workspace.scan(stale)) | shown)
 
     def references(self, place: Place) -> list[Place]:
-        return [each for each in self._places(self._references(place)) if each != OUTSIDE]
+        return [each for each in map(self._place, self._references(place)) if each != OUTSIDE]
 
     def is_shared_with_library(self, place: Place) -> bool:
         """Whether a name also stands in an installed package or outside the repository, as an override's does."""
@@ -88,25 +82,26 @@ class Server:
     def definitions(self, places: list[Place]) -> list[list[Place]]:
         """For each place, where its name is defined: OUTSIDE for a library, and nowhere if the server cannot tell."""
         asked = [lsp.DefinitionParams(*self._at(place)) for place in places]
-        replies = self._connection.requests(self._client.text_document_definition_async, asked)
-        return [self._places([reply] if isinstance(reply, lsp.Location) else reply or ()) for reply in replies]
+        replies = self.connection.requests(self._client.text_document_definition_async, asked)
+        locations = ([reply] if isinstance(reply, lsp.Location) else reply or () for reply in replies)
+        return [list(map(self._place, each)) for each in locations]
 
     def rename(self, place: Place, new_name: str) -> Edits:
         asked = lsp.RenameParams(*self._at(place), new_name)
-        return self._edits(self._connection.request(self._client.text_document_rename_async, asked))
+        return self._edits(self.connection.request(self._client.text_document_rename_async, asked))
 
     def will_move(self, source: str, target: str) -> Edits | None:
         """The edits that go with a move, or None if the server offers none."""
-        offered = self._connection.capabilities.workspace
+        offered = self.connection.capabilities.workspace
         if not (offered and offered.file_operations and offered.file_operations.will_rename):
             return None
         asked = lsp.RenameFilesParams([lsp.FileRename(self._uri(source), self._uri(target))])
-        reply = self._connection.request(self._client.workspace_will_rename_files_async, asked)
+        reply = self.connection.request(self._client.workspace_will_rename_files_async, asked)
         return self._edits(reply) if reply else None
 
     def errors(self, contents: Mapping[str, bytes]) -> list[Diagnostic]:
         """The errors that these files would have with these contents. The next `catch_up` returns to the disk's."""
-        if not self._connection.capabilities.diagnostic_provider:
+        if not self.connection.capabilities.diagnostic_provider:
             # What it publishes may carry no version, so all that it has to say of the old texts is read first.
             with suppress(Refusal):
                 self._wait_until_parsed(path for path in contents if path in self._open)
@@ -120,22 +115,21 @@ class Server:
 
     def _references(self, place: Place) -> Sequence[lsp.Location]:
         asked = lsp.ReferenceParams(lsp.ReferenceContext(include_declaration=True), *self._at(place))
-        return self._connection.request(self._client.text_document_references_async, asked) or ()
+        return self.connection.request(self._client.text_document_references_async, asked) or ()
 
     def _diagnostics(self, path: str) -> Sequence[lsp.Diagnostic]:
-        connection, client = self._connection, self._client
+        connection, client = self.connection, self._client
         if connection.capabilities.diagnostic_provider:
-            report = connection.request(
-                client.text_document_diagnostic_async, lsp.DocumentDiagnosticParams(self._about(path))
-            )
+            asked = lsp.DocumentDiagnosticParams(self._about(path))
+            report = connection.request(client.text_document_diagnostic_async, asked)
             return report.items if isinstance(report, lsp.RelatedFullDocumentDiagnosticReport) else ()
         if self.name == "typescript-language-server":  # it publishes in stages, and never says which is the last
             arguments = ["semanticDiagnosticsSync", {"file": self._uri(path)}]
             command = lsp.ExecuteCommandParams("typescript.tsserverRequest", arguments)
+            reply = connection.request(client.workspace_execute_command_async, command) or {}
             return [
                 lsp.Diagnostic(lsp.Range(start, start), each["text"], code=each["code"])
-                for each in (connection.request(client.workspace_execute_command_async, command) or {}).get("body")
-                or ()
+                for each in reply.get("body") or ()
                 if each["category"] == "error"
                 for start in [lsp.Position(each["start"]["line"] - 1, each["start"]["offset"] - 1)]
             ]
@@ -152,25 +146,22 @@ class Server:
         for path, data in changed.items():
             version, self._documents[path] = self._open.get(path, (0, b""))[0] + 1, Document(data)
             self._open[path], text, uri = (version, data), self._documents[path].text, self._uri(path)
-            self._connection.published.pop(uri, None)
+            self.connection.published.pop(uri, None)
             if version > 1:
-                document, whole = (
-                    lsp.VersionedTextDocumentIdentifier(version, uri),
-                    lsp.TextDocumentContentChangeWholeDocument(text),
-                )
+                document = lsp.VersionedTextDocumentIdentifier(version, uri)
+                whole = lsp.TextDocumentContentChangeWholeDocument(text)
                 self._client.text_document_did_change(lsp.DidChangeTextDocumentParams(document, [whole]))
                 continue
             suffix, grammar = path.rpartition(".")[2], grammar_for(path)
-            item = lsp.TextDocumentItem(
-                uri, _LANGUAGE_IDS.get(suffix) or (grammar.name if grammar else suffix), version, text
-            )
+            language = _LANGUAGE_IDS.get(suffix) or (grammar.name if grammar else suffix)
+            item = lsp.TextDocumentItem(uri, language, version, text)
             self._client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
         if self.name == "clangd":  # it knows a file only once it has parsed it
             self._wait_until_parsed(changed)
 
     def _wait_until_parsed(self, paths: Iterable[str]) -> None:
         asked = [lsp.DocumentSymbolParams(self._about(path)) for path in paths]
-        self._connection.requests(self._client.text_document_document_symbol_async, asked)
+        self.connection.requests(self._client.text_document_document_symbol_async, asked)
 
     def _edits(self, reply: lsp.WorkspaceEdit | None) -> Edits:
         edits, reply = Edits({}, {}), reply or lsp.WorkspaceEdit()
@@ -189,18 +180,11 @@ class Server:
             )
         return edits
 
-    def _places(self, found: Sequence[lsp.Location | lsp.LocationLink]) -> list[Place]:
-        places = []
-        for each in found:
-            uri, span = (
-                (each.uri, each.range)
-                if isinstance(each, lsp.Location)
-                else (each.target_uri, each.target_selection_range)
-            )
-            places.append(
-                (path, self._offset(path, span.start)) if (path := self._path(uri)) in self._stamps else OUTSIDE
-            )
-        return places
+    def _place(self, location: lsp.Location | lsp.LocationLink) -> Place:
+        if isinstance(location, lsp.LocationLink):
+            location = lsp.Location(location.target_uri, location.target_selection_range)
+        path = self._path(location.uri)
+        return (path, self._offset(path, location.range.start)) if path in self._stamps else OUTSIDE
 
     def _offset(self, path: str, position: lsp.Position) -> int:
         return self._document(path).offset({"line": position.line, "character": position.character})
@@ -223,7 +207,7 @@ class Server:
         return (self._workspace.root / path).as_uri()
 
     def _path(self, uri: str) -> str:
-        """Relative to the root; empty for what lies outside it."""
+        """A URI's path, relative to the root; empty for what lies outside it."""
         path = Path(unquote(urlparse(uri).path, errors="surrogateescape")).resolve()
         return path.relative_to(self._workspace.root).as_posix() if path.is_relative_to(self._workspace.root) else ""
 

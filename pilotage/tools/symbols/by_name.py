@@ -30,7 +30,8 @@ def find_definition(workspace: Workspace, symbol: str) -> list[Fragment]:
     is_file = path and os.path.isfile(workspace.root / path)  # noqa: PTH113
     paths = ((not is_file and files(workspace, path)) or [workspace.whole(path).path]) if path else workspace.files()
     found = definitions_in(workspace, workspace.scan(filter(grammar_for, paths)), name)
-    return found or _lines_matching(workspace, paths, _looks_defined(name.rpartition(".")[2]))
+    others = (path for path in paths if not grammar_for(path) and not path.endswith(_PROSE))
+    return found or mentions(workspace, workspace.scan(others), _looks_defined(name.rpartition(".")[2]))
 
 
 def definitions_in(workspace: Workspace, contents: Iterable[tuple[str, bytes]], name: str) -> list[Fragment]:
@@ -103,11 +104,6 @@ def _looks_defined(name: str) -> re.Pattern[bytes]:
     word = re.escape(name) if name else r"\w+"
     pattern = rf"^[ \t]*(?:\w+ ){{0,3}}{_DEFINING}[ \t]+{word}\b|^{word}[ \t]*(?:\(\) *\{{|:?=|:)"
     return re.compile(pattern.encode("utf-8", "replace"), re.M)
-
-
-def _lines_matching(workspace: Workspace, paths: list[str], pattern: re.Pattern[bytes]) -> list[Fragment]:
-    others = (path for path in paths if not grammar_for(path) and not path.endswith(_PROSE))
-    return mentions(workspace, workspace.scan(others), pattern)
 
 
 def _matching_lines(pattern: re.Pattern[bytes], data: bytes) -> Iterator[int]:

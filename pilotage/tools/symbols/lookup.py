@@ -1,5 +1,6 @@
 """Definitions and references, sharpened by a language server where there is one. Each answer says who gave it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pilotage.records.errors import ToolError
@@ -20,7 +21,7 @@ BY_NAME = "tree-sitter"
 
 @dataclass(frozen=True)
 class Found:
-    """`unproven` are those of the fragments that use the name on something of unknown type."""
+    """An answer, and who gave it. `unproven` are the fragments that use the name on something of unknown type."""
 
     fragments: list[Fragment]
     by: str = BY_NAME
@@ -34,7 +35,7 @@ class Found:
 
 
 def definitions(workspace: Workspace, servers: Servers, symbol: str) -> Found:
-    """For `path:Name` where the file only uses the name, a server says what it means there."""
+    """A symbol's definitions. For `path:Name` where the file only uses the name, a server says what it means."""
     path, name = by_name.split_symbol(symbol)
     if (found := by_name.find_definition(workspace, symbol)) or not path or not (grammar := grammar_for(path)):
         return Found(found)
@@ -44,12 +45,11 @@ def definitions(workspace: Workspace, servers: Servers, symbol: str) -> Found:
         return Found([])
     with servers.session(whole.path) as server:
         if not server:
-            return Found(
-                by_name.find_definition(workspace, name), advice="by name alone, as there is no language server"
-            )
+            namesakes = by_name.find_definition(workspace, name)
+            return Found(namesakes, advice="by name alone, as there is no language server")
         places = server.definitions([(whole.path, uses[-1].start_byte)])[0]
     for each, content in workspace.scan({each for each, _ in places if each}):
-        lines = [content.removeprefix(BOM).count(b"\n", 0, offset) + 1 for other, offset in places if other == each]
+        lines = _lines_of(places, each, content)
         named = [f for f in by_name.outline(workspace, each) if f.start in lines and f.name]
         found += [
             d for f in named for d in by_name.definitions_in(workspace, [(each, content)], f.name) if d.name == f.name
@@ -90,19 +90,15 @@ def references(workspace: Workspace, servers: Servers, symbol: str) -> Found:
         answers = dict(zip(asked, server.definitions(asked), strict=True))
     proven |= {site for site, found in answers.items() if origins & set(found)}
     sure = _fragments(workspace, proven - origins)
-    unproven = [
-        f for f in _fragments(workspace, {site for site, found in answers.items() if not found}) if f not in sure
-    ]
+    untyped = {site for site, found in answers.items() if not found}
+    unproven = [each for each in _fragments(workspace, untyped) if each not in sure]
     unproven += [
         each
         for each in namesakes
         if is_notebook(each.path) or not (grammar_for(each.path) or each.path.endswith(family(defined[0].path)))
     ]
-    return Found(
-        sorted(sure + unproven, key=lambda f: (by_name.is_test(f.path), f.path, f.start)),
-        server.name,
-        frozenset(unproven),
-    )
+    ordered = sorted(sure + unproven, key=lambda each: (by_name.is_test(each.path), each.path, each.start))
+    return Found(ordered, server.name, frozenset(unproven))
 
 
 def not_looked_at(workspace: Workspace, symbol: str) -> list[str]:
@@ -117,13 +113,10 @@ def _places(workspace: Workspace, definition: Fragment, word: str) -> list[tuple
 
 
 def _fragments(workspace: Workspace, places: set[tuple[str, int]]) -> list[Fragment]:
-    return [
-        fragment
-        for path, data in workspace.scan({path for path, _ in places})
-        for fragment in on_lines(
-            workspace,
-            path,
-            data,
-            (data.removeprefix(BOM).count(b"\n", 0, at) + 1 for each, at in places if each == path),
-        )
-    ]
+    files = workspace.scan({path for path, _ in places})
+    return [hit for path, data in files for hit in on_lines(workspace, path, data, _lines_of(places, path, data))]
+
+
+def _lines_of(places: Iterable[tuple[str, int]], path: str, data: bytes) -> list[int]:
+    """The line of each of the places that is in one file."""
+    return [data.removeprefix(BOM).count(b"\n", 0, offset) + 1 for each, offset in places if each == path]

@@ -35,7 +35,7 @@ _FRAMES = (
 
 @dataclass(frozen=True)
 class Match:
-    """`captures` has each hole of the pattern, in order, with the nodes that it took."""
+    """One match. `captures` has each hole of the pattern, in order, with the nodes that it took."""
 
     node: SgNode
     captures: list[tuple[str, list[SgNode]]]
@@ -100,13 +100,12 @@ def framed(code: str, language: str) -> tuple[str, str, str] | None:
         before, _, after = frame.partition("@")
         root = parse(before + plain + after, language)
         node = node_around(root, len(before), len(before) + len(plain))
-        is_one = (
-            node.parent() and node.kind() not in ("ERROR", "statement_list") and root.find(kind=node.kind()) == node
-        )
+        kind = node.kind()
+        is_one = node.parent() and kind not in ("ERROR", "statement_list") and root.find(kind=kind) == node
         # A hole may stand where no name could, as for the cases of a switch.
         is_clean = all(set(fault.text()) == {"z"} for fault in faults(root))
         if is_one and is_clean and node.text().strip() in (plain, f"{plain};"):
-            return before, after, node.kind()
+            return before, after, kind
     return None
 
 
@@ -120,7 +119,7 @@ def faults(root: SgNode) -> list[SgNode]:
 
 
 def span(node: SgNode) -> tuple[int, int]:
-    """In characters."""
+    """Where a node starts and ends, in characters."""
     place = node.range()
     return place.start.index, place.end.index
 
@@ -141,7 +140,7 @@ def _named_children(node: SgNode) -> list[SgNode]:
 
 
 def _matches(pattern: str, language: str, text: str) -> Iterator[Match]:
-    """Each hole gets a name of its own, because ast-grep keeps no place of a nameless or repeated one."""
+    """The matches in a text. Each hole is renamed, as ast-grep keeps no place of a nameless or repeated one."""
     holes, numbers = HOLE.findall(pattern), iter(range(len(pattern)))
     numbered = HOLE.sub(lambda hole: f"{'$' * hole[0].count('$')}H{next(numbers)}", pattern)
     before, after, kind = framed(pattern, language) or ("", "", "")
@@ -163,5 +162,5 @@ def _matches(pattern: str, language: str, text: str) -> Iterator[Match]:
 
 
 def is_named(hole: str) -> bool:
-    """Holes of one name must take the same text. `$_`, `$_X` and `$$$` take any."""
+    """Whether a hole has a name, and so must take the same text each time. `$_`, `$_X` and `$$$` take any."""
     return hole.lstrip("$")[:1].isalpha()

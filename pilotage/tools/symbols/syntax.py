@@ -1,7 +1,7 @@
 """What one file's syntax tree tells: its definitions, its imports, and where a name is used."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -21,12 +21,13 @@ _BODIES = {
     *("compound_statement", "body_statement", "statement_list", "class_body", "declaration_list"),
     *("field_declaration_list", "interface_body", "constructor_body"),
 }
+_OTHER_NAMES = ("constant", "simple_symbol", "preproc_arg")
 _LONGEST_STATEMENT = 20
 
 
 @dataclass(frozen=True)
 class Definition:
-    """`start` to `end` include comments and decorators; `line` holds the name. `name` is qualified with dots."""
+    """A definition, by its dotted name. `start` to `end` include comments and decorators; `line` holds the name."""
 
     name: str
     start: int
@@ -60,11 +61,13 @@ def lines(node: Node) -> range:
     return range(first, max(row + bool(column), first) + 1)
 
 
-def walk(node: Node) -> Iterator[Node]:
+def walk(node: Node, enters: Callable[[Node], object] | None = None) -> Iterator[Node]:
+    """A node and all below it, in order. With `enters`, only the nodes that it accepts are looked into."""
     stack = [node]
     while stack:
         yield (node := stack.pop())
-        stack += reversed(node.children)
+        if not enters or enters(node):
+            stack += reversed(node.children)
 
 
 @lru_cache(256)
@@ -100,12 +103,8 @@ def uses(grammar: Grammar, data: bytes, name: str) -> list[Node]:
     root = parse(grammar, data).root_node
     defining = {definition.name_byte for definition in outline(grammar, data).definitions}
     nodes = (root.descendant_for_byte_range(*match.span()) for match in word_pattern(name).finditer(data))
-    return [
-        node
-        for node in nodes
-        if node and node.start_byte not in defining
-        if ("identifier" in node.type or node.type in ("constant", "simple_symbol", "preproc_arg"))
-    ]  # fmt: skip
+    used = (node for node in nodes if node and node.start_byte not in defining)
+    return [node for node in used if "identifier" in node.type or node.type in _OTHER_NAMES]
 
 
 def statement_around(grammar: Grammar, data: bytes, line: int) -> range:
@@ -120,13 +119,9 @@ def statement_around(grammar: Grammar, data: bytes, line: int) -> range:
 
 def end_of_call(grammar: Grammar, data: bytes, line: int) -> int:
     """The last line of the arguments that open on a line."""
-    stack, end = [parse(grammar, data).root_node], line
-    while stack:
-        node = stack.pop()
-        if node.type in ("arguments", "argument_list") and lines(node).start == line:
-            end = max(end, lines(node)[-1])
-        stack += [child for child in node.named_children if line in lines(child)]
-    return end
+    nodes = walk(parse(grammar, data).root_node, lambda node: not node.parent or line in lines(node))
+    spans = (lines(node) for node in nodes if node.type in ("arguments", "argument_list"))
+    return max((span[-1] for span in spans if span.start == line), default=line)
 
 
 def _declared(node: Node) -> Node:

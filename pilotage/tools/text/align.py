@@ -20,7 +20,7 @@ _GIT_DIFF = ("git", "diff", "--no-index", "--unified=0", "--no-indent-heuristic"
 
 
 class Block(NamedTuple):
-    """Indexes into the old and the new lines."""
+    """A stretch that is the same in both versions or differs, as indexes into the old and the new lines."""
 
     same: bool
     old: range
@@ -62,7 +62,7 @@ def _by_difflib(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tu
 
 
 def _by_git(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[range, range]]:
-    """git gets a number for each distinct line, so no text of the user's is written out."""
+    """The differences by `git diff`. It gets a number for each distinct line, so no text of the user's is written."""
     numbers: dict[Hashable, int] = {}
     # No settings and no repository may bear on the result.
     environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
@@ -108,7 +108,7 @@ def _edits(base: Sequence[str], changed: Sequence[str]) -> dict[_Span, Sequence[
 
 
 def _collides(span: _Span, others: list[_Span]) -> bool:
-    """`others` are in order and apart, so only the neighbours of `span` among them can meet it."""
+    """Whether a span meets one of `others`. Those are in order and apart, so only its neighbours can."""
     at = bisect_left(others, span)
     near = others[max(at - 1, 0) : at + 2]
     return any(span == other or (span.start < other.stop and other.start < span.stop) for other in near)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from pilotage.tools.symbols.grammars import PYTHON, Grammar, grammar_for, parse
-from pilotage.tools.symbols.syntax import lines, text
+from pilotage.tools.symbols.syntax import lines, text, walk
 from pilotage.tools.text.source import Source
 
 # A line, and what is wrong there.
@@ -24,7 +24,7 @@ _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%")
 
 @dataclass(frozen=True)
 class Format:
-    """`endings` are those of file names, or whole names after a slash.
+    """A file format. `endings` are those of file names, or whole names after a slash.
 
     Many a file named .json or .yaml is a dialect or a template, so such a format binds only a file that kept to it.
     """
@@ -35,24 +35,20 @@ class Format:
 
 
 def formats_of(path: str) -> list[Format]:
-    """The strictest first."""
+    """The formats that a file's name promises, the strictest first."""
     return [form for form in _FORMATS if f"/{path.lower()}".endswith(form.endings)]
 
 
 def tree_faults(grammar: Grammar, source: Source) -> Iterator[Fault]:
-    stack = [parse(grammar, source.data).root_node]
-    while stack:
-        node = stack.pop()
+    for node in walk(parse(grammar, source.data).root_node, lambda each: each.has_error and not each.is_error):
         if node.is_missing:
             yield lines(node).start, f"missing {node.type}"
         elif node.is_error:
             yield lines(node).start, f"cannot parse {text(node)[:40]!r}"
-        else:
-            stack += [child for child in reversed(node.children) if child.has_error]
 
 
 def python_fault(source: Source) -> Fault | None:
-    """tree-sitter lets wrong indentation through, which is the commonest slip in an edit."""
+    """The fault that Python finds. tree-sitter lets wrong indentation through, the commonest slip in an edit."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return _fault_of(ast.parse, source.text())
@@ -71,7 +67,7 @@ def _json(source: Source) -> Fault | None:
 
 
 def _json_with_comments(source: Source) -> Fault | None:
-    """With comments and trailing commas, JSON is still an expression in JavaScript."""
+    """The fault in JSON with comments and trailing commas, which is still an expression in JavaScript."""
     grammar = grammar_for("expression.js")
     assert grammar
     return next(tree_faults(grammar, Source(("(", *source.lines, "\n)"))), None)
@@ -85,7 +81,7 @@ def _json_lines(source: Source) -> Fault | None:
 
 
 def _yaml(source: Source) -> Fault | None:
-    """Only the syntax is read, so that tags of any kind pass and aliases are not expanded."""
+    """The fault in YAML. Only the syntax is read, so that tags of any kind pass and aliases are not expanded."""
     import yaml
 
     try:

@@ -1,14 +1,24 @@
-"""Where the values of a JSON text stand and how it is laid out, so that one value can be replaced in its manner."""
+"""A JSON text: its values, where they stand and how they are laid out, so that one can be replaced in its manner."""
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 _BETWEEN = re.compile(r"[\s,:]*")
 _HEAD = re.compile(r'\{(\s*)"[^"]*"(\s*:\s*)')
 _NON_ASCII_ESCAPE = re.compile(r"(?<!\\)(?:\\\\)*\\u(?!00[0-7])")
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """The object that a text holds; an empty one if it holds anything else, or is no JSON."""
+    try:
+        parsed = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return parsed if isinstance(parsed, dict) else {}
 
 
 def members(text: str, start: int) -> Iterator[tuple[str, slice]]:
@@ -25,7 +35,7 @@ def members(text: str, start: int) -> Iterator[tuple[str, slice]]:
 
 @dataclass(frozen=True)
 class Layout:
-    """`indent` is one level's, or None if all stands on one line."""
+    """How a JSON text is laid out. `indent` is one level's, or None if all stands on one line."""
 
     indent: str | None
     newline: str

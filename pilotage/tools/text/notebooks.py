@@ -53,7 +53,7 @@ _EMPTY = {"cells": [], "metadata": {"kernelspec": _KERNEL}, "nbformat": 4, "nbfo
 
 @dataclass(frozen=True)
 class _Cell:
-    """`text` is the source without the line ends after its last line."""
+    """A notebook's cell. `text` is the source without the line ends after its last line."""
 
     kind: str
     text: str
@@ -255,7 +255,7 @@ def _likeness(one: _Cell, other: _Cell) -> float:
 
 
 def _unused_id(cell: _Cell, used: set[str]) -> str:
-    """Not random, so that the same edit always gives the same bytes."""
+    """An id for a new cell. It is not random, so that the same edit always gives the same bytes."""
     found = cell.id
     while not found or found in used:
         found = hashlib.sha256(ascii((cell.text, found)).encode()).hexdigest()[:8]

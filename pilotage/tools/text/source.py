@@ -39,7 +39,7 @@ def body(line: str) -> str:
 
 @dataclass(frozen=True)
 class Source:
-    """`lines` keep their own ends. Bytes that are not UTF-8 are carried as lone surrogates."""
+    """A text file. `lines` keep their own ends, and bytes that are not UTF-8 are carried as lone surrogates."""
 
     lines: tuple[str, ...] = ()
     bom: str = ""

@@ -54,7 +54,7 @@ class Targets:
         return is_on_the_way or self.takes_away(path) or any(_inside(path, each) is not None for each in within)
 
     def covers(self, file: FileChange, removed: set[str]) -> bool:
-        """`removed` are the files that vanished while the command ran."""
+        """Whether the command spells out this change to a file. `removed` are those that vanished while it ran."""
         if any(_inside(file.path, each) == "" for each in self.edits | self.removes):
             return True
         if not file.after:

@@ -16,12 +16,12 @@ from pilotage.tools.git.command import tracked_by_state
 from pilotage.tools.tree import ignored, snapshots
 from pilotage.tools.tree.authorship import Targets
 from pilotage.tools.tree.layer import below
-from pilotage.tools.tree.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace, status_of
 
 
 @dataclass(frozen=True)
 class Backup:
-    """`manifest` is the blob that lists the copies; empty if there are none. `unsaved` is what had no room."""
+    """Saved copies. `manifest` is the blob that lists them, or empty with none. `unsaved` is what had no room."""
 
     manifest: str
     unsaved: list[str]
@@ -38,15 +38,14 @@ def take_doomed(workspace: Workspace, command: str) -> Backup:
         return Backup("", [])
     places = [path.removesuffix("/") for path in workspace.ignored() if ignored.is_remakeable(root, path)]
     places = [place for place in places if not ignored.is_unmistakable(root, place)]
+
+    def is_output(path: str) -> bool:
+        return any(f"{path}/".startswith(f"{place}/") for place in places)
+
     for named in targets.moves | targets.removes:
         for top in _matches(workspace, named):
-            is_output = any(f"{top}/".startswith(f"{place}/") for place in places)
-            if named in targets.moves or not is_output:
-                paths |= {
-                    path
-                    for path in _files_in(workspace, top)
-                    if is_output or _is_gits(path) or any(f"{path}/".startswith(f"{place}/") for place in places)
-                }
+            if named in targets.moves or not is_output(top):
+                paths |= {path for path in _files_in(workspace, top) if _is_in_git_folder(path) or is_output(path)}
     return _take(workspace, paths)
 
 
@@ -55,10 +54,10 @@ def with_taken_away(workspace: Workspace, command: str, manifest: str, change: C
     if not manifest:
         return change
     files = {file.path: file for file in overwritten(workspace, manifest) if not file.after}
-    blobs = {file.before.blob for file in files.values() if file.before and _is_gits(file.path)}
+    blobs = {file.before.blob for file in files.values() if file.before and _is_in_git_folder(file.path)}
     for source, target in Targets(workspace.root, command).copies if blobs else ():
         for top in _matches(workspace, f"{target}/{Path(source).name}") or _matches(workspace, target):
-            arrived = ((path, workspace.present(path)) for path in _files_in(workspace, top) if _is_gits(path))
+            arrived = ((path, workspace.present(path)) for path in _files_in(workspace, top) if _is_in_git_folder(path))
             files |= {path: FileChange(path, None, now) for path, now in arrived if now and now.blob in blobs}
     files |= {file.path: file for file in change}
     return tuple(files[path] for path in sorted(files))
@@ -84,7 +83,7 @@ def _matches(workspace: Workspace, pattern: str) -> list[str]:
 
 
 def _files_in(workspace: Workspace, top: str) -> Iterator[str]:
-    """But for those of dependencies and caches."""
+    """The files at or below a path, but for those of dependencies and caches."""
     if (path := workspace.root / top).is_symlink() or path.is_file():
         yield from filter(workspace.may_hold, [top])
     elif os.access(path, os.R_OK) and path.is_dir() and not ignored.is_unmistakable(workspace.root, top):
@@ -92,7 +91,7 @@ def _files_in(workspace: Workspace, top: str) -> Iterator[str]:
             yield from _files_in(workspace, f"{top}/{child.name}")
 
 
-def _is_gits(path: str) -> bool:
+def _is_in_git_folder(path: str) -> bool:
     return "/.git/" in f"{path}/"
 
 
@@ -137,8 +136,5 @@ def _at_risk(workspace: Workspace) -> Iterator[str]:
 
 
 def _stamp(workspace: Workspace, path: str) -> list[int]:
-    try:
-        status = os.lstat(f"{workspace.root}/{path}")
-    except OSError:
-        return []
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+    status = status_of(workspace.root, path)
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino] if status else []

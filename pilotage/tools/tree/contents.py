@@ -14,14 +14,14 @@ UNSETTLED_NANOSECONDS = 2_000_000_000
 
 
 class Contents:
-    """It reads a file again only if its size or times have changed."""
+    """Hashes the tree's files. It reads one again only if its size or times have changed."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._known: dict[str, tuple[tuple[int, ...], str]] = {}
 
     def now(self, also: Collection[str] = ()) -> dict[str, str]:
-        """`also` are paths that count even if they are ignored."""
+        """The hash of each file. `also` are paths that count even if they are ignored."""
         self._workspace.refresh()
         return {path: blob for path in {*self._workspace.files(), *also} if (blob := self._hash(path))}
 

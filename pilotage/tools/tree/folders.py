@@ -7,15 +7,13 @@ from pathlib import Path
 
 from pilotage.records.changes import Change, FolderChange, Folders
 from pilotage.tools.tree.listing import Listing
+from pilotage.tools.tree.workspace import status_of
 
 
 def mode_of(root: Path, path: str) -> int | None:
-    """None if there is no folder at a path, or only behind a link."""
-    try:
-        mode = (folder := root / path).lstat().st_mode
-    except OSError:
-        return None
-    return mode if stat.S_ISDIR(mode) and folder.resolve() == folder else None
+    """A folder's mode; None if there is no folder at the path, or only behind a link."""
+    status, folder = status_of(root, path), root / path
+    return status.st_mode if status and stat.S_ISDIR(status.st_mode) and folder.resolve() == folder else None
 
 
 def parents_of(paths: Iterable[str]) -> set[str]:
@@ -38,7 +36,7 @@ def between(before: Listing, after: Listing) -> Folders:
 
 
 def worth_keeping(folders: Iterable[FolderChange], change: Change) -> Folders:
-    """Those that differ, and those that writing or undoing the Change might leave empty."""
+    """The folders that differ, and those that writing or undoing the Change might leave empty."""
     touched = parents_of(file.path for file in change if not (file.before and file.after))
     return tuple(each for each in folders if each.before != each.after or each.path in touched)
 
@@ -59,7 +57,7 @@ def carry(root: Path, series: Iterable[Folders]) -> Folders:
 
 
 def unlock(root: Path, folders: Folders) -> None:
-    """Let files be written in those that are read-only, until `settle` gives them their modes."""
+    """Make read-only folders writable, until `settle` gives them their modes."""
     for each in folders:
         if (mode := mode_of(root, each.path)) and mode & stat.S_IRWXU != stat.S_IRWXU:
             with suppress(OSError):

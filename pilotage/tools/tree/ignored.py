@@ -41,13 +41,9 @@ def is_cache(path: str) -> bool:
     return bool(_CACHE.fullmatch(_name(path)))
 
 
-def is_built(path: str) -> bool:
-    return bool(_BUILT.fullmatch(_name(path)))
-
-
 def is_remakeable(root: Path, path: str) -> bool:
     """Whether an ignored file or folder is a cache, build output or installed dependencies."""
-    return is_cache(path) or is_built(path) or is_dependencies(root, path)
+    return is_cache(path) or bool(_BUILT.fullmatch(_name(path))) or is_dependencies(root, path)
 
 
 def is_dependencies(root: Path, path: str) -> bool:
@@ -90,11 +86,8 @@ def irreplaceable(workspace: Workspace) -> Iterator[str]:
     while waiting:
         path = waiting.pop().removesuffix("/")
         is_data = listed.isdisjoint({path, f"{path}/"}) and _is_everyday(workspace.root, path)
-        if (
-            (is_remakeable(workspace.root, path) and not is_data)
-            or _name(path) == ".git"
-            or not workspace.may_hold(path)
-        ):
+        is_output = is_remakeable(workspace.root, path) and not is_data
+        if is_output or _name(path) == ".git" or not workspace.may_hold(path):
             continue
         if (file := workspace.root / path).is_symlink() or not file.is_dir():
             yield path

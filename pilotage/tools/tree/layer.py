@@ -15,7 +15,7 @@ _MOST_LINKED_BYTES = 20_000_000
 
 
 class Layer:
-    """`written` has files and links, and `folders` the mode of each folder that the command touched."""
+    """What a command left on an overlay. `written` has files and links, and `folders` the modes of those touched."""
 
     def __init__(self, workspace: Workspace, upper: Path) -> None:
         self._workspace, self._upper = workspace, upper
@@ -30,7 +30,7 @@ class Layer:
         return _attribute(self._upper / path, "origin") is not None
 
     def _read(self, prefix: str, is_opaque: bool) -> None:
-        """An opaque folder was removed and made again, so all that the real one holds is gone."""
+        """Read one folder. An opaque one was removed and made again, so all that the real one holds is gone."""
         entries, real = list(os.scandir(self._upper / prefix)), self._workspace.root / prefix
         if is_opaque and _is_folder(real) and not self._workspace.is_behind_link(f"{prefix}file"):
             for name in set(os.listdir(real)) - {entry.name for entry in entries}:  # noqa: PTH208

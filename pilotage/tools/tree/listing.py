@@ -12,7 +12,7 @@ from pilotage.tools.tree.workspace import MAX_FILES, Workspace
 
 
 class Folder(NamedTuple):
-    """`files` has the inode of each name. `folders` are the paths of those below it that are worth reading."""
+    """One folder. `files` has the inode of each name, and `folders` the paths below it that are worth reading."""
 
     stamp: tuple[int, int]
     mode: int
@@ -22,7 +22,7 @@ class Folder(NamedTuple):
 
 @dataclass(frozen=True)
 class Listing:
-    """`folders` are keyed by their paths, and the root by an empty one. Dependencies and caches are left out."""
+    """The tree's folders by path, the root's being empty. Dependencies and caches are left out."""
 
     folders: dict[str, Folder]
 
@@ -41,7 +41,7 @@ class Listing:
 
 
 class Lister:
-    """It reads a folder again only if its time has changed, as it does whenever a name in it comes or goes."""
+    """Lists the tree. It reads a folder again only if its time has changed, as when a name in it comes or goes."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace

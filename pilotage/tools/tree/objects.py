@@ -36,7 +36,7 @@ class LostContent(PilotageError):
 
 
 class Objects:
-    """Objects stay loose, so that single ones are read and written without starting git."""
+    """The store of contents. Objects stay loose, so that single ones are read and written without starting git."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder / "git"
@@ -72,7 +72,7 @@ class Objects:
         return Version(blob, status.st_mode)
 
     def has(self, blob: str) -> bool:
-        """A full disk or a power cut may have left a file empty."""
+        """Whether a blob is stored. A full disk or a power cut may have left its file empty."""
         return any(path.is_file() and path.stat().st_size for path in (self._path(blob), self.folder / "large" / blob))
 
     def large_file(self, blob: str) -> Path | None:
@@ -80,7 +80,7 @@ class Objects:
         return path if (path := self.folder / "large" / blob).is_file() else None
 
     def get(self, blob: str) -> bytes:
-        """A large file reads as a few bytes that stand for it, and that count as binary."""
+        """A blob's content. A large file reads as a few bytes that stand for it, and that count as binary."""
         try:
             return zlib.decompress(self._path(blob).read_bytes()).partition(b"\0")[2]
         except (FileNotFoundError, zlib.error):

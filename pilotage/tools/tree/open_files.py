@@ -12,12 +12,13 @@ from functools import cached_property
 from pathlib import Path
 
 from pilotage.tools.tree import ignored
+from pilotage.tools.tree.workspace import status_of
 
 _EDITORS_SWAP = re.compile(r"(?:.*/)?\.[^/]+\.sw[a-p]")
 
 
 class OpenFiles:
-    """A program only adds to its `logs`. It also reads its `databases`, and so relies on all that they hold."""
+    """The open files: `logs`, which a program only adds to, and `databases`, which it also reads and relies on."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -31,19 +32,17 @@ class OpenFiles:
         return path in self.logs or self.is_database(path)
 
     def is_database(self, path: str) -> bool:
-        """What another user's program has open, as in a container, shows only by its locks."""
+        """Whether a program reads and writes a file. Another user's, as in a container, shows only by its locks."""
         if path in self.databases or path in self.logs:
             return path in self.databases
-        try:
-            status = (self._root / path).lstat()
-        except OSError:
+        if not (status := status_of(self._root, path)):
             return False
         inode = f"{os.major(status.st_dev):02x}:{os.minor(status.st_dev):02x}:{status.st_ino}"
         return inode in self._locked
 
     @cached_property
     def _locked(self) -> set[str]:
-        """The kernel is slow to list these, so they are read only if a file is asked about."""
+        """The inodes that have a lock. The kernel is slow to list these, so they are read only when needed."""
         try:
             return set(re.findall(r"\b[0-9a-f]+:[0-9a-f]+:\d+\b", Path("/proc/locks").read_text()))
         except OSError:

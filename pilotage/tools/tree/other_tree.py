@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 
 from pilotage.records.changes import LINK, Version
 from pilotage.tools.tree import ignored
+from pilotage.tools.tree.folders import parents_of
 from pilotage.tools.tree.workspace import Workspace
 
 # For each path, its other version; None if it is not to be there.
@@ -25,7 +26,7 @@ _MOST_IGNORED_BYTES = 200_000_000
 
 
 class OtherTree:
-    """`root` is where commands find it. `mount` has bubblewrap's options for an overlay, and is empty for a copy."""
+    """Such a tree, which commands find at `root`. `mount` has bubblewrap's options, and is empty for a copy."""
 
     def __init__(self, workspace: Workspace, files: Files, overlay: bool) -> None:
         self._workspace = workspace
@@ -62,7 +63,7 @@ class OtherTree:
             file.chmod(stat.S_IMODE(version.mode))
 
     def _copy(self, replaced: Files) -> None:
-        """Dependencies are linked to. Build output is left out, as it is of the real tree, and so is large data."""
+        """Copy the tree, and link to dependencies. The real tree's build output is left out, and so is large data."""
         workspace, real = self._workspace, self._workspace.root
         others = sorted((os.lstat(real / path).st_size, path) for path in ignored.irreplaceable(workspace))
         room = _MOST_IGNORED_BYTES
@@ -101,7 +102,7 @@ def scratch_folder(workspace: Workspace) -> Path:
 
 
 def can_overlay(workspace: Workspace) -> bool:
-    """It takes bubblewrap 0.11, and file systems that the kernel accepts as layers."""
+    """Whether overlays work here. It takes bubblewrap 0.11, and file systems that the kernel accepts as layers."""
     return _can_overlay(workspace.root, scratch_folder(workspace))
 
 
@@ -128,7 +129,7 @@ def _mount(root: Path, layer: Path, scratch: Path) -> tuple[str, ...]:
 def _absent(root: Path, files: Files) -> set[str]:
     """The files that are not to be there, each as the outermost folder that would be left empty without them."""
     gone = {path for path, version in files.items() if not version}
-    in_use = {str(folder) for path, version in files.items() if version for folder in PurePosixPath(path).parents}
+    in_use = parents_of(files.keys() - gone)
 
     @cache
     def is_absent(path: str) -> bool:
@@ -144,7 +145,7 @@ def _absent(root: Path, files: Files) -> set[str]:
 
 
 def _hide(file: Path) -> None:
-    """In a layer, this device stands for a file that is not there. Any user may make one."""
+    """Put into a layer the device that stands for a file that is not there. Any user may make one."""
     if not file.is_dir():
         file.parent.mkdir(parents=True, exist_ok=True)
         os.mknod(file, stat.S_IFCHR, 0)

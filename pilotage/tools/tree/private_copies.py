@@ -1,6 +1,5 @@
 """The files of a run that hold what git was told to ignore, such as a backup of `.env`. They are not committed."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -10,7 +9,7 @@ from pilotage.tools.git.command import GitError, git, ignored_among, names
 from pilotage.tools.secrets.credentials import MOST_BYTES, is_credential_file
 from pilotage.tools.tree import ignored
 from pilotage.tools.tree.objects import blob_id, file_id
-from pilotage.tools.tree.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace, status_of
 
 _EMPTY = blob_id(b"")
 
@@ -32,11 +31,8 @@ def among(workspace: Workspace, changes: Sequence[Change], mask: Callable[[str],
     blobs = {*originals.values(), *_blobs_of_like_size(workspace, untouched, new)} - {*committed.values(), _EMPTY}
     moved = {PurePosixPath(path).name for path in originals if not versions[path][-1]}
     moved -= {PurePosixPath(path).name for path, each in versions.items() if path in committed and not each[-1]}
-    copies = {
-        path
-        for path in new
-        if PurePosixPath(path).name in moved or any(each and each.blob in blobs for each in versions[path])
-    }
+    copies = {path for path in new if PurePosixPath(path).name in moved}
+    copies |= {path for path in new if any(each and each.blob in blobs for each in versions[path])}
     texts = [workspace.objects.get(blob) for path, blob in originals.items() if is_credential_file(path)]
     texts += [data for _, data in workspace.scan(filter(is_credential_file, untouched))]
     lines = {line for data in texts if len(data) <= MOST_BYTES for line in _lines(data) if mask(line) != line}
@@ -57,10 +53,7 @@ def _committed(workspace: Workspace) -> dict[str, str]:
 
 
 def _blobs_of_like_size(workspace: Workspace, paths: set[str], others: set[str]) -> Iterator[str]:
-    sizes = set()
-    for path in others:
-        with suppress(OSError):
-            sizes.add(os.lstat(workspace.root / path).st_size)
+    sizes = {status.st_size for path in others if (status := status_of(workspace.root, path))}
     for path in paths if sizes else ():
         with suppress(OSError):
             if (file := workspace.root / path).is_file() and file.stat().st_size in sizes:

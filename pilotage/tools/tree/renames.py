@@ -45,7 +45,7 @@ _PATH_BYTES = 4096
 
 
 class Renames:
-    """Start the command through `start`. Where the system offers no such filter, it runs without one.
+    """The filter for one command, which is started through `start`. Where the system offers none, it runs without.
 
     A folder that holds one of the sandbox's `mounts` is left alone, so that what they guard stays where it is.
     `in_the_way` is such a mount, once a program has tried to rename a folder around it.

@@ -15,7 +15,7 @@ _SECONDS_A_FILE = 3.0
 
 
 def files(workspace: Workspace, glob: str = "") -> list[str]:
-    """As in .gitignore, a glob with no slash matches at any depth, and a folder stands for all that is in it."""
+    """The files of a glob. As in .gitignore, one with no slash matches at any depth, and a folder all in it."""
     return list(filter(matcher(workspace, glob), workspace.files()))
 
 

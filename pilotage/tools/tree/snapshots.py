@@ -3,13 +3,12 @@
 import json
 import os
 import stat
-from collections.abc import Callable
-from pathlib import PurePosixPath
 
 from pilotage.records.changes import REGULAR, Change, FileChange, Snapshot, Version
 from pilotage.tools.git.command import GitError, names, tracked
 from pilotage.tools.tree import ignored
-from pilotage.tools.tree.workspace import MAX_FILE_BYTES, Workspace
+from pilotage.tools.tree.folders import parents_of
+from pilotage.tools.tree.workspace import MAX_FILE_BYTES, Workspace, status_of
 
 _INDEX = "snapshot"
 _READABLE = 0o444
@@ -22,12 +21,12 @@ _MOST_MOUNTED = 500
 
 
 def take(workspace: Workspace) -> Snapshot:
-    """Tracked files, and of the others that cannot be made again the smallest, as far as there is room."""
+    """A snapshot of the tracked files and, as room allows, the smallest others that cannot be made again."""
     workspace.refresh()
     listed = set(workspace.files())
     others = (listed - tracked(workspace.root)) | set(ignored.irreplaceable(workspace))
     too_large = beyond_room(workspace, others)
-    return _healing(workspace, lambda: _snapshot(workspace, (listed | others) - too_large, too_large))
+    return _snapshot(workspace, (listed | others) - too_large, too_large)
 
 
 def beyond_room(workspace: Workspace, paths: set[str]) -> set[str]:
@@ -47,8 +46,8 @@ def by_folder(workspace: Workspace, paths: set[str]) -> list[str]:
     """Fewer names for many files. A folder with other files in it is named only if the sandbox could not take more."""
     if len(paths) > _MOST_NAMED:
         others = {*workspace.files(), *ignored.irreplaceable(workspace)} - paths
-        paths = _folded(paths, _MOST_NAMED, _folders_of(others))
-        paths = _folded(paths, _MOST_MOUNTED, _folders_of(tracked(workspace.root) & others))
+        paths = _folded(paths, _MOST_NAMED, parents_of(others))
+        paths = _folded(paths, _MOST_MOUNTED, parents_of(tracked(workspace.root) & others))
     return sorted(_folded(paths, _MOST_MOUNTED, set()))
 
 
@@ -62,11 +61,6 @@ def _folded(paths: set[str], most: int, spared: set[str]) -> set[str]:
     return paths
 
 
-def _folders_of(paths: set[str]) -> set[str]:
-    parents = {path.rpartition("/")[0] for path in paths}
-    return parents | {str(folder) for parent in parents for folder in PurePosixPath(parent).parents}
-
-
 def changes_since(workspace: Workspace, before: Snapshot) -> Change:
     """What differs now. A file does not count as new or gone just because the ignore rules changed."""
     workspace.refresh()
@@ -76,7 +70,7 @@ def changes_since(workspace: Workspace, before: Snapshot) -> Change:
     paths = {path for path in present if path not in files and not path.startswith(folders)}
     known = set(names(_git(workspace, "ls-tree", "-r", "-z", "--name-only", before.tree)))
     paths |= {path for path in known - paths if not workspace.is_behind_link(path)}
-    after = _healing(workspace, lambda: _snapshot(workspace, paths, set()))
+    after = _snapshot(workspace, paths, set())
     grown = set(names(workspace.objects.get(after.left_out)))
     fields = names(_git(workspace, "diff-tree", "-r", "-z", "--no-renames", before.tree, after.tree))
     was, now = (json.loads(workspace.objects.get(each.modes)) for each in (before, after))
@@ -84,9 +78,8 @@ def changes_since(workspace: Workspace, before: Snapshot) -> Change:
     for record, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, _ = record[1:].split()
         if int(new_mode, 8) or path not in grown:
-            change[path] = FileChange(
-                path, _version(old, old_mode, was.get(path)), _version(new, new_mode, now.get(path))
-            )
+            sides = _version(old, old_mode, was.get(path)), _version(new, new_mode, now.get(path))
+            change[path] = FileChange(path, *sides)
     for path in {path for path, _ in was.items() ^ now.items()} - change.keys() - grown:
         if (version := workspace.version(path)) and path in known:
             usual = REGULAR | (0o111 if version.mode & stat.S_IXUSR else 0)
@@ -102,42 +95,32 @@ def lost_since(workspace: Workspace, before: Snapshot) -> tuple[str, ...]:
 
 
 def _snapshot(workspace: Workspace, paths: set[str], too_large: set[str]) -> Snapshot:
-    tree, left_out, modes = _store(workspace, paths)
-    remakeable = (path for path in workspace.ignored() if ignored.is_remakeable(workspace.root, path))
-    put = workspace.objects.put
-    return Snapshot(
-        tree, put(_joined({*left_out, *too_large, *remakeable})), put(json.dumps(modes, sort_keys=True).encode())
-    )
-
-
-def _healing(workspace: Workspace, work: Callable[[], Snapshot]) -> Snapshot:
-    """git trusts its index, and takes an empty object for a whole one. Both can be made again from the tree."""
+    # git trusts its index, and takes an empty object for a whole one. Both can be made again from the tree.
+    index = workspace.objects.folder / _INDEX
     if damaged := workspace.objects.damaged():
-        for file in (*damaged, workspace.objects.folder / _INDEX):
+        for file in (*damaged, index):
             file.unlink(missing_ok=True)
     try:
-        return work()
+        tree, left_out, modes = _store(workspace, paths)
     except GitError:
-        (workspace.objects.folder / _INDEX).unlink(missing_ok=True)
-        return work()
+        index.unlink(missing_ok=True)
+        tree, left_out, modes = _store(workspace, paths)
+    remakeable = (path for path in workspace.ignored() if ignored.is_remakeable(workspace.root, path))
+    unstored = workspace.objects.put(_joined({*left_out, *too_large, *remakeable}))
+    return Snapshot(tree, unstored, workspace.objects.put(json.dumps(modes, sort_keys=True).encode()))
 
 
 def _size(workspace: Workspace, path: str) -> int:
-    try:
-        return os.lstat(f"{workspace.root}/{path}").st_size
-    except OSError:
-        return 0
+    return status.st_size if (status := status_of(workspace.root, path)) else 0
 
 
 def _store(workspace: Workspace, paths: set[str]) -> tuple[str, list[str], dict[str, int]]:
     """The tree, the files that cannot be kept, and the modes that git does not record."""
     kept, left_out, modes = set(), [], {}
     for path in paths:
-        try:
-            status = os.lstat(file := f"{workspace.root}/{path}")
-        except OSError:
+        if not (status := status_of(workspace.root, path)):
             continue
-        readable = status.st_mode & _READABLE == _READABLE or os.access(file, os.R_OK)
+        readable = status.st_mode & _READABLE == _READABLE or os.access(workspace.root / path, os.R_OK)
         fits = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES and readable
         if fits or stat.S_ISLNK(status.st_mode):
             kept.add(path)

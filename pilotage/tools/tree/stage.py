@@ -25,14 +25,14 @@ from pilotage.tools.tree.layer import Layer, copy_hard_links
 from pilotage.tools.tree.listing import Listing
 from pilotage.tools.tree.open_files import OpenFiles
 from pilotage.tools.tree.other_tree import scratch_folder
-from pilotage.tools.tree.workspace import Workspace
+from pilotage.tools.tree.workspace import Workspace, status_of
 
 _PREFIX = "stage-"
 
 
 @dataclass(frozen=True)
 class Writes:
-    """`unsaved` has, for each file that is to be written through, the folder or file that it is recognised by.
+    """What a command wrote. `unsaved` maps each file to write through to the folder or file that it is known by.
 
     `logs` are written by another program too, and get the command's lines added.
     """
@@ -44,7 +44,7 @@ class Writes:
 
 
 class Stage:
-    """`mount` has bubblewrap's options for it, and `listing` is of the tree now. The caller holds the tree's lock."""
+    """One command's overlay. `mount` has bubblewrap's options for it. The caller holds the tree's lock."""
 
     def __init__(self, workspace: Workspace, listing: Listing) -> None:
         self._workspace, self._root, self._listing = workspace, workspace.root, listing
@@ -69,7 +69,7 @@ class Stage:
         self._folder.cleanup()
 
     def collect(self) -> Writes:
-        """Once the command has ended. Raises ToolError if someone else has touched a file that it wrote too."""
+        """What the ended command wrote. Raises ToolError if someone else has touched one of those files too."""
         layer, workspace = self._layer, self._workspace
         unsaved, change, logs = self._unsaved(), [], []
         for path in sorted({*layer.written, *layer.removed} - unsaved.keys()):
@@ -116,7 +116,7 @@ class Stage:
             _add_new_lines(self._upper / path, root / path)
 
     def finish(self, writes: Writes) -> None:
-        """Once the Change is written: hard links, times and the other folders, as the command left them."""
+        """Once the Change is written, make hard links, times and the other folders as the command left them."""
         root, layer = self._root, self._layer
         made = (FolderChange(path, None, mode) for path, mode in layer.folders.items() if not self._has_left(path))
         folders.settle(root, tuple(made))
@@ -148,7 +148,7 @@ class Stage:
         return {path: _stamp(status) for path in self._layer.removed if (status := self._real(path))}
 
     def _unsaved(self) -> dict[str, str]:
-        """Build output is saved after all where it is moved out of its place, or goes with the folder around it."""
+        """The files to write through. Build output is saved after all if it is moved, or goes with its folder."""
         layer, workspace = self._layer, self._workspace
         unsaved = ignored.remakeable(workspace, [*layer.written, *layer.removed], self._upper)
         arrived = [path for path in layer.written if path not in unsaved and not self._listing.has_file(path)]
@@ -218,12 +218,9 @@ class Stage:
         return bool((status := self._real(path)) and status.st_ctime_ns > self._began)
 
     def _real(self, path: str) -> os.stat_result | None:
-        """Of the file or link in the real tree."""
-        try:
-            status = (self._root / path).lstat()
-        except OSError:
-            return None
-        return None if stat.S_ISDIR(status.st_mode) else status
+        """The status of the file or link in the real tree."""
+        status = status_of(self._root, path)
+        return status if status and not stat.S_ISDIR(status.st_mode) else None
 
 
 def set_aside(workspace: Workspace) -> Path | None:

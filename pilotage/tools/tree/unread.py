@@ -34,7 +34,7 @@ _Passed = tuple[str, str, bytes | None]
 
 
 def unread(workspace: Workspace, words: Sequence[str] = (), suffixes: Collection[str] | None = None) -> list[str]:
-    """Those with one of the suffixes that may hold one of the words, as a whole word. With no words, all of them."""
+    """The unread files with one of the suffixes that may hold one of the words, whole. With no words, all of them."""
     endings, patterns = tuple(suffixes or ()), [word_pattern(word) for word in words]
     return unread_where(
         workspace,
@@ -44,7 +44,7 @@ def unread(workspace: Workspace, words: Sequence[str] = (), suffixes: Collection
 
 
 def unread_where(workspace: Workspace, is_wanted: Callable[[str], bool], holds: Callable[[bytes], bool]) -> list[str]:
-    """`holds` is asked about each content that can be had from git or by decoding, and gets it in UTF-8."""
+    """The unread files that are wanted and may match. `holds` gets each content that can be had, in UTF-8."""
 
     def passed_over() -> Iterator[_Passed]:
         listed, locked = workspace.files(), {}

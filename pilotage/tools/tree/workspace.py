@@ -4,6 +4,7 @@ import difflib
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -18,12 +19,13 @@ from pilotage.tools.text.source import Source, is_binary
 from pilotage.tools.tree.objects import MAX_FILE_BYTES as MAX_FILE_BYTES, Objects
 
 MAX_FILES = 500_000
+_READ_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 # In a home folder, these hold keys and logins.
 _PRIVATE = ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .password-store .config/gh .config/gcloud"
 
 
 class Workspace:
-    """`store` is our own data folder. Should it lie inside the tree, it is no part of it.
+    """A working tree. `store` is our own data folder. Should it lie inside the tree, it is no part of it.
 
     Nor are the paths that the `exclude` globs match. Of a tree that holds the user's home folder, only tracked files
     are listed, and its `private` paths are never read.
@@ -180,19 +182,14 @@ class Workspace:
     def scan(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """The contents of those paths that are regular text files, without keeping them."""
         for path in paths:
-            try:
-                # Strings, not Paths: this runs for every file of the repository.
-                with os.fdopen(
-                    os.open(f"{self.root}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb"
-                ) as file:
-                    if 0 < os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES and not is_binary(data := file.read()):
-                        cells = notebooks.as_text(data) if notebooks.is_notebook(path) else None
-                        yield path, data if cells is None else cells
-            except OSError:
-                continue
+            # Strings, not Paths: this runs for every file of the repository.
+            with suppress(OSError), os.fdopen(os.open(f"{self.root}/{path}", _READ_FLAGS), "rb") as file:
+                if 0 < os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES and not is_binary(data := file.read()):
+                    cells = notebooks.as_text(data) if notebooks.is_notebook(path) else None
+                    yield path, data if cells is None else cells
 
     def changed_to(self, path: str, before: Version | None, data: bytes) -> FileChange:
-        """For a notebook, `before` and `data` may each be its JSON or the text of its cells."""
+        """A change to new content. For a notebook, `before` and `data` may each be its JSON or its cells' text."""
         if notebooks.is_notebook(path):
             before = before and self.stored(path, before)
             data = self._notebook(path, before, data)
@@ -237,14 +234,12 @@ class Workspace:
         top = f"{self.root}/"
         for name in self._ls_files(prefix, "--cached"):
             path = prefix + name.removesuffix("/")
-            try:
-                is_folder = stat.S_ISDIR(os.lstat(top + path).st_mode)
-            except OSError:  # deleted, or outside a sparse checkout
+            if not (status := status_of(self.root, path)):  # deleted, or outside a sparse checkout
                 continue
             # A tracked file's folder may have become a link.
             if not is_real(path.rpartition("/")[0]) or ((self.exclude or self.private) and self.excludes(path)):
                 continue
-            if not is_folder:
+            if not stat.S_ISDIR(status.st_mode):
                 yield path
             elif (self.root / path / ".git").exists():
                 yield from self._list(f"{path}/")
@@ -254,10 +249,8 @@ class Workspace:
         if self.private and not prefix:
             return sorted(tracked(folder)) if "--cached" in options else []
         if (folder / ".git").exists():
-            try:
+            with suppress(GitError):  # damaged, or another user's: treat it as a plain folder
                 return names(git(folder, *arguments))
-            except GitError:  # damaged, or another user's: treat it as a plain folder
-                pass
         return names(self.objects.git(folder, *arguments, index="empty"))
 
     def _suggestion(self, path: str) -> str:
@@ -266,6 +259,14 @@ class Workspace:
         siblings = [file for file in self.files() if file.rpartition("/")[0] == path.rpartition("/")[0]]
         close = difflib.get_close_matches(path, namesakes, 3, 0) or difflib.get_close_matches(path, siblings, 3, 0.8)
         return f" Did you mean {' or '.join(close)}?" if close else ""
+
+
+def status_of(root: Path, path: str) -> os.stat_result | None:
+    """The `lstat` of a path, or None if that fails."""
+    try:
+        return os.lstat(f"{root}/{path}")  # a string, not a Path: this runs for every file of the repository
+    except OSError:
+        return None
 
 
 def open_workspace(home: Path, root: Path, exclude: tuple[str, ...] = ()) -> Workspace:

@@ -1,4 +1,4 @@
-// What the hooks share: the selection, and the report that `critic/runners/node_hooks.py` reads.
+// What the hooks share: the selection, and the report that `critic/runners/node.py` reads.
 
 // Tests patch `fs`, `JSON` and the like, so what is needed later is taken now.
 const { openSync, realpathSync, writeSync } = require("fs");

@@ -118,18 +118,16 @@ class Reporter:
     def pytest_sessionfinish(self, session, exitstatus):
         problem = PROBLEMS.get(int(exitstatus), "")
         plugin = _coverage(self.config)
+        # With xdist, failures to collect are counted in ways of its own.
+        has_other_failures = session.testsfailed > self.failures and not self.config.pluginmanager.hasplugin("dsession")
         if plugin and plugin.cov_total is not None and not self.selection.narrows:
             least = plugin.options.cov_fail_under
             short = round(plugin.cov_total, getattr(plugin.options, "cov_precision", None) or 0) < least
             detail = f"Coverage is {plugin.cov_total:.2f}%, and must be {least}%." if short else ""
             self.report.test("", "coverage", "failed" if short else "passed", detail)
-        elif not plugin and not problem and session.testsfailed > self.failures + self.repeats():
+        elif not plugin and not problem and has_other_failures:
             self.report.test("", "a pytest plugin's demand", "failed", "A plugin failed the run. See its output.")
         self.report.end(problem)
-
-    def repeats(self):
-        """With xdist, failures to collect are counted in ways of its own."""
-        return float("inf") if self.config.pluginmanager.hasplugin("dsession") else 0
 
 
 def _detail(report):

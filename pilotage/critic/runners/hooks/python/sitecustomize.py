@@ -21,13 +21,9 @@ class Watcher:
             plugins = [each for each in os.environ.get("PYTEST_PLUGINS", "").split(",") if each]
             os.environ["PYTEST_PLUGINS"] = ",".join(dict.fromkeys([*plugins, "pilotage_pytest"]))
         elif name == "unittest.main":
-            load("pilotage_unittest").attach()
+            importlib.import_module("pilotage_unittest").attach()
         elif name == "mypy.__main__":
-            load("pilotage_mypy").run()
-
-
-def load(name):
-    return importlib.import_module(name)
+            importlib.import_module("pilotage_mypy").run()
 
 
 def load_shadowed():
@@ -35,7 +31,7 @@ def load_shadowed():
     ours = sys.modules.pop("sitecustomize")
     sys.path[:] = [each for each in sys.path if each != HERE]
     with contextlib.suppress(ImportError):
-        load("sitecustomize")
+        importlib.import_module("sitecustomize")
     sys.modules.setdefault("sitecustomize", ours)
     sys.path.append(HERE)
 
