@@ -5,6 +5,7 @@ import sys
 import urllib.error
 import urllib.request
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Protocol
 
@@ -56,13 +57,11 @@ class TerminalAdapter:
     def fetch(self, id: str) -> Reply | None:
         request = self._shown.pop(id)
         numbered = {str(number): choice for number, choice in enumerate(request.choices, 1)}
-        try:
+        with suppress(EOFError):
             while typed := input("Your answer (nothing to pause): ").strip():
                 answer = typed if typed in request.choices else numbered.get(typed, typed)
                 if request.free_text or answer in request.choices:
                     return Reply(answer, input("A note: ").strip() if answer == "reject" else "")
-        except EOFError:
-            pass
         return None
 
 

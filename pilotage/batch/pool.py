@@ -5,7 +5,7 @@ import importlib
 import logging
 import multiprocessing
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -79,9 +79,8 @@ def _on_cluster(jobs: list[Job], address: str) -> Iterator[Outcome]:
             yield _result(futures[future], future)
 
 
-def _result(job: Job, future: Any) -> Outcome:
+def _result(job: Job, future: Future[Outcome]) -> Outcome:
     try:
-        outcome: Outcome = future.result()
+        return future.result()
     except Exception as error:  # whatever befell the process or the worker
         return Outcome(str(job.start.folder), "error", 1, f"{type(error).__name__}: {error}. Run the batch again.")
-    return outcome

@@ -3,6 +3,7 @@
 import argparse
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,9 @@ from pilotage.records.options import MODES
 
 
 def amount(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 <= (number := float(text.removeprefix("$"))) < math.inf:
             return number
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more, such as 0.5")
 
 

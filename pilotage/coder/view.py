@@ -100,4 +100,4 @@ def _chain(imports: dict[str, tuple[Fragment, ...]], group: list[str]) -> tuple[
 
 
 def _entry(tag: str, fragments: tuple[Fragment, ...], step: int) -> Current:
-    return Current(Entry(tag, step=step), fragments, (), "", "")
+    return Current(Entry(tag, step=step), fragments)

@@ -40,10 +40,6 @@ class Incoming:
         return _joined(self._thinking)
 
     @property
-    def has_too_many_bytes(self) -> bool:
-        return self._bytes > self.most_bytes
-
-    @property
     def seconds(self) -> float:
         """The time since the request was sent."""
         return 0.0 if self._sent_at is None else time.monotonic() - self._sent_at
@@ -67,7 +63,7 @@ class Incoming:
     def count_bytes(self, size: int) -> None:
         self._raise_if_closed()
         self._bytes += size
-        if self.has_too_many_bytes:
+        if self._bytes > self.most_bytes:
             raise Closed
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """Making entries, and keeping their fragments on their code."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pilotage.records.errors import ToolError
@@ -19,9 +20,9 @@ class Current:
 
     entry: Entry
     fragments: tuple[Fragment, ...]
-    stale: tuple[Fragment, ...]
-    text: str
-    whole: str
+    stale: tuple[Fragment, ...] = ()
+    text: str = ""
+    whole: str = ""
 
 
 def refresh(workspace: Workspace, texts: Texts, entries: list[Entry]) -> list[Current]:
@@ -60,10 +61,8 @@ def places_in(workspace: Workspace, output: str, folder: str, most: int = 8) -> 
     # The root's own path may hold spaces, which would end a match.
     output = output[:50_000].replace(f"{workspace.root / folder}/", "")
     for path, line in re.findall(r"""([^\s"'(:]{1,300}\.\w{1,6})(?::|\(|", line |:\[)(\d{1,9})""", output):
-        try:
+        with suppress(ToolError):
             real = workspace.resolve(str(workspace.root / folder / path))
             if real in known and len(fragments) < most:
                 fragments[lines_of(workspace, real, int(line) - _NEAR, int(line) + _NEAR)] = None
-        except ToolError:
-            continue
     return tuple(fragments)

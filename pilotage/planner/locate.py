@@ -1,6 +1,7 @@
 """The `locate` tool: a cheap model reads so that the Planner need not."""
 
 import re
+from contextlib import suppress
 from importlib.resources import files
 
 from pilotage.llm.tokens import estimate
@@ -26,11 +27,10 @@ def locate(workspace: Workspace, question: str, path: str, ask: Ask) -> list[Fra
 
     def build(room: int) -> Prompt:
         budget = min(MOST_TOKENS, room - estimate(system + question) - 20)
-        entry = _entry(path, [workspace.whole(each) for each in paths])
+        entry = Current(Entry(path), tuple(map(workspace.whole, paths)))
         if weight(workspace, entry) > budget:
-            entry = _entry(
-                path, [f for each in paths for f in by_name.outline(workspace, each) or [workspace.whole(each)]]
-            )
+            outlines = (f for each in paths for f in by_name.outline(workspace, each) or [workspace.whole(each)])
+            entry = Current(Entry(path), tuple(outlines))
         return Prompt.of(system, {"Code": render(workspace, [entry], budget).text, "Question": question})
 
     reply = ask(build)
@@ -38,14 +38,9 @@ def locate(workspace: Workspace, question: str, path: str, ask: Ask) -> list[Fra
         raise ToolError("The reply to locate was cut off at the output limit. Ask a narrower question.")
     found = []
     for name, start, end in re.findall(r"^[-*`\s]*(.+?):(\d{1,9})(?:-(\d{1,9}))?", reply.text, re.MULTILINE):
-        try:
-            found += (
-                [_completed(workspace, lines_of(workspace, name, int(start), int(end or start)))]
-                if name in paths
-                else []
-            )
-        except ToolError:  # the model named lines that are not there
-            continue
+        if name in paths:
+            with suppress(ToolError):  # the model named lines that are not there
+                found.append(_completed(workspace, lines_of(workspace, name, int(start), int(end or start))))
     return list(dict.fromkeys(found))[:MOST_PLACES]
 
 
@@ -67,7 +62,3 @@ def _completed(workspace: Workspace, fragment: Fragment) -> Fragment:
         if around and around.line == fragment.start:
             return Fragment(fragment.path, around.start, around.end, fragment.version, around.name)
     return fragment
-
-
-def _entry(tag: str, fragments: list[Fragment]) -> Current:
-    return Current(Entry(tag), tuple(fragments), (), "", "")

@@ -6,6 +6,7 @@ The clock and the random seed are fixed, so that a replay takes the same path.
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -48,10 +49,8 @@ class Sandbox:
         def stop(_: Call) -> None:
             raise _Checked
 
-        try:
+        with suppress(_Checked):
             self.run(plan, stop)
-        except _Checked:
-            return
 
     def run(self, plan: str, perform: Callable[[Call], Any]) -> None:
         self._printed = monty.CollectString(MAX_PRINTED)

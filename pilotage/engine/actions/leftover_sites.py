@@ -1,9 +1,8 @@
 """Where a run's `code` leftovers stand in the tree."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from pilotage.engine.core.state import State
 from pilotage.engine.session import Log, Tree
 from pilotage.records.fragments import Fragment
 from pilotage.records.leftovers import LeftoversListed, Site
@@ -16,11 +15,8 @@ from pilotage.tools.tree.workspace import Workspace
 
 def current(log: Log, tree: Tree) -> list[Site]:
     """Those of the written refactorings whose lines nobody has edited. Some may have been left or taken."""
-    return list(_current(log.state, tree.workspace))
-
-
-def _current(state: State, workspace: Workspace) -> Iterator[Site]:
-    tracker, known = LineTracker(workspace), state.leftovers
+    state, sites = log.state, []
+    tracker, known = LineTracker(tree.workspace), state.leftovers
     standing = [place for place in state.edits if place not in state.undone]
     for place in (place for place in known.written if place in standing):
         refactored, later = known.written[place], [each for each in standing if each > place]
@@ -28,7 +24,8 @@ def _current(state: State, workspace: Workspace) -> Iterator[Site]:
         mended = {number for each in later for number in known.mechanical.get(each, ())}
         for number, leftover in zip(refactored.numbers, refactored.report.code_leftovers, strict=False):
             if number not in mended and (now := tracker.track(leftover, passages)):
-                yield site_of(workspace, number, leftover, now)
+                sites.append(site_of(tree.workspace, number, leftover, now))
+    return sites
 
 
 def site_of(workspace: Workspace, number: int, leftover: Leftover, now: Fragment) -> Site:

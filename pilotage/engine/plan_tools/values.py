@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple, assert_never
 
 from pydantic_monty import MontyNamedTuple
@@ -171,12 +172,10 @@ def brief(value: Any) -> str:
 def _fragment(workspace: Workspace, value: MontyNamedTuple) -> Fragment:
     """A plan can make up a fragment, so nothing in one is taken on trust."""
     path, start, end, name, _, version = value
-    try:
+    with suppress(TypeError, LostContent):
         if re.fullmatch(r"[0-9a-f]{40}", version) and isinstance(name, str) and type(start) is type(end) is int:
             last = len(workspace.source_of(version).lines)
             return Fragment(workspace.resolve(path), max(start, 1), min(end, last), version, name)
-    except (TypeError, LostContent):
-        pass
     raise ToolError("That is not a fragment that a tool returned.")
 
 

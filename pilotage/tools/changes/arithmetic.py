@@ -16,7 +16,8 @@ def rebase(workspace: Workspace, change: Change) -> Change:
     """The same edits to the files as they are now. Raises ToolError if someone changed the same lines."""
     rebased = []
     for file in change:
-        now = workspace.present(file.path) if _is_large(workspace, file) else workspace.version(file.path)
+        is_large = file.before and workspace.objects.large_file(file.before.blob)
+        now = workspace.present(file.path) if is_large else workspace.version(file.path)
         if _blob(now) == _blob(file.before):
             after = replace(file.after, mode=now.mode) if now and file.after else file.after
             rebased.append(FileChange(file.path, now, after))
@@ -29,10 +30,6 @@ def rebase(workspace: Workspace, change: Change) -> Change:
             )
         rebased.append(workspace.changed_to(file.path, now, merged))
     return effective(rebased)
-
-
-def _is_large(workspace: Workspace, file: FileChange) -> bool:
-    return bool(file.before and workspace.objects.large_file(file.before.blob))
 
 
 def effective(files: Iterable[FileChange]) -> Change:

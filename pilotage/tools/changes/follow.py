@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 from pilotage.records.errors import ToolError
 from pilotage.records.fragments import Fragment
@@ -19,17 +20,15 @@ class Follower:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._versions: dict[str, str | None] = {}
-        self._blocks: dict[tuple[str, str], list[Block]] = {}
-        self._contents: dict[str, list[tuple[str, bytes]]] = {}
-        self._moved: dict[tuple[str, str], tuple[str, str] | None] = {}
+        self._version, self._blocks = cache(self._read_version), cache(self._align)
+        self._moved_file, self._contents = cache(self._find_moved_file), cache(self._read_contents)
 
     def follow(self, fragment: Fragment) -> Fragment | None:
         """Where the code is now, or None if the fragment is stale."""
         version = self._version(fragment.path)
         if version == fragment.version:
             return fragment
-        place = (fragment.path, version) if version else self._moved_file(fragment)
+        place = (fragment.path, version) if version else self._moved_file(fragment.path, fragment.version)
         return (place and self._within(fragment, *place)) or self._elsewhere(fragment)
 
     def follow_all(self, fragments: Iterable[Fragment]) -> list[Fragment]:
@@ -40,13 +39,14 @@ class Follower:
             followed.append(found)
         return followed
 
-    def _version(self, path: str) -> str | None:
-        if path not in self._versions:
-            try:
-                self._versions[path] = self._workspace.whole(path).version
-            except ToolError:
-                self._versions[path] = None
-        return self._versions[path]
+    def _read_version(self, path: str) -> str | None:
+        try:
+            return self._workspace.whole(path).version
+        except ToolError:
+            return None
+
+    def _align(self, old: str, new: str) -> list[Block]:
+        return align(*(self._workspace.source_of(version).text().split("\n") for version in (old, new)))
 
     def _within(self, fragment: Fragment, path: str, version: str) -> Fragment | None:
         old, new = self._workspace.source_of(fragment.version), self._workspace.source_of(version)
@@ -60,28 +60,22 @@ class Follower:
             )
             if len(was) == len(now) == 1 and (was[0].start, was[0].end) == (fragment.start, fragment.end):
                 return replace(moved, start=now[0].start, end=now[0].end)
-        key = (fragment.version, version)
-        if key not in self._blocks:
-            self._blocks[key] = align(old.text().split("\n"), new.text().split("\n"))
-        span = _mapped(self._blocks[key], range(fragment.start - 1, fragment.end))
+        span = _mapped(self._blocks(fragment.version, version), range(fragment.start - 1, fragment.end))
         if not span or not new.text(span.start + 1, span.stop).strip():
             return None
         return replace(moved, start=span.start + 1, end=min(span.stop, len(new.lines)))
 
-    def _moved_file(self, fragment: Fragment) -> tuple[str, str] | None:
+    def _find_moved_file(self, origin: str, version: str) -> tuple[str, str] | None:
         """The one file that has the same content, or else the same name and most of the same lines."""
-        key = (fragment.path, fragment.version)
-        if key not in self._moved:
-            old, name = self._workspace.source_of(fragment.version), fragment.path.rpartition("/")[2]
-            contents, lines = self._same_kind(fragment.path), set(old.lines)
-            size = len(old.data)
-            found = [each for each in contents if len(each[1]) == size and blob_id(each[1]) == fragment.version] or [
-                (path, data)
-                for path, data in contents
-                if path.rpartition("/")[2] == name and len(lines & set(Source.of(data).lines)) > len(lines) / 2
-            ]
-            self._moved[key] = (found[0][0], self._workspace.objects.put(found[0][1])) if len(found) == 1 else None
-        return self._moved[key]
+        old, name = self._workspace.source_of(version), origin.rpartition("/")[2]
+        contents, lines = self._same_kind(origin), set(old.lines)
+        size = len(old.data)
+        found = [each for each in contents if len(each[1]) == size and blob_id(each[1]) == version] or [
+            (path, data)
+            for path, data in contents
+            if path.rpartition("/")[2] == name and len(lines & set(Source.of(data).lines)) > len(lines) / 2
+        ]
+        return (found[0][0], self._workspace.objects.put(found[0][1])) if len(found) == 1 else None
 
     def _elsewhere(self, fragment: Fragment) -> Fragment | None:
         """The one place that has a fragment's exact text. A single plain line is too weak a sign."""
@@ -100,11 +94,10 @@ class Follower:
         return Fragment(path, start, start + text.count("\n"), self._workspace.objects.put(data), fragment.name)
 
     def _same_kind(self, path: str) -> list[tuple[str, bytes]]:
-        suffix = path.rpartition("/")[2].rpartition(".")[2]
-        if suffix not in self._contents:
-            paths = (each for each in self._workspace.files() if each.endswith(suffix))
-            self._contents[suffix] = list(self._workspace.scan(paths))
-        return self._contents[suffix]
+        return self._contents(path.rpartition("/")[2].rpartition(".")[2])
+
+    def _read_contents(self, suffix: str) -> list[tuple[str, bytes]]:
+        return list(self._workspace.scan(path for path in self._workspace.files() if path.endswith(suffix)))
 
 
 def _mapped(blocks: list[Block], span: range) -> range | None:

@@ -30,7 +30,7 @@ class LineTracker:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._follower = workspace, Follower(workspace)
         self._lines, self._blocks = cache(self._read_lines), cache(self._align)
-        self._present = cache(self._read_version)
+        self._present = cache(workspace.version)
 
     def track(self, line: Fragment, passages: Sequence[Passage]) -> Fragment | None:
         """Where a line is now. None if someone has edited or deleted it."""
@@ -66,7 +66,7 @@ class LineTracker:
 
     def _in_tree(self, line: Fragment) -> Fragment | None:
         try:
-            version = self._present(line.path)
+            version = self._blob(line.path, self._present(line.path))
         except ToolError:  # what cannot be read now was not seen to be mended
             return line
         if version:
@@ -109,9 +109,6 @@ class LineTracker:
 
     def _blob(self, path: str, version: Version | None) -> str:
         return self._workspace.shown(path, version.blob) if version else ""
-
-    def _read_version(self, path: str) -> str:
-        return self._blob(path, self._workspace.version(path))
 
     def _read_lines(self, version: str) -> list[str]:
         return [line.strip() for line in self._workspace.source_of(version).lines] if version else []

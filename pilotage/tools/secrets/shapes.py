@@ -6,6 +6,7 @@ import string
 import warnings
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from typing import Any
 
 from pilotage.tools.secrets.values import LONG, Found, is_random
 
@@ -19,6 +20,12 @@ _AROUND = 100
 _LONGEST_TOKEN = 8000
 _REST_OF_TOKEN = re.compile(r"[\w-]*", re.ASCII)
 _SIGNATURE = re.compile(r"[\w-]*(?:\.[\w-]+)?", re.ASCII)
+# The detectors of detect-secrets whose patterns need no context, by its names for their secrets.
+_DETECTORS = (
+    *("Discord Bot Token", "GitHub Token", "GitLab Token", "JSON Web Token", "Mailchimp Access Key"),
+    *("OpenAI Token", "PyPI Token", "SendGrid API Key", "Slack Token", "Square OAuth Secret"),
+    *("Stripe Access Key", "Telegram Bot Token", "Twilio API Key"),
+)
 # Shapes that detect-secrets lacks. The last is that of most newer tokens: a short prefix, then a long random part.
 _MORE_SHAPES = (
     r"AIza[\w-]{35}",
@@ -93,39 +100,13 @@ def _token(text: str, match: re.Match[str]) -> Found | None:
 def _shapes() -> list[re.Pattern[str]]:
     """The patterns of detect-secrets that need no context. Its import takes 0.2 s, so it waits for a first use."""
     shown_by = warnings.showwarning
-    from detect_secrets.plugins import (
-        aws,
-        discord,
-        github_token,
-        gitlab_token,
-        jwt,
-        mailchimp,
-        openai,
-        pypi_token,
-        sendgrid,
-        slack,
-        square_oauth,
-        stripe,
-        telegram_token,
-        twilio,
-    )
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
+    detectors: dict[str, type[Any]] = get_mapping_from_secret_type_to_class()
     if warnings.showwarning is not shown_by:
         logging.captureWarnings(False)  # the import turns this on, for the whole program
     return [
-        aws.AWSKeyDetector.denylist[0],
-        *discord.DiscordBotTokenDetector.denylist,
-        *github_token.GitHubTokenDetector.denylist,
-        *gitlab_token.GitLabTokenDetector.denylist,
-        *jwt.JwtTokenDetector.denylist,
-        *mailchimp.MailchimpDetector.denylist,
-        *openai.OpenAIDetector.denylist,
-        *pypi_token.PypiTokenDetector.denylist,
-        *sendgrid.SendGridDetector.denylist,
-        *slack.SlackDetector.denylist,
-        *square_oauth.SquareOAuthDetector.denylist,
-        *stripe.StripeDetector.denylist,
-        *telegram_token.TelegramBotTokenDetector.denylist,
-        *twilio.TwilioKeyDetector.denylist,
+        detectors["AWS Access Key"].denylist[0],
+        *(shape for name in _DETECTORS for shape in detectors[name].denylist),
         *(re.compile(shape, re.ASCII) for shape in _MORE_SHAPES),
     ]

@@ -7,7 +7,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -38,7 +38,8 @@ class Vault:
     def add(self, notes: list[Note]) -> None:
         # Each line starts afresh, in case a crash cut the one before it short.
         lines = "".join(f"\n{json.dumps(note)}\n" for note in notes)
-        with suppress(OSError), open(self._folder / FILE, "a", opener=_privately) as file:  # masking must go on
+        privately = partial(os.open, mode=0o600)
+        with suppress(OSError), open(self._folder / FILE, "a", opener=privately) as file:  # masking must go on
             file.write(lines)
 
     def news(self) -> Iterator[Note]:
@@ -65,7 +66,3 @@ class Vault:
                     os.link(draft.name, path)
             return path.read_bytes()
         return key
-
-
-def _privately(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -85,8 +86,6 @@ def located(workspace: Workspace, spec: Spec, near: str) -> Spec | None:
 
 def _typescript_version(program: str) -> int:
     for package in (Path(program).resolve().parents[1], Path(program).parents[1] / "typescript"):
-        try:
+        with suppress(OSError, ValueError, KeyError):
             return int(json.loads((package / "package.json").read_bytes())["version"].partition(".")[0])
-        except (OSError, ValueError, KeyError):
-            continue
     return 0

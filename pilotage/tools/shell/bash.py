@@ -51,13 +51,11 @@ def parts(command: str, depth: int = 0) -> list[Part]:
 
 def simple_commands(command: str) -> list[tuple[str, ...]]:
     """The words of each command of a chain or pipe, in order, without quotes and assignments."""
-    found, stack = [], [parse(BASH, command.replace("\\\n", "").encode("utf-8", "replace")).root_node]
-    while stack:
-        if (node := stack.pop()).type != "command":
-            stack += reversed(node.named_children)
-            continue
-        words = (each for each in node.named_children if each.type not in ("file_redirect", "variable_assignment"))
-        found.append(tuple(_unquoted(text(word)) for word in words))
+    found, root = [], parse(BASH, command.replace("\\\n", "").encode("utf-8", "replace")).root_node
+    for node in walk(root, enters=lambda each: each.type != "command"):
+        if node.type == "command":
+            words = (each for each in node.named_children if each.type not in ("file_redirect", "variable_assignment"))
+            found.append(tuple(_unquoted(text(word)) for word in words))
     return list(filter(None, found))
 
 

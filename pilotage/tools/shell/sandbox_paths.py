@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pilotage.config import Settings
@@ -71,10 +72,8 @@ def _git_folders(workspace: Workspace) -> Iterator[Path]:
         if (top / ".git").is_dir():
             yield top / ".git"
         elif (top / ".git").exists():
-            try:
+            with suppress(GitError):
                 yield top / os.fsdecode(git(top, "rev-parse", "--git-common-dir")).removesuffix("\n")
-            except GitError:
-                continue
 
 
 def _excluded(workspace: Workspace) -> Iterator[Path]:

@@ -8,6 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from xml.parsers import expat
 
 from pilotage.tools.symbols.grammars import PYTHON, Grammar, grammar_for, parse
@@ -51,19 +52,11 @@ def python_fault(source: Source) -> Fault | None:
     """The fault that Python finds. tree-sitter lets wrong indentation through, the commonest slip in an edit."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _fault_of(ast.parse, source.text())
+            return _fault_of(ast.parse, source)
     except SyntaxError as error:
         line = error.lineno or 1
         newer = not isinstance(error, IndentationError) and _NEWER_PYTHON.search(source.text(line, line))
         return None if newer and not any(tree_faults(PYTHON, source)) else (line, error.msg)
-
-
-def _toml(source: Source) -> Fault | None:
-    return _fault_of(tomllib.loads, source.text())
-
-
-def _json(source: Source) -> Fault | None:
-    return _fault_of(json.loads, source.text())
 
 
 def _json_with_comments(source: Source) -> Fault | None:
@@ -75,7 +68,7 @@ def _json_with_comments(source: Source) -> Fault | None:
 
 def _json_lines(source: Source) -> Fault | None:
     for number, line in enumerate(source.lines, 1):
-        if line.strip() and (fault := _fault_of(json.loads, line)):
+        if line.strip() and (fault := _fault_of(json.loads, Source((line,)))):
             return number, fault[1].partition(": line ")[0]
     return None
 
@@ -96,7 +89,7 @@ def _yaml(source: Source) -> Fault | None:
 
 def _xml(source: Source) -> Fault | None:
     try:
-        return _fault_of(lambda whole: expat.ParserCreate().Parse(whole, True), source.text())
+        return _fault_of(lambda whole: expat.ParserCreate().Parse(whole, True), source)
     except expat.ExpatError as error:
         return _unless_template(source, (error.lineno, expat.ErrorString(error.code)))
 
@@ -105,9 +98,9 @@ def _unless_template(source: Source, fault: Fault) -> Fault | None:
     return None if _TEMPLATE.search(source.text()) else fault
 
 
-def _fault_of(read: Callable[[str], object], whole: str) -> Fault | None:
+def _fault_of(read: Callable[[str], object], source: Source) -> Fault | None:
     try:
-        read(whole)
+        read(source.text())
     except (ValueError, RecursionError, MemoryError) as error:
         return int((re.findall(r"line (\d+)", str(error)) or [1])[0]), str(error)
     return None
@@ -121,11 +114,12 @@ _XML = (
     *(".xml", ".xsd", ".xsl", ".xslt", ".svg", ".plist", ".xaml", ".resx"),
     *(".csproj", ".fsproj", ".vbproj", ".vcxproj", ".props", ".targets"),
 )
+_TOML = (".toml", "/pipfile", "/cargo.lock", "/poetry.lock", "/uv.lock")
 _FORMATS = (
     Format((".py", ".pyi", ".pyw"), python_fault, binds_new_files=True),
-    Format((".toml", "/pipfile", "/cargo.lock", "/poetry.lock", "/uv.lock"), _toml, binds_new_files=True),
-    Format((".ipynb",), _json, binds_new_files=True),
-    Format(_JSON, _json),
+    Format(_TOML, partial(_fault_of, tomllib.loads), binds_new_files=True),
+    Format((".ipynb",), partial(_fault_of, json.loads), binds_new_files=True),
+    Format(_JSON, partial(_fault_of, json.loads)),
     Format((*_JSON, ".jsonc", ".json5", ".code-workspace"), _json_with_comments),
     Format((".jsonl", ".ndjson"), _json_lines),
     Format((".yaml", ".yml"), _yaml),

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -114,14 +115,12 @@ def written_since(workspace: Workspace, moment: float) -> list[str]:
 def _change_times(root: Path, path: str, with_dependencies: bool) -> Iterator[tuple[str, float]]:
     if is_cache(path) or path.endswith(".log"):
         return
-    try:
+    with suppress(OSError):
         if not stat.S_ISDIR((status := os.lstat(f"{root}/{path}")).st_mode):
             yield path, status.st_ctime
         elif with_dependencies or not is_dependencies(root, path):
             for name in os.listdir(f"{root}/{path}"):  # noqa: PTH208
                 yield from _change_times(root, f"{path}/{name}", with_dependencies)
-    except OSError:
-        return
 
 
 def _is_everyday(root: Path, path: str) -> bool:

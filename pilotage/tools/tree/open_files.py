@@ -3,6 +3,7 @@
 To replace such a file is to lose all that the program writes from then on. Only Linux shows them.
 """
 
+import glob
 import os
 import re
 import stat
@@ -52,17 +53,9 @@ class OpenFiles:
 def _open_for_writing(root: Path) -> Iterator[tuple[str, bool]]:
     """Each path, with whether it is open for reading too. The mode of a link in /proc tells how it was opened."""
     top = f"{root}/"
-    for process in filter(str.isdigit, _names("/proc")):
-        for number in _names(f"/proc/{process}/fd"):
-            with suppress(OSError):
-                if (file := os.readlink(link := f"/proc/{process}/fd/{number}")).startswith(top):  # noqa: PTH115
-                    mode = os.lstat(link).st_mode
-                    if mode & stat.S_IWUSR and Path(file).is_file():
-                        yield file.removeprefix(top), bool(mode & stat.S_IRUSR)
-
-
-def _names(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)  # noqa: PTH208
-    except OSError:
-        return []
+    for link in glob.iglob("/proc/[0-9]*/fd/*"):  # noqa: PTH207
+        with suppress(OSError):
+            if (file := os.readlink(link)).startswith(top):  # noqa: PTH115
+                mode = os.lstat(link).st_mode
+                if mode & stat.S_IWUSR and Path(file).is_file():
+                    yield file.removeprefix(top), bool(mode & stat.S_IRUSR)

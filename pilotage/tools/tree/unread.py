@@ -76,11 +76,8 @@ def _unusable(workspace: Workspace, path: str) -> Iterator[_Passed]:
         return
     if not stat.S_ISREG(status.st_mode):
         return
-    descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    try:
-        head = os.read(descriptor, _HEAD_BYTES)
-    finally:
-        os.close(descriptor)
+    with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as stream:
+        head = stream.read(_HEAD_BYTES)
     if encoding := _wide_encoding(head):
         why = f"it is in {encoding[:6]}"
     elif is_binary(head) and grammar_for(path):
