@@ -3,10 +3,14 @@
 import argparse
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from pilotage.records.options import MODES
+
+# Adds a command, given its name, its handler and a summary.
+Command = Callable[..., argparse.ArgumentParser]
 
 
 def amount(text: str) -> float:

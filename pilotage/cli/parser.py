@@ -1,19 +1,18 @@
 """The commands and their options. Only argparse is imported, so that `--help` is quick."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
 from pilotage import __version__
-from pilotage.cli import flags
+from pilotage.cli import flags, review_flags, steering_flags
+from pilotage.cli.flags import Command
 from pilotage.records.errors import UsageError
 
 _EXIT_CODES = (
     "exit codes: 0 done, 1 not done, 2 bad usage or settings, 3 waiting for an answer, 4 budget reached, "
     "5 changed but unverified, or leftovers are open"
 )
-Command = Callable[..., argparse.ArgumentParser]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,7 +45,7 @@ def build() -> argparse.ArgumentParser:
         flags.common(sub)
         return sub
 
-    for group in (_working, _reviewing, _scaling, _steering, _reporting, _serving, _upkeep):
+    for group in (_working, review_flags.add, _scaling, steering_flags.add, _reporting, _serving, _upkeep):
         group(command)
     return parser
 
@@ -98,64 +97,6 @@ def _scaling(command: Command) -> None:
     flags.finishing(batch)
     flags.running(command("acp", "bridging:acp", "be an editor's agent, by the Agent Client Protocol"))
     command("mcp", "bridging:mcp", "offer the symbol tools and refactorings to other assistants, by MCP")
-
-
-def _reviewing(command: Command) -> None:
-    review = command("review", "reviewing:review", "review what is new in the working tree, unit by unit")
-    review.add_argument("--base", default="", metavar="REV", help="all since the branch left REV (default: since HEAD)")
-    review.add_argument("--staged", action="store_true", help="the index, not the working tree")
-    review.add_argument("--no-model", action="store_true", help="only the units and their callers; needs no key")
-    review.add_argument("--accept-all", action="store_true", help="accept every unit, so that it is not shown again")
-    review.add_argument("--criteria", type=flags.words, default=(), metavar="A,B", help="only these (default: all)")
-    review.add_argument("--task", default="", metavar="T", help="what the change is meant to do")
-    severities = ("high", "medium", "low", "never")
-    review.add_argument("--fail-on", choices=severities, default="high", help="exit 1 from this severity up")
-    flags.paying(review)
-    findings = command("findings", "reviewing:findings", "list or act on the findings of a review", of_run=True)
-    for action, summary in (
-        ("keep", "keep these findings, or all"),
-        ("discard", "discard these findings for good, or all"),
-        ("recreate", "ask the model again about these findings, or about all from the criteria"),
-        ("fix", "start a run that mends these findings, or all that were kept"),
-        ("accept", "accept these units, or all"),
-    ):
-        findings.add_argument(f"--{action}", nargs="?", type=flags.words, const=(), metavar="IDS", help=summary)
-    findings.add_argument("--restart", action="store_const", const=(), help="discard all, and ask again by the task")
-    findings.add_argument("--hint", default="", metavar="H", help="tell the model this when it is asked again")
-    findings.add_argument("--edit", metavar="ID", help="change this finding with the next four options, and keep it")
-    for field in ("severity", "claim", "evidence", "suggest"):
-        findings.add_argument(f"--{field}", metavar="T", help=f"its new {field.replace('suggest', 'suggested fix')}")
-    flags.running(findings)
-    for each in (review, findings):
-        each.add_argument("--format", choices=("terminal", "markdown", "sarif"), default="terminal", help="the output")
-
-
-def _steering(command: Command) -> None:
-    _answering(command("answer", "steering:answer", "record your answer to the gate a run waits at", of_run=True))
-    steer = command("steer", "steering:steer", "give a running or paused run a note, a TODO or another mode", True)
-    steer.add_argument("words", nargs="?", metavar="NOTE", help="stays in every later prompt")
-    steer.add_argument("--note", default="", metavar="N", help="the same as NOTE")
-    steer.add_argument("--todo", default="", metavar="T", help="work that must be done before the run can end")
-    flags.modes(steer)
-    command("pause", "steering:pause", "stop a run that is at work elsewhere, as Ctrl-C would there", of_run=True)
-    undo = command("undo", "steering:undo", "take back a run's changes; a second time, put them back", of_run=True)
-    undo.add_argument("--step", type=int, metavar="N", help="only those of step N")
-    undo.add_argument("--unsure", action="store_true", help="also what changed during a command, and may be yours")
-    retry = command("retry", "steering:retry", "go back to an earlier step or model call, and pause there", True)
-    places = retry.add_mutually_exclusive_group()
-    places.add_argument("--step", type=flags.step, metavar="N", help="a step's number or label (default: the latest)")
-    places.add_argument("--call", type=int, metavar="N", help="just before model call N, as `log` counts")
-    retry.add_argument("--note", default="", metavar="N", help="a remark that stays in every later prompt")
-    retry.add_argument("--task", "--prompt", metavar="T", help="a new wording of the task, or of a workflow's step")
-    retry.add_argument("--set", action="append", default=[], metavar="SECTION=TEXT", help="replace a prompt section")
-    retry.add_argument("--drop", action="append", default=[], metavar="SECTION", help="leave a prompt section out")
-    own = retry.add_mutually_exclusive_group()
-    own.add_argument("--plan", metavar="FILE", help="your own plan for the step; - reads standard input")
-    own.add_argument("--reply", metavar="FILE", help="your own reply for the call; - reads standard input")
-    own.add_argument("--edit", action="store_true", help="edit the prompt and its reply in $EDITOR")
-    for each in (undo, retry):
-        each.add_argument("--skip-conflicts", action="store_true", help="leave files whose lines were changed since")
-    _curating(command("memento", "memento:memento", "list or change a run's working memory", of_run=True))
 
 
 def _reporting(command: Command) -> None:
@@ -215,45 +156,3 @@ def _rewriting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pattern", metavar="PATTERN", help="code with holes, in single quotes: 'old($A, $$$REST)'")
     parser.add_argument("replacement", metavar="REPLACEMENT", help="code that may use those holes; '' deletes")
     parser.add_argument("glob", nargs="?", default="", metavar="GLOB", help="a file, a folder or a glob (default: all)")
-
-
-def _answering(parser: argparse.ArgumentParser) -> None:
-    answers = parser.add_mutually_exclusive_group()
-    answers.add_argument("--approve", action="store_true", help="say yes")
-    answers.add_argument("--reject", action="store_true", help="say no")
-    answers.add_argument("--text", metavar="T", help="answer a question, in words or by a choice's number")
-    parser.add_argument("--note", default="", metavar="N", help="a remark that stays in the Planner's prompt")
-    parser.add_argument(
-        "--hunks", type=flags.numbers, metavar="1,3", help="approve or reject only these hunks of a change"
-    )
-    parser.add_argument(
-        "--take",
-        type=flags.leftovers,
-        action="extend",
-        default=[],
-        metavar="1,3-5",
-        help="write these leftovers' suggestions",
-    )
-    parser.add_argument(
-        "--leave",
-        type=flags.leftovers_or_rest,
-        action="extend",
-        default=[],
-        metavar="2,6",
-        help="leave these leftovers as they are, or the `rest`",
-    )
-    parser.add_argument("--accept-unread", action="store_true", help="do without the files that could not be read")
-    parser.add_argument("--always", action="store_true", help="from now on, allow this very command in this repository")
-    parser.add_argument("--gate", default="", metavar="ID", help="refuse the answer unless this gate is the open one")
-
-
-def _curating(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--add", action="append", default=[], metavar="WHAT", help="add and pin a path, path:10-20 or symbol"
-    )
-    for action, summary in (
-        ("pin", "show it first, and let no plan forget it"),
-        ("unpin", "undo --pin"),
-        ("drop", "remove it"),
-    ):
-        parser.add_argument(f"--{action}", action="append", default=[], metavar="TAG", help=summary)

@@ -5,7 +5,8 @@ from argparse import Namespace
 from contextlib import closing, suppress
 
 from pilotage.cli import flags, following
-from pilotage.engine.core.state import Review, State
+from pilotage.engine.core.review_state import Review
+from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.records import codec
 from pilotage.records.commands import Judge, Start

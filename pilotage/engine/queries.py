@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pilotage import config
 from pilotage.engine.core.fold import apply, branch_to, fold
-from pilotage.engine.core.state import Review
+from pilotage.engine.core.review_state import Review
 from pilotage.engine.engine import Engine
 from pilotage.records import events as e
 from pilotage.records.flows import StageBegan

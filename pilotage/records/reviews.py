@@ -114,3 +114,18 @@ class FindingsChanged:
 @dataclass(frozen=True)
 class UnitsAccepted:
     units: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Act on the findings of a run's latest review, or `accept` its units. With no `ids`, on all of them.
+
+    `edit` takes new `fields`. `recreate` asks the model again, with a `hint`. `restart` discards every finding,
+    and asks again by the task instead of the criteria.
+    """
+
+    run: str
+    action: Literal["keep", "discard", "edit", "recreate", "restart", "accept"]
+    ids: tuple[str, ...] = ()
+    hint: str = ""
+    fields: dict[str, str] = field(default_factory=dict)

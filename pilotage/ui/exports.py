@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from pilotage import __version__
-from pilotage.engine.core.state import Review
+from pilotage.engine.core.review_state import Review
 from pilotage.records import codec
 from pilotage.records.reviews import Finding
 from pilotage.tools.text.notebooks import is_notebook

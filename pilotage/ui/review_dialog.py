@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rich.text import Text
 
-from pilotage.engine.core.state import Review
+from pilotage.engine.core.review_state import Review
 from pilotage.engine.engine import Engine
 from pilotage.records.commands import Answer, Judge
 from pilotage.records.errors import PilotageError

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from pilotage.engine.core.state import Review
+from pilotage.engine.core.review_state import Review
 from pilotage.records.reviews import Excerpt, Finding, Unit
 from pilotage.ui.text import count, plain, safe
 

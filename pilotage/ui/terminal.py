@@ -6,7 +6,8 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from pilotage.engine.approvals.kinds import ChecksGate, offer
-from pilotage.engine.core.state import Review, State
+from pilotage.engine.core.review_state import Review
+from pilotage.engine.core.state import State
 from pilotage.records import events as e
 from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site

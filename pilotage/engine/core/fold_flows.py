@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from pilotage.engine.core.state import Review, State
+from pilotage.engine.core.review_state import Review
+from pilotage.engine.core.state import State
 from pilotage.records import events as e
 from pilotage.records.flows import END, StageBegan, StageEnded
 from pilotage.records.reviews import FindingsChanged, ReviewReady, UnitsAccepted, UnitsFound

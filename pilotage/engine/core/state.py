@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pilotage.engine.core.leftover_state import Leftovers
+from pilotage.engine.core.review_state import Review
 from pilotage.records import events as e
 from pilotage.records.changes import Change, Folders
 from pilotage.records.checks import Check, CheckResult
@@ -14,7 +15,6 @@ from pilotage.records.fragments import Entry
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
 from pilotage.records.prompts import Role
 from pilotage.records.reports import Report
-from pilotage.records.reviews import Finding, ReviewReady, UnitsFound
 from pilotage.records.spend import Spend
 
 Status = Literal["done", "unverified", "failed", "undone", "waiting", "stopped", "open"]
@@ -65,20 +65,6 @@ class Step:
 
     def unchecked(self) -> "Step":
         return replace(self, checks=(), checking=None, evidence=None, opinion=None)
-
-
-@dataclass(frozen=True)
-class Review:
-    """The latest review. `findings` are as the person left them, and `accepted` are ids of units."""
-
-    found: UnitsFound
-    ready: ReviewReady | None = None
-    findings: tuple[Finding, ...] = ()
-    accepted: frozenset[str] = frozenset()
-
-    @property
-    def standing(self) -> tuple[Finding, ...]:
-        return tuple(finding for finding in self.findings if finding.status != "discarded")
 
 
 @dataclass(frozen=True)

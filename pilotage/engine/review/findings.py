@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pilotage.engine.core.state import Review, State
+from pilotage.engine.core.review_state import Review
+from pilotage.engine.core.state import State
 from pilotage.engine.review import review_memory, reviewing
 from pilotage.engine.session import Log, Models, Tree
 from pilotage.records.commands import Judge
