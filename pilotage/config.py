@@ -52,6 +52,7 @@ class ModelSettings(BaseModel):
     context: PositiveInt | None = None
     max_output: PositiveInt | None = None
     api_base: str | None = None
+    vision: bool | None = None
 
 
 class ServerSettings(BaseModel):

@@ -10,6 +10,7 @@ ROLES = {
     "You are the Planner": "planner",
     "You are the Coder": "coder",
     "You review a change": "summarizer",
+    "You write the commit message": "committer",
     "You approve the steps": "critic",
     "You find the code": "locate",
     "You are the Reviewer": "reviewer",
@@ -68,6 +69,7 @@ class Endpoint:
 
     def _reply(self, body, headers):
         system, user = (message["content"] for message in body["messages"])
+        user = user if isinstance(user, str) else "".join(part.get("text", "") for part in user)
         role = next(role for start, role in ROLES.items() if system.startswith(start))
         self.requests.append(
             {"role": role, "system": system, "user": user, "body": body, "key": headers["Authorization"]}

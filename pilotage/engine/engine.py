@@ -8,10 +8,11 @@ from typing import assert_never
 from pilotage import config
 from pilotage.engine.actions import context
 from pilotage.engine.approvals import answers
-from pilotage.engine.commands import commit, leftover_decisions, prune, retry, steer, undo
+from pilotage.engine.commands import commit, leftover_decisions, prune, retry, share, steer, undo
 from pilotage.engine.commands.recover import holding_tree
 from pilotage.engine.commands.start import needs_model, started
 from pilotage.engine.core.state import State
+from pilotage.engine.core.writes import writes_in_order
 from pilotage.engine.reader import Reader, seal
 from pilotage.engine.run import Run
 from pilotage.engine.session.budget import require_prices
@@ -25,6 +26,7 @@ from pilotage.records.changes import Change, Version
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.leftovers import RunReopened
 from pilotage.tools.changes import diffs, hunks
+from pilotage.tools.changes.arithmetic import total
 from pilotage.tools.git.command import find_root
 
 
@@ -50,6 +52,13 @@ class Engine(Reader):
         if isinstance(command, c.Start):
             with started(self._services, command) as run:
                 return self._drive(run)
+        if isinstance(command, c.Share):
+            return share.share(self._services, command).log.state
+        if isinstance(command, c.Commit):
+            runs = self._runs_of_conversation(command.run)
+            with holding_tree(self._services, runs[-1]):
+                commit.commit_conversation(runs[-1].tree, [each.log for each in runs], command.message)
+            return runs[-1].log.state
         run = Run(self._services, command.run)
         if isinstance(command, c.Resume | c.Answer | c.Steer | c.Retry):
             run.tree.secrets.note(command, "given")
@@ -142,6 +151,28 @@ class Engine(Reader):
 
     def diff(self, run: str) -> str:
         return self._diff(Run(self._services, run))
+
+    def conversation_diff(self, run: str) -> str:
+        """All that the runs of a conversation have changed, as one diff."""
+        opened, states = Run(self._services, run), {state.run: state for state in self.conversation(run)}
+        writes = writes_in_order(self.events(each) for each in states)
+        change = total(opened.tree.workspace, [states[each].changes[place] for each, place in writes])
+        opened.tree.secrets.learn(change)
+        return opened.log.mask(diffs.unified(opened.tree.workspace, change))
+
+    def commit_message(self, run: str) -> str:
+        """A model's message for what `Commit` would commit."""
+        runs = self._runs_of_conversation(run)
+        with holding_tree(self._services, runs[-1]):
+            return commit.proposed_message(runs[-1].tree, [each.log for each in runs], runs[-1].models)
+
+    def _runs_of_conversation(self, run: str) -> list[Run]:
+        """Those that changed files, and the latest. They share its secrets, which take time to find."""
+        *earlier, last = self.conversation(run)
+        runs = [Run(self._services, state.run) for state in (*(each for each in earlier if each.changes), last)]
+        for each in runs:
+            each.tree.secrets = runs[-1].tree.secrets
+        return runs
 
     def hunk_texts(self, run: str) -> list[str | None]:
         """The lines that each hunk of the waiting change would leave; None where they cannot be edited."""

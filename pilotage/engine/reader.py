@@ -6,11 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pilotage import places
+from pilotage.engine.core import messages
 from pilotage.engine.core.fold import caught_up, fold
 from pilotage.engine.core.state import State
 from pilotage.records import codec, events as e
 from pilotage.records.errors import UsageError
 from pilotage.records.prompts import Prompt
+from pilotage.records.spend import Spend
 from pilotage.store.database import Database
 from pilotage.store.texts import Texts
 from pilotage.store.tree_lock import lock_holder
@@ -52,6 +54,26 @@ class Reader:
     def runs_in(self, group: str) -> list[str]:
         """Oldest first."""
         return self._database.runs_in(group)
+
+    def conversation(self, run: str) -> list[State]:
+        """All runs of that run's conversation, oldest first."""
+        return [self.state(each) for each in self._database.conversation(self.state(run).conversation)]
+
+    def conversation_spend(self, run: str) -> Spend:
+        return sum((state.spend for state in self.conversation(run)), Spend())
+
+    def latest_conversation(self, folder: Path) -> str:
+        """The run after which `--continue` goes on. Reviews and checks begin no conversation."""
+        return self.find_run(folder, None, lambda state: not state.start.only_looks)
+
+    def next_to_undo(self, run: str) -> str | None:
+        """The conversation's latest run whose changes still stand."""
+        return next((state.run for state in reversed(self.conversation(run)) if state.files), None)
+
+    def proposed_plan(self, run: str) -> str:
+        """The plan in prose that the conversation is discussing, if there is one to accept."""
+        planned = messages.plan_under_discussion(self.conversation(run))
+        return planned.summary if planned and planned.status == "done" else ""
 
     def find_run(self, folder: Path, prefix: str | None, fits: Callable[[State], object] | None = None) -> str:
         """The run whose id starts so, or else the repository's latest; if any `fits`, the latest that does."""

@@ -30,6 +30,7 @@ class Model:
     api_base: str | None = None
     chats: bool = True
     reasons: bool = False
+    sees: bool = False
     api_key: str | None = field(default=None, repr=False)
 
     @property
@@ -85,7 +86,8 @@ def describe(name: str, settings: Settings) -> Model:
     max_output = own.max_output or min(listed.get("max_output_tokens") or MOST_OUTPUT, MOST_OUTPUT, context // 4)
     provider = name.partition("/")[0] if "/" in name else listed.get("litellm_provider", "")
     chats, reasons = listed.get("mode", "chat") == "chat", bool(listed.get("supports_reasoning"))
-    return Model(name, provider, context, max_output, prices, own.api_base, chats, reasons)
+    sees = bool(listed.get("supports_vision")) if own.vision is None else own.vision
+    return Model(name, provider, context, max_output, prices, own.api_base, chats, reasons, sees)
 
 
 def _self_hosted(name: str) -> dict[str, Any]:

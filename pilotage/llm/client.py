@@ -33,13 +33,21 @@ class Purse(Protocol):
         """Record a call that has ended, unless it is recorded already."""
 
 
+class Texts(Protocol):
+    """Where prompts and images are stored."""
+
+    def put(self, text: str) -> str: ...
+
+    def get(self, name: str) -> str: ...
+
+
 @dataclass
 class Client:
     """`raise_if_paused` is called while a reply is awaited, and raises to give it up."""
 
     transport: Transport
     timeout: float
-    keep_text: Callable[[str], str]
+    texts: Texts
     purse: Purse
     progress: Callable[[Progress], None]
     raise_if_paused: Callable[[], None]
@@ -55,7 +63,8 @@ class Client:
         prompt = build(self.room(model))
         for shrinks_left in range(SHRINKS, -1, -1):
             try:
-                return self._with_retries(Request(role, model, _sendable(prompt), self.timeout))
+                images = tuple(self.texts.get(image.text) for image in prompt.images)
+                return self._with_retries(Request(role, model, _sendable(prompt), self.timeout, images))
             except ContextOverflowError:
                 self._room[model.name] = prompt_size(prompt) // 2
                 if not shrinks_left or (smaller := build(self.room(model))) == prompt:
@@ -85,7 +94,7 @@ class Client:
     def _attempt(self, request: Request) -> Reply:
         began, ending, failure = time.monotonic(), Ending(cut_off=False, usage=None), _INTERRUPTED
         role, model, activity = request.role, request.model, f"{request.role} ({request.model.name})"
-        prompt = self.keep_text(json.dumps(codec.dump(request.prompt)))
+        prompt = self.texts.put(json.dumps(codec.dump(request.prompt)))
         most_output, reserved = self.purse.reserve(request, prompt)
         incoming = Incoming(most_output, lambda text: self.progress(Progress(activity, text)))
 
@@ -169,4 +178,4 @@ class Client:
 def _sendable(prompt: Prompt) -> Prompt:
     """Bytes of a file or a path that are not UTF-8 cannot travel in JSON."""
     sections = (Section(s.name, s.text.encode("utf-8", "replace").decode()) for s in prompt.sections)
-    return Prompt(prompt.system, tuple(sections))
+    return replace(prompt, sections=tuple(sections))

@@ -114,7 +114,7 @@ def _open(request: Request, incoming: Incoming) -> Any:
             **_naming(model),
             messages=[
                 {"role": "system", "content": cached_system if model.provider == "anthropic" else system},
-                {"role": "user", "content": request.prompt.user},
+                {"role": "user", "content": request.user_content},
             ],
             max_tokens=model.max_output,
             stream=True,

@@ -27,7 +27,7 @@ def _open(request: Request, incoming: Incoming) -> Any:
         incoming.start_clock()
         return completions.create(
             model=model.name.removeprefix(f"{model.provider}/"),
-            messages=[{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}],
+            messages=[{"role": "system", "content": prompt.system}, {"role": "user", "content": request.user_content}],
             stream=True,
             stream_options={"include_usage": True},
             timeout=request.timeout,

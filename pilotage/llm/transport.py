@@ -1,7 +1,7 @@
 """One attempt at one model call. Retries, prices and records are the client's job."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from pilotage.llm.catalog import Model
 from pilotage.llm.incoming import Incoming
@@ -10,10 +10,18 @@ from pilotage.records.prompts import Prompt, Role, Usage
 
 @dataclass(frozen=True)
 class Request:
+    """`images` are those of the prompt, as data URLs."""
+
     role: Role
     model: Model
     prompt: Prompt
     timeout: float
+    images: tuple[str, ...] = ()
+
+    @property
+    def user_content(self) -> str | list[dict[str, Any]]:
+        pictures = [{"type": "image_url", "image_url": {"url": url}} for url in self.images]
+        return [{"type": "text", "text": self.prompt.user}, *pictures] if pictures else self.prompt.user
 
 
 @dataclass(frozen=True)

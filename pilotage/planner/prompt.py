@@ -18,6 +18,7 @@ FEEDBACK_TOKENS = 3000
 @dataclass(frozen=True)
 class Situation:
     task: str
+    manner: str
     folder: str
     layout: str
     notes: str
@@ -40,6 +41,7 @@ def build(workspace: Workspace, tools: str, situation: Situation, room: int) -> 
         "Repository instructions": instructions(workspace, paths | {f"{situation.folder}/file"}, room),
         "Repository": situation.layout + standing,
         "Task": situation.task,
+        "How to proceed": situation.manner,
         "Preview (not in the memento)": briefing.text,
         "Notes": situation.notes,
         "Open TODOs": situation.todos,

@@ -1,10 +1,11 @@
 """What a front end can ask of the engine."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from pilotage.records.checks import Comparison
+from pilotage.records.conversations import Attachment as Attachment, Commit as Commit, Share as Share
 from pilotage.records.flows import Flow
 from pilotage.records.reviews import Judge as Judge, Scope
 from pilotage.records.steering import (
@@ -24,7 +25,10 @@ class Start:
     """Begin a run in the repository around `folder`. `options` are settings that outrank every file.
 
     It is the main loop, unless it has a `plan` of the user's, a `flow`, or something to `review` or to `check`.
-    Its memento begins with that of the run that it comes `after`, and with `pins` as for Curate.
+    It joins the conversation of the run that it comes `after`. Its memento begins with `pins`, as for Curate.
+
+    With `explores` it changes nothing, and answers with a plan in prose. By default it does so while such a plan is
+    under discussion. With `accepts` it carries that plan out: as it stands if that is empty, or else in this wording.
     """
 
     folder: Path
@@ -38,6 +42,15 @@ class Start:
     worktree: bool = False
     group: str = ""
     check: Comparison | None = None
+    explores: bool | None = None
+    accepts: str | None = None
+    images: tuple[Attachment, ...] = ()
+
+
+def remembering(start: Start, everywhere: bool = False) -> Start:
+    """The run that adds the task, as a rule, to the repository's instructions; or to the user's own."""
+    plan = f"remember({start.task!r}{', everywhere=True' if everywhere else ''})\n"
+    return replace(start, task=f"Remember: {start.task}", plan=plan)
 
 
 @dataclass(frozen=True)
@@ -46,4 +59,4 @@ class Resume:
     options: dict[str, Any] = field(default_factory=dict)
 
 
-Command = Start | Resume | Answer | Settle | Curate | Steer | Pause | Skip | Undo | Retry | Judge
+Command = Start | Share | Commit | Resume | Answer | Settle | Curate | Steer | Pause | Skip | Undo | Retry | Judge

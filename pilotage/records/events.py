@@ -30,7 +30,7 @@ from pilotage.records.leftovers import (
     LeftoversListed,
     RunReopened,
 )
-from pilotage.records.prompts import Role, Usage
+from pilotage.records.prompts import Image, Role, Usage
 from pilotage.records.reports import Report
 from pilotage.records.reviews import FindingsChanged, ReviewReady, Scope, UnitsAccepted, UnitsFound
 
@@ -47,6 +47,10 @@ class RunStarted:
     `extensions` names the tools and policies that a program added, without which the run must not go on.
     If `root` is a worktree made for the run, `origin` is the repository. A `group` is a batch or an editor's session.
     A run without `keyed_masks` was stored with names in the masks of its secrets.
+
+    `conversation` is the id of the run that began it, if that is another. A run that `explores` changes nothing and
+    answers with a plan in prose; a `stepwise` one has such a plan's steps as its TODOs. A `shared` one holds only a
+    command that the person ran, and its output.
     """
 
     task: str
@@ -62,6 +66,11 @@ class RunStarted:
     group: str = ""
     check: Comparison | None = None
     keyed_masks: bool = False
+    conversation: str = ""
+    explores: bool = False
+    stepwise: bool = False
+    shared: bool = False
+    images: tuple[Image, ...] = ()
 
     @property
     def only_looks(self) -> bool:

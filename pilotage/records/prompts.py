@@ -1,7 +1,7 @@
 """Prompts as named sections, and what comes back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 Role = Literal["planner", "coder", "summarizer", "critic", "locate", "reviewer", "analyst"]
@@ -16,11 +16,20 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Image:
+    """`text` is the id of the stored text that holds the image, as a data URL."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Prompt:
     """One single-turn prompt. Sections that rarely change come first, so that providers can cache them."""
 
     system: str
     sections: tuple[Section, ...]
+    images: tuple[Image, ...] = ()
 
     @classmethod
     def of(cls, system: str, sections: dict[str, str]) -> "Prompt":
@@ -32,7 +41,12 @@ class Prompt:
 
     def edited(self, texts: Mapping[str, str]) -> "Prompt":
         named = self.named() | dict(texts)
-        return Prompt.of(named.pop(SYSTEM), named)
+        return replace(Prompt.of(named.pop(SYSTEM), named), images=self.images)
+
+    def with_section(self, section: Section, before: str) -> "Prompt":
+        """The section goes first if there is none of that name, and nowhere if it is empty."""
+        at = next((at for at, each in enumerate(self.sections) if each.name == before), 0)
+        return replace(self, sections=(*self.sections[:at], section, *self.sections[at:])) if section.text else self
 
     @property
     def user(self) -> str:

@@ -25,13 +25,19 @@ class Spend:
     def plus(self, call: ModelCalled) -> "Spend":
         if call.amended:
             return self
+        usage, unpriced = call.usage, int(call.usd is None)
+        return self + Spend(
+            1, usage.input, usage.cached, usage.output, call.seconds, call.usd or 0.0, unpriced, usage.estimated
+        )
+
+    def __add__(self, other: "Spend") -> "Spend":
         return Spend(
-            self.calls + 1,
-            self.input_tokens + call.usage.input,
-            self.cached_tokens + call.usage.cached,
-            self.output_tokens + call.usage.output,
-            self.seconds + call.seconds,
-            round(self.known_usd + (call.usd or 0.0), 10),
-            self.unpriced_calls + (call.usd is None),
-            self.estimated or call.usage.estimated,
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.output_tokens + other.output_tokens,
+            self.seconds + other.seconds,
+            round(self.known_usd + other.known_usd, 10),
+            self.unpriced_calls + other.unpriced_calls,
+            self.estimated or other.estimated,
         )

@@ -10,10 +10,11 @@ from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import PlanGate
 from pilotage.engine.approvals.policies import Policies, misspelt
 from pilotage.engine.core import recap
+from pilotage.engine.core.state import State
 from pilotage.engine.session import Log, Models, Tree
 from pilotage.llm.tokens import clip
 from pilotage.memento.entries import Current
-from pilotage.planner import plans, prompt, reference
+from pilotage.planner import plans, prompt, prose_plans, reference
 from pilotage.planner.briefing import brief
 from pilotage.planner.plans import PlanError
 from pilotage.planner.sandbox import Call, Sandbox, at_line
@@ -50,7 +51,9 @@ def propose(log: Log, tree: Tree, models: Models, policies: Policies, toolbox: T
         found = brief(tree.workspace, log.state.task)
         entries = (replace(each, fragments=tuple(policies.readable(each.fragments))) for each in found)
         log.emit(Briefed(tuple(each for each in entries if each.fragments or each.text)))
-    tools, situation, steers = reference.reference(toolbox.functions), _situation(log, tree), len(log.state.steers)
+    unneeded = () if log.state.start.conversation else ("recall", "revert")
+    tools = reference.reference({name: each for name, each in toolbox.functions.items() if name not in unneeded})
+    situation, steers = _situation(log, tree), len(log.state.steers)
     seen: dict[str, str] = {}
 
     def build(room: int) -> Prompt:
@@ -122,6 +125,7 @@ def _situation(log: Log, tree: Tree) -> prompt.Situation:
     has_looked = state.memento and any(step.ended and step.ended.result == "gathered" for step in state.task_steps)
     return prompt.Situation(
         task=state.task,
+        manner=_manner(state),
         folder=state.start.folder,
         layout=tree.layout.describe(tree.workspace, state.changes),
         notes=log.state.all_notes,
@@ -133,6 +137,12 @@ def _situation(log: Log, tree: Tree) -> prompt.Situation:
         memento=context.memento(log, tree),
         budget=log.settings.memento_tokens,
     )
+
+
+def _manner(state: State) -> str:
+    if state.start.explores:
+        return prose_plans.INSTRUCTION
+    return prose_plans.STEPWISE if state.start.stepwise and state.todos else ""
 
 
 def _leftovers(log: Log, tree: Tree) -> list[Current]:

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from pilotage import config
 from pilotage.config import Settings
+from pilotage.engine.commands import follow_up
 from pilotage.engine.commands.recover import recover_tree
-from pilotage.engine.core.fold import fold
+from pilotage.engine.core import messages
 from pilotage.engine.run import Run
 from pilotage.engine.session.budget import require_prices
 from pilotage.engine.session.facts import Facts
 from pilotage.engine.session.services import Services
 from pilotage.engine.workflows import placeholders
-from pilotage.llm import choice
+from pilotage.llm import catalog, choice, images
 from pilotage.memento import entries
 from pilotage.planner import plans
 from pilotage.records import events as e
@@ -22,6 +23,7 @@ from pilotage.records.commands import Start
 from pilotage.records.errors import UsageError
 from pilotage.records.events import RunStarted
 from pilotage.records.fragments import Entry
+from pilotage.records.prompts import Image
 from pilotage.reviewer import criteria, scope
 from pilotage.store.tree_lock import tree_lock
 from pilotage.tools.git import repository, worktrees
@@ -36,20 +38,30 @@ MAX_TASK_CHARS = 100_000
 def started(services: Services, command: Start) -> Iterator[Run]:
     """The new run, with the lock on its tree."""
     root, home = find_root(command.folder), services.home
-    loaded = config.load(root, command.options)
     folder = command.folder.resolve().relative_to(root).as_posix()
     first = RunStarted(command.task, str(root), folder, command.plan, command.options, services.extensions.names())
     first = replace(first, flow=command.flow, review=command.review, group=command.group, check=command.check)
-    first = replace(first, keyed_masks=True)
+    earlier, todos = follow_up.conversation_of(services, command.after) if command.after else [], list[str]()
+    if earlier:
+        first = follow_up.continuing(first, earlier)
+        root = Path(first.root)
+    if command.accepts is not None:
+        task, todos = follow_up.accepted(command, earlier)
+        first = replace(first, task=task, stepwise=True)
+    elif command.plan is None and not (command.flow or first.only_looks):
+        is_discussed = bool(messages.plan_under_discussion(earlier))
+        first = replace(first, explores=is_discussed if command.explores is None else command.explores)
+    loaded = config.load(root, command.options)
     _refuse_hopeless(first, loaded.settings, command.worktree)
+    first = replace(first, keyed_masks=True, images=_stored_images(services, command, loaded.settings))
     warnings = loaded.warnings
-    if command.worktree:
+    if command.worktree and not first.origin:
         first, more = _in_worktree(services, first, loaded.settings)
         root, warnings = Path(first.root), warnings + more
     with tree_lock(home, root) as claim:
         recover_tree(services, root)
         secrets = Secrets(workspace := open_workspace(home, root, loaded.settings.exclude))
-        memento = _carried_over(services, command.after) if command.after else []
+        memento = follow_up.memento(earlier)
         memento += [Entry(pin, entries.named(workspace, pin), pinned=True) for pin in command.pins]
         secrets.note(first, "given")
         stored = services.database.create_run(root, secrets.mask_record(first))
@@ -58,6 +70,7 @@ def started(services: Services, command: Start) -> Iterator[Run]:
         run = Run(services, stored.run)
         run.tree.workspace, run.tree.secrets = workspace, secrets
         run.log.emit(*map(e.Warned, warnings), *map(e.EntryAdded, memento))
+        run.log.emit(*(e.TodoAdded(number, text) for number, text in enumerate(todos, 1)))
         if first.needs_model:
             run.models.choose()
         yield run
@@ -70,6 +83,8 @@ def needs_model(start: RunStarted, settings: Settings) -> bool:
 def _refuse_hopeless(start: RunStarted, settings: Settings, worktree: bool) -> None:
     if Path.home().resolve().is_relative_to(start.root) and not Path(start.root, ".git").exists():
         raise UsageError(f"{start.root} holds all of your home folder. Go to a project's folder, or name one with -C.")
+    if worktree and start.conversation and not start.origin:
+        raise UsageError("This conversation began outside a worktree. Leave out --worktree, or start a new one.")
     if (worktree or settings.commit) and not Path(start.root, ".git").exists():
         raise UsageError(f"{start.root} is not a git repository, so it can have no worktree or commit. Run `git init`.")
     stages = start.flow.stages if start.flow else ()
@@ -118,9 +133,13 @@ def _in_worktree(services: Services, start: RunStarted, settings: Settings) -> t
     return replace(start, root=str(made.root), origin=start.root, branch=made.branch), warnings
 
 
-def _carried_over(services: Services, run: str) -> list[Entry]:
-    """An earlier run's code and pins, and what it was about."""
-    state = fold(services.database.events(run))
-    kept = [replace(entry, step=0) for entry in state.memento.values() if entry.pinned or entry.fragments]
-    told = f"{state.title}\n{state.status}: {state.summary}\n{' '.join(state.files[:20])}"
-    return [*kept, Entry("the task before", text=services.texts.put(told))]
+def _stored_images(services: Services, command: Start, settings: Settings) -> tuple[Image, ...]:
+    if len(command.images) > images.MOST_IMAGES:
+        raise UsageError(f"A message takes {images.MOST_IMAGES} images at most. Send the others with the next one.")
+    urls = [images.data_url(image) for image in command.images]
+    if urls and not catalog.describe(name := choice.choose(settings).models["planner"], settings).sees:
+        raise UsageError(
+            f"{name} is not known to read images, so nothing was sent. Leave the image out, or name a model that "
+            f'does. If this one does, set `vision = true` under [models."{name}"].'
+        )
+    return tuple(Image(image.name, services.texts.put(url)) for image, url in zip(command.images, urls, strict=True))

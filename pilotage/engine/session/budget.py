@@ -7,7 +7,7 @@ from datetime import datetime
 from pilotage.config import Settings
 from pilotage.engine.core.state import State
 from pilotage.engine.session.log import Log
-from pilotage.llm import catalog
+from pilotage.llm import catalog, images
 from pilotage.llm.tokens import prompt_size
 from pilotage.llm.transport import Request
 from pilotage.places import user_file
@@ -78,6 +78,7 @@ class Budget:
         model, settings = request.model, self._log.sources.config(state.options).settings
         # No tokenizer makes more than a token of a byte.
         most_input = len((request.prompt.system + request.prompt.user).encode()) + _FRAMING_TOKENS
+        most_input += len(request.prompt.images) * images.MOST_TOKENS
 
         def worst(output: int) -> float:
             return model.worst_cost(most_input, output) or 0.0

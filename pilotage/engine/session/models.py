@@ -2,32 +2,43 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 from pilotage.engine.session.budget import Budget
+from pilotage.engine.session.conversation import Conversation
 from pilotage.engine.session.log import Log
 from pilotage.engine.session.services import Services
-from pilotage.llm import catalog, choice
+from pilotage.llm import catalog, choice, images
 from pilotage.llm.client import Client
+from pilotage.llm.tokens import estimate
 from pilotage.records import codec
 from pilotage.records.events import ModelCalled, ModelsChosen
 from pilotage.records.prompts import Ask, Prompt, PromptBuilder, Reply, Role, Section, Usage
 from pilotage.tools.secrets import Secrets
+
+_TOLD = ("planner", "coder", "summarizer", "critic")
 
 
 class Models:
     """`consent` is asked before a local model is downloaded, or loaded from a file that the repository chose."""
 
     def __init__(
-        self, services: Services, log: Log, secrets: Callable[[], Secrets], consent: Callable[[str, str], None]
+        self,
+        services: Services,
+        log: Log,
+        conversation: Conversation,
+        secrets: Callable[[], Secrets],
+        consent: Callable[[str, str], None],
     ) -> None:
+        self._conversation = conversation
         self._services, self._log, self._secrets, self._consent = services, log, secrets, consent
 
     @cached_property
     def _client(self) -> Client:
         services, log = self._services, self._log
         budget, timeout = Budget(log, services.database), log.settings.model_timeout
-        return Client(services.transport, timeout, log.texts.put, budget, services.listener, log.raise_if_paused)
+        return Client(services.transport, timeout, log.texts, budget, services.listener, log.raise_if_paused)
 
     def cancel(self) -> None:
         """Give up the calls that other threads are waiting for."""
@@ -46,7 +57,8 @@ class Models:
 
         def ask(build: PromptBuilder) -> Reply:
             def final(room: int) -> Prompt:
-                return self._secrets().mask_record(build(room).edited(log.state.sections.get(role, {})))
+                prompt = self._in_conversation(role, model, build, room)
+                return self._secrets().mask_record(prompt.edited(log.state.sections.get(role, {})))
 
             if (amended := log.state.amended) and amended.role == role:
                 prompt = final(client.room(model))
@@ -57,6 +69,15 @@ class Models:
             return client.ask(role, model, final)
 
         return ask
+
+    def _in_conversation(self, role: Role, model: catalog.Model, build: PromptBuilder, room: int) -> Prompt:
+        """Every role that judges or acts knows what was said before, and those that can see are shown its images."""
+        if role not in _TOLD:
+            return build(room)
+        told = self._conversation.told(room, with_diff=role != "coder")
+        shown = self._conversation.images if model.sees else ()
+        prompt = build(room - estimate(told) - len(shown) * images.MOST_TOKENS)
+        return replace(prompt.with_section(Section("Conversation", told), before="Task"), images=shown)
 
     def _ready(self, name: str) -> catalog.Model:
         """A model on the user's own machine may have to be loaded first, and only then is its context known."""

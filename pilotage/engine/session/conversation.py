@@ -1,0 +1,58 @@
+"""The earlier runs of a run's conversation."""
+
+from functools import cached_property
+
+from pilotage.engine.core import messages
+from pilotage.engine.core.fold import fold
+from pilotage.engine.core.state import State
+from pilotage.engine.session.log import Log
+from pilotage.engine.session.services import Services
+from pilotage.engine.session.tree import Tree
+from pilotage.llm.tokens import clip
+from pilotage.records.errors import ToolError
+from pilotage.records.prompts import Image
+from pilotage.tools.changes import diffs
+from pilotage.tools.changes.arithmetic import total
+
+_HEADING = "The task follows these messages. What the user asked for or ruled in them still holds."
+_DIFF_TOKENS = 1200
+
+
+class Conversation:
+    def __init__(self, services: Services, log: Log, tree: Tree) -> None:
+        self._database, self._log, self._tree = services.database, log, tree
+
+    @cached_property
+    def earlier(self) -> list[State]:
+        """Oldest first."""
+        state = self._log.state
+        runs = self._database.conversation(state.start.conversation) if state.start.conversation else [state.run]
+        return [fold(self._database.events(run)) for run in runs[: runs.index(state.run)]]
+
+    @property
+    def words(self) -> list[str]:
+        """All that the person has said, in this run too."""
+        return [messages.said(state) for state in (*self.earlier, self._log.state)]
+
+    @property
+    def images(self) -> tuple[Image, ...]:
+        """This message's; or else those of the one before, which it may well be about."""
+        return self._log.state.start.images or (self.earlier[-1].start.images if self.earlier else ())
+
+    def message(self, number: int) -> State:
+        if not 0 < number <= len(self.earlier):
+            raise ToolError(f"There is no message {number}. The conversation has {len(self.earlier)} before the task.")
+        return self.earlier[number - 1]
+
+    def diff(self, state: State, context: int = 3) -> str:
+        return diffs.unified(self._tree.workspace, total(self._tree.workspace, state.changes), context=context)
+
+    def told(self, room: int, with_diff: bool) -> str:
+        """The text for a prompt. The diff is the latest message's, which a follow-up is most often about."""
+        if not self.earlier:
+            return ""
+        parts = [_HEADING, messages.told(self.earlier, room)]
+        if with_diff and self.earlier[-1].files:
+            diff = self.diff(self.earlier[-1], context=1).rstrip("\n")
+            parts.append(clip(diff, min(_DIFF_TOKENS, room // 20), f"recall({len(self.earlier)})"))
+        return "\n".join(parts)
