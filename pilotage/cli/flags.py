@@ -72,6 +72,21 @@ def running(parser: argparse.ArgumentParser) -> None:
     checking(parser)
 
 
+def of_a_message(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--continue", dest="continues", action="store_true", help="follow the latest conversation here")
+    parser.add_argument("--plan-first", action="store_true", help="change nothing, and propose a plan to discuss")
+    parser.add_argument(
+        "--pin", action="append", default=[], metavar="WHAT", help="show it a path, path:10-20 or symbol"
+    )
+    parser.add_argument("--image", action="append", default=[], type=Path, metavar="PATH", help="show it an image")
+
+
+def placing(parser: argparse.ArgumentParser, worktree: bool = True) -> None:
+    parser.add_argument("--commit", action="store_const", const=True, help="commit the run's own changes at its end")
+    if worktree:
+        parser.add_argument("--worktree", action="store_true", help="work in a git worktree and branch of its own")
+
+
 def finishing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--finish", action="store_const", const=True, help="let a model decide on leftovers in code")
 

@@ -42,6 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(argv: Sequence[str]) -> int:
     arguments = parser.build().parse_args(argv)
+    parser.refuse_misplaced(argv, arguments)
     module, _, function = arguments.handler.partition(":")
     code: int = getattr(importlib.import_module(f"pilotage.cli.{module}"), function)(arguments)
     return code

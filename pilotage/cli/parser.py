@@ -1,6 +1,7 @@
 """The commands and their options. Only argparse is imported, so that `--help` is quick."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -30,6 +31,9 @@ def build() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"pilotage {__version__}")
     flags.common(parser)
+    flags.of_a_message(parser)
+    flags.running(parser)
+    flags.placing(parser)
     parser.set_defaults(folder=Path(), json=False, handler="prompting:prompt")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
@@ -50,10 +54,21 @@ def build() -> argparse.ArgumentParser:
     return parser
 
 
+def refuse_misplaced(argv: Sequence[str], arguments: argparse.Namespace) -> None:
+    """The prompt's options mean nothing before a command, where argparse would drop them without a word."""
+    if not arguments.command:
+        return
+    common = _Parser(add_help=False, allow_abbrev=False)
+    flags.common(common)
+    if (first := common.parse_known_args(argv)[1][0]) != arguments.command:
+        raise UsageError(f"{first} goes after the command, as in `pilotage {arguments.command} {first}`.")
+
+
 def _working(command: Command) -> None:
     run = command("run", "running:run", "carry out a task")
-    run.add_argument("task", metavar="TASK", help="what you want done; - reads it from standard input")
-    run.add_argument("--pin", action="append", default=[], metavar="WHAT", help="show it a path, path:10-20 or symbol")
+    run.add_argument("task", nargs="?", metavar="TASK", help="what you want done; - reads it from standard input")
+    flags.of_a_message(run)
+    run.add_argument("--accept", action="store_true", help="carry out the plan that the latest conversation proposes")
     own = command("exec", "running:execute", "run a plan of your own")
     own.add_argument(
         "plan", metavar="PLAN.py", help="a file of Python that calls the plan tools; - reads standard input"
@@ -70,9 +85,7 @@ def _working(command: Command) -> None:
     resume = command("resume", "running:resume", "go on with a run that was answered or stopped", of_run=True)
     for each in (run, own, rename, move, rewrite, flow, resume):
         flags.running(each)
-        each.add_argument("--commit", action="store_const", const=True, help="commit the run's own changes at its end")
-    for each in (run, own, rename, move, rewrite, flow):
-        each.add_argument("--worktree", action="store_true", help="work in a git worktree and branch of its own")
+        flags.placing(each, worktree=each is not resume)
     for each in (own, rename, move, rewrite, resume):
         flags.finishing(each)
     check = command("check", "running:check", "give the verdict on anyone's change, with no model")

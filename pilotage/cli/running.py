@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from pilotage.cli.flags import options
@@ -11,6 +12,7 @@ from pilotage.cli.paths import from_root
 from pilotage.demo import sample
 from pilotage.engine.engine import Engine
 from pilotage.engine.workflows import flow_files
+from pilotage.llm import images
 from pilotage.records.checks import Comparison
 from pilotage.records.commands import Resume, Start
 from pilotage.records.errors import UsageError
@@ -20,8 +22,18 @@ from pilotage.ui.text import plain
 
 
 def run(arguments: Namespace) -> int:
-    task = read_text("-") if arguments.task == "-" else arguments.task
-    return follow(arguments, Start(arguments.folder, task, options=options(arguments), pins=tuple(arguments.pin)))
+    if arguments.task is None and not arguments.accept:
+        raise UsageError('The TASK is missing. Say what you want done, as in `pilotage run "mend the total"`.')
+    if arguments.accept and arguments.plan_first:
+        raise UsageError("--accept carries a plan out, and --plan-first changes nothing. Give one of them.")
+    task = read_text("-") if arguments.task == "-" else arguments.task or ""
+    start = Start(arguments.folder, task, options=options(arguments), pins=tuple(arguments.pin))
+    start = replace(start, explores=arguments.plan_first or None, accepts="" if arguments.accept else None)
+    start = replace(start, images=tuple(images.attachment(path) for path in arguments.image))
+    if arguments.continues or arguments.accept:
+        with closing(Engine()) as engine:
+            start = replace(start, after=engine.latest_conversation(arguments.folder))
+    return follow(arguments, start)
 
 
 def execute(arguments: Namespace) -> int:

@@ -1,6 +1,7 @@
 """Images in prompts: which can be sent, and what they weigh."""
 
 import base64
+from pathlib import Path
 
 from pilotage.records.conversations import Attachment
 from pilotage.records.errors import UsageError
@@ -11,6 +12,14 @@ MOST_BYTES = 3_750_000
 # Providers scale an image down until it takes about this many tokens at most.
 MOST_TOKENS = 2000
 _SIGNATURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+
+
+def attachment(path: Path) -> Attachment:
+    """Of a file that is too large, only enough is read to tell."""
+    if not path.is_file():
+        raise UsageError(f"There is no file {path}. Give the path of a PNG, JPEG, GIF or WebP image.")
+    with path.open("rb") as file:
+        return Attachment(path.name, file.read(MOST_BYTES + 1))
 
 
 def data_url(image: Attachment) -> str:
