@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pilotage.engine.actions.write import write_change
 from pilotage.engine.approvals.policies import Policies
 from pilotage.engine.session import Log, Models, Tree
+from pilotage.engine.session.conversation import Conversation
 from pilotage.records.changes import Change
 from pilotage.records.events import Audience
 from pilotage.records.fragments import Fragment
@@ -29,6 +30,7 @@ class ToolContext:
     tree: Tree
     models: Models
     policies: Policies
+    conversation: Conversation
     call: ToolCall
     remarks: list[str] = field(default_factory=list)
 
