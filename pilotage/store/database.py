@@ -83,6 +83,14 @@ class Database:
         found = self._execute(f"SELECT id FROM runs WHERE id IN ({_IN_GROUP}) ORDER BY rowid", json.dumps(group))
         return [run for (run,) in found]
 
+    def conversation(self, first: str) -> list[str]:
+        """The run that began a conversation, and those that joined it, oldest first."""
+        joined = _STARTED.format("conversation")
+        found = self._execute(
+            f"SELECT id FROM runs WHERE id = ? OR id IN ({joined}) ORDER BY rowid", first, json.dumps(first)
+        )
+        return [run for (run,) in found]
+
     def runs_with_unmatched(self, root: Path, opening: type, *closing: type) -> list[str]:
         """Runs whose latest `opening` event has no `closing` event after it."""
         names = [codec.type_name(kind) for kind in (opening, *closing)]

@@ -151,6 +151,11 @@ class State:
     committed: int = 0
 
     @property
+    def conversation(self) -> str:
+        """The id of the run that began it."""
+        return self.start.conversation or self.run
+
+    @property
     def own_plan(self) -> bool:
         return self.start.plan is not None
 

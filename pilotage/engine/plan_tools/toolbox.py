@@ -78,7 +78,7 @@ class Toolbox:
         run, call = self._run, ToolCall(name, values.plain(given))
         if name in self._added:
             return values.Data(call_added(run.log, run.tree, run.policies, self._added[name], call)), ""
-        tool, session = TOOLS[name], ToolContext(run.log, run.tree, run.models, run.policies, call)
+        tool, session = TOOLS[name], ToolContext(run.log, run.tree, run.models, run.policies, run.conversation, call)
         if tool.judged != "by_effects":
             run.policies.admit(call, values.paths_in(run.tree.workspace, name, given))
         result = tool.function(session, **given)
