@@ -156,6 +156,13 @@ class Database:
         rows = self._execute("SELECT value FROM facts WHERE root = ? AND key = ?", bytes(root), json.dumps(key))
         return json.loads(rows[0][0]) if rows else None
 
+    def facts(self, root: Path, kind: str) -> dict[tuple[str, ...], Any]:
+        """All of one kind, by the rest of their keys."""
+        rows = self._execute(
+            "SELECT key, value FROM facts WHERE root = ? AND json_extract(key, '$[0]') = ?", bytes(root), kind
+        )
+        return {tuple(json.loads(key)[1:]): json.loads(value) for key, value in rows}
+
     def remember(self, root: Path, *key: str, value: Any) -> None:
         self._execute("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", bytes(root), json.dumps(key), json.dumps(value))
 

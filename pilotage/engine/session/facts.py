@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pilotage.store.database import Database
 
-Topic = Literal["approved", "always", "unsandboxed", "baseline", "missing", "diff", "accepted", "findings", "discarded"]
+ReviewTopic = Literal["accepted", "shown", "purpose", "findings", "discarded", "ledger", "fixing"]
+Topic = Literal["approved", "always", "unsandboxed", "baseline", "missing", "diff"] | ReviewTopic
 _APPROVALS: tuple[Topic, ...] = ("approved", "always", "unsandboxed")
 
 
@@ -16,6 +17,9 @@ class Facts:
 
     def get(self, topic: Topic, *key: str) -> Any:
         return self._database.fact(self._root, topic, *key)
+
+    def all(self, topic: Topic) -> dict[tuple[str, ...], Any]:
+        return self._database.facts(self._root, topic)
 
     def remember(self, topic: Topic, *key: str, value: Any = True) -> None:
         self._database.remember(self._root, topic, *key, value=value)
