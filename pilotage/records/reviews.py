@@ -4,20 +4,39 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from pilotage.records.evidence import Evidence
+
 Severity = Literal["high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 UnitKind = Literal["changed", "added", "removed", "rename", "move", "formatting", "mode"]
+Status = Literal["open", "kept", "deferred", "discarded", "fixed"]
+LOOKUP_TOKENS = 4000
 _ROW = re.compile(r"^([-+ ])(\d*)\|(.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Scope:
-    """The working tree, or what is `staged`, against HEAD or against where it branched from `base`."""
+    """The working tree, or what is `staged`, against HEAD or against where it branched from `base`.
+
+    Or else two `trees`, the old and the new, each a tree or a commit. `objects` is a folder of git objects in which
+    to look for them too. The reviewer may read `lookups` tokens more than it is shown. With `verify` findings are
+    probed, and the `checks` are run. With `accepted`, units that were accepted earlier are shown too.
+    """
 
     base: str = ""
     staged: bool = False
     with_model: bool = True
     criteria: tuple[str, ...] = ()
+    trees: tuple[str, ...] = ()
+    objects: str = ""
+    lookups: int = LOOKUP_TOKENS
+    verify: bool = False
+    checks: bool = True
+    accepted: bool = False
+
+    @property
+    def is_working_tree(self) -> bool:
+        return not (self.staged or self.trees)
 
 
 @dataclass(frozen=True)
@@ -41,7 +60,8 @@ class Excerpt:
 class Unit:
     """What is accepted at once. `parts` are hashes of its content, and `callees` of what it calls, by symbol.
 
-    `returned` says why it is open again though it was accepted.
+    `returned` says why it is open again though it was accepted. `needs` are the ids of the units that it uses.
+    `mark` compares it with what earlier reviews showed.
     """
 
     id: str
@@ -56,6 +76,24 @@ class Unit:
     more_callers: int = 0
     callees: dict[str, str] = field(default_factory=dict)
     returned: str = ""
+    needs: tuple[str, ...] = ()
+    mark: Literal["new", "changed", "seen"] = "new"
+
+    @property
+    def is_mechanical(self) -> bool:
+        return self.kind in ("rename", "move", "formatting")
+
+
+@dataclass(frozen=True)
+class Group:
+    """Units with one purpose, by id and in reading order. `risk` says what could go wrong, if it is a risky one."""
+
+    title: str
+    what: str
+    why: str
+    units: tuple[str, ...]
+    risk: str = ""
+    mechanical: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,8 +103,32 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class Probe:
+    """A test that fails while a fault is there: a new file, and the command that runs it from the root."""
+
+    path: str
+    code: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`old` and `new` are what the probe printed on each tree."""
+
+    result: Literal["reproduced", "refuted", "unchecked"]
+    reason: str = ""
+    probe: Probe | None = None
+    old: str = ""
+    new: str = ""
+
+
+@dataclass(frozen=True)
 class Finding:
-    """`quote` is the text of its line."""
+    """`id` is short, for a person to type. `key` names the finding in every review, wherever its code goes.
+
+    `quote` is the text of its line. `fix` says in words what to do, and `suggestion` is code to put in that line's
+    place. `note` tells what has become of the finding, and `fix_run` is the run that set out to mend it.
+    """
 
     path: str
     line: int
@@ -77,21 +139,47 @@ class Finding:
     quote: str = ""
     unit: str = ""
     id: str = ""
-    status: Literal["open", "kept", "discarded"] = "open"
+    status: Status = "open"
+    key: str = ""
+    suggestion: str = ""
+    verification: Verification | None = None
+    note: str = ""
+    fix_run: str = ""
+
+    @property
+    def stands(self) -> bool:
+        return self.status not in ("discarded", "fixed")
+
+    @property
+    def is_refuted(self) -> bool:
+        return bool(self.verification and self.verification.result == "refuted")
+
+    @property
+    def proof(self) -> Probe | None:
+        """The probe that reproduced it."""
+        return self.verification.probe if self.verification and self.verification.result == "reproduced" else None
 
 
 @dataclass(frozen=True)
 class UnitsFound:
-    """The open units. `accepted` counts the parts that were accepted earlier, and are left out."""
+    """The open units. `accepted` counts the parts that were accepted earlier, and are left out.
+
+    `branch` is the one that was checked out. `notice` says why there is nothing to review.
+    """
 
     units: tuple[Unit, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     accepted: int = 0
+    branch: str = ""
+    notice: str = ""
 
 
 @dataclass(frozen=True)
 class ReviewReady:
-    """`label` is the workflow step's. `dropped` counts findings that pointed at no real line."""
+    """`label` is the workflow step's. `dropped` counts findings that pointed at no real line.
+
+    `elsewhere` counts those that still stand, in code that is not under review, as on another branch.
+    """
 
     label: str = ""
     analysis: str = ""
@@ -102,6 +190,9 @@ class ReviewReady:
     output_tokens: int = 0
     usd: float | None = 0.0
     error: str = ""
+    groups: tuple[Group, ...] = ()
+    elsewhere: int = 0
+    evidence: Evidence | None = None
 
 
 @dataclass(frozen=True)
@@ -114,6 +205,7 @@ class FindingsChanged:
 @dataclass(frozen=True)
 class UnitsAccepted:
     units: tuple[str, ...]
+    undone: bool = False
 
 
 @dataclass(frozen=True)

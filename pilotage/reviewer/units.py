@@ -42,8 +42,7 @@ def open_units(workspace: Workspace, subject: Subject, accepted: Memory) -> Unit
             uses = links.used(pieces[0], calls_only=False) if group.kind not in _FOLDED and pieces else set()
             units.append((replace(unit, callees=seals, returned=returned), uses))
     done = sum(len(group.pieces) + len(group.marks) for group in every) - sum(len(unit.parts) for unit, _ in units)
-    numbered = (replace(unit, id=f"u{number}") for number, unit in enumerate(_in_order(units), 1))
-    return UnitsFound(tuple(numbered), subject.skipped, done)
+    return UnitsFound(_numbered(_in_order(units)), subject.skipped, done)
 
 
 def _code(workspace: Workspace, subject: Subject) -> dict[str, bytes]:
@@ -88,15 +87,23 @@ def _unit(links: Links, group: Group, pieces: list[Piece], parts: tuple[str, ...
     return unit
 
 
-def _in_order(units: list[tuple[Unit, set[Symbol]]]) -> list[Unit]:
+def _numbered(units: list[tuple[Unit, set[Symbol]]]) -> tuple[Unit, ...]:
+    ids = {Symbol(unit.path, unit.name): number for number, (unit, _) in enumerate(units, 1) if unit.name}
+    return tuple(
+        replace(unit, id=f"u{number}", needs=tuple(f"u{at}" for at in sorted(ids[each] for each in uses & ids.keys())))
+        for number, (unit, uses) in enumerate(units, 1)
+    )
+
+
+def _in_order(units: list[tuple[Unit, set[Symbol]]]) -> list[tuple[Unit, set[Symbol]]]:
     """Folded units, then definitions before their uses, and tests last."""
     units = sorted(units, key=lambda each: (each[0].kind not in _FOLDED, is_test(each[0].path), each[0].path))
     places = {Symbol(unit.path, unit.name): at for at, (unit, _) in enumerate(units) if unit.name}
-    ordered: dict[int, Unit] = {}
+    ordered: dict[int, tuple[Unit, set[Symbol]]] = {}
     stack, begun = list(reversed(range(len(units)))), set()
     while stack:
         if (at := stack[-1]) in begun:
-            ordered.setdefault(stack.pop(), units[at][0])
+            ordered.setdefault(stack.pop(), units[at])
             continue
         begun.add(at)
         stack += sorted({places[symbol] for symbol in units[at][1] if symbol in places} - begun, reverse=True)

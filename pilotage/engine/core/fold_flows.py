@@ -40,6 +40,7 @@ def reviews(state: State, event: e.Event) -> State:
             return replace(state, review=replace(review, ready=ready, findings=ready.findings))
         case FindingsChanged(findings), Review() as review:
             return replace(state, review=replace(review, findings=findings))
-        case UnitsAccepted(units), Review() as review:
-            return replace(state, review=replace(review, accepted=review.accepted.union(units)))
+        case UnitsAccepted(units, undone), Review() as review:
+            accepted = review.accepted.difference(units) if undone else review.accepted.union(units)
+            return replace(state, review=replace(review, accepted=accepted))
     return state

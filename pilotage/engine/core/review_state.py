@@ -16,4 +16,4 @@ class Review:
 
     @property
     def standing(self) -> tuple[Finding, ...]:
-        return tuple(finding for finding in self.findings if finding.status != "discarded")
+        return tuple(finding for finding in self.findings if finding.stands)
