@@ -36,7 +36,9 @@ def by_purpose(units: Sequence[Unit], task: str, ask: Ask) -> tuple[Group, ...]:
     def build(room: int) -> Prompt:
         left = room - prompt_size(Prompt.of(system, {"Task": task})) - 10
         shares = share(list(map(estimate, rows)), min(left, _MOST_TOKENS) - estimate("\n\n".join(heads)))
-        shown = (f"{head}\n{clip(text, most) if most else ''}" for head, text, most in zip(heads, rows, shares, strict=True))
+        shown = (
+            f"{head}\n{clip(text, most) if most else ''}" for head, text, most in zip(heads, rows, shares, strict=True)
+        )
         return Prompt.of(system, {"Task": task, "Change": clip("\n".join(shown), left)})
 
     for _ in range(2):
@@ -51,7 +53,9 @@ def read(reply: str, units: Sequence[Unit]) -> list[Group]:
     for _, data in replies.objects(reply, "group"):
         spans = re.findall(r"(\d{1,6})(?:\s*-\s*u?(\d{1,6}))?", str(data.get("units")))
         ids = [unit.id for unit in units if any(int(a) <= int(unit.id[1:]) <= int(b or a) for a, b in spans)]
-        title, what, why, risk = (" ".join(replies.field(data, key).split()) for key in ("group", "what", "why", "risk"))
+        title, what, why, risk = (
+            " ".join(replies.field(data, key).split()) for key in ("group", "what", "why", "risk")
+        )
         if ids and title:
             groups.append(Group(title, what, why, tuple(ids), "" if re.match(r"(?i)(none|no|low)\W*$", risk) else risk))
     return groups
