@@ -35,6 +35,7 @@ class Site:
             Route("/", lambda _: FileResponse(_STATIC / "index.html")),
             Mount("/static", StaticFiles(directory=_STATIC)),
             Route("/api/commands", self._command, methods=["POST"]),
+            Route("/api/view/calls", lambda _: _json(views.calls(self._queries, self._root))),
             Route("/api/runs", self._runs),
             Route("/api/runs/{run}", self._run),
             Route("/api/runs/{run}/events", self._events),

@@ -6,7 +6,7 @@ import socket
 import struct
 import sys
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -25,9 +25,20 @@ _SIOCGIFADDR = 0x8915 if sys.platform == "linux" else 0xC0206921
 def serve(root: Path, host: str, port: int, url: str, new_token: bool, announce: Callable[[str], None]) -> None:
     """Until it is interrupted. `announce` hears the address, with its token, once connections are taken."""
     names = Names(host, _origin(url) if url else "")
-    with closing(Queries()) as queries, _listen(host, port) as listener, closing(Workers(queries)) as workers:
+    with closing(Queries()) as queries, ExitStack() as stack:
         token = Token(places.home())
+        # Before listening, as the port is most likely taken by the very server whose token got out.
         secret = (not new_token and token.read()) or token.renew()
+        try:
+            listener = stack.enter_context(_listen(host, port))
+        except UsageError as error:
+            if not new_token:
+                raise
+            address = f"{names.public or _own_origin(host, port)}/#token={secret}"
+            raise UsageError(
+                f"{error}\nThe old token is dead all the same. If `pilotage serve` has that port, it is now at {address}"
+            ) from None
+        workers = stack.enter_context(closing(Workers(queries)))
         site = Site(root, queries, workers, token, lambda: not server.should_exit)
         server: uvicorn.Server = uvicorn.Server(
             uvicorn.Config(
@@ -41,7 +52,7 @@ def serve(root: Path, host: str, port: int, url: str, new_token: bool, announce:
                 timeout_graceful_shutdown=5,
             )
         )
-        announce(f"{names.public or _own_origin(host, listener)}/#token={secret}")
+        announce(f"{names.public or _own_origin(host, listener.getsockname()[1])}/#token={secret}")
         server.run([listener])
 
 
@@ -67,20 +78,18 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _own_origin(host: str, listener: socket.socket) -> str:
-    bound, port = listener.getsockname()[:2]
-    if ipaddress.ip_address(bound).is_unspecified:
-        host = (listener.family == socket.AF_INET and _network_address(listener)) or "localhost"
+def _own_origin(host: str, port: int) -> str:
+    with suppress(ValueError):  # a name
+        if (address := ipaddress.ip_address(host)).is_unspecified:
+            host = (address.version == 4 and _network_address()) or "localhost"
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _network_address(listener: socket.socket) -> str:
+def _network_address() -> str:
     """That of the first interface that a phone might reach."""
     for _, name in socket.if_nameindex():
-        with suppress(OSError):
-            address = ipaddress.ip_address(
-                fcntl.ioctl(listener, _SIOCGIFADDR, struct.pack("64s", name.encode()))[20:24]
-            )
+        with suppress(OSError), socket.socket() as handle:
+            address = ipaddress.ip_address(fcntl.ioctl(handle, _SIOCGIFADDR, struct.pack("64s", name.encode()))[20:24])
             if not (address.is_loopback or address.is_link_local):
                 return str(address)
     return ""

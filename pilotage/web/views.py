@@ -1,8 +1,9 @@
 """What the page is told about runs, as JSON data."""
 
+from collections.abc import Mapping
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pilotage import config
 from pilotage.critic import wording
@@ -28,15 +29,32 @@ _MOST_LEFTOVERS = 100
 
 
 def overview(queries: Queries, workers: Workers, root: Path, limit: int) -> Data:
-    runs, spent = queries.runs(root), queries.spend_by_day(root)
+    states, spent = list(map(queries.state, queries.runs(root))), queries.spend_by_day(root)
     days = [date.today() - timedelta(ago) for ago in reversed(range(CHART_DAYS))]
     return {
         "root": str(root),
-        "total": len(runs),
-        "runs": [_summary(queries.state(run), workers) for run in runs[:limit]],
+        "total": len(states),
+        "runs": [_summary(state, workers) for state in states[:limit]],
+        "waiting": [_summary(state, workers) for state in states if state.status == "waiting"],
+        **_settings(root, {}),
         "days": [{"day": day.isoformat(), **jsonl.spend(spent.get(day, Spend()))} for day in days],
         "flows": {name: flow_files.parse(name, text).labels for name, text in flow_files.shipped().items()},
     }
+
+
+def calls(queries: Queries, root: Path) -> list[Data]:
+    """The runs that need the person. An `id` stands for one occasion, and no code is in them."""
+    return [
+        {
+            "id": f"{state.run} {state.gate.gate if state.gate else state.step.number} {state.status}",
+            "run": state.run,
+            "title": _title(state)[:_TITLE_CHARS],
+            "why": offer(state.gate).title if state.gate else "A run has stopped",
+            "waits": state.status == "waiting",
+        }
+        for state in map(queries.state, queries.runs(root))
+        if state.status in ("waiting", "stopped")
+    ]
 
 
 def run(state: State, workers: Workers) -> Data:
@@ -44,7 +62,7 @@ def run(state: State, workers: Workers) -> Data:
     standing = {step for place, step in state.edits.items() if place not in state.undone}
     goals = [step for step in state.steps if "goal" in step.intents]
     return _summary(state, workers) | {
-        **_settings(state),
+        **_settings(Path(state.start.root), state.options),
         "root": state.start.root,
         "head": state.head,
         "task": state.task if state.kind == "task" else state.start.task,
@@ -111,19 +129,16 @@ def _title(state: State) -> str:
     return f"Review of {what}" + (f": {state.task}" if state.task else "")
 
 
-def _settings(state: State) -> Data:
+def _settings(root: Path, options: Mapping[str, Any]) -> Data:
     """A broken settings file must not hide the run."""
     try:
-        settings = config.load(Path(state.start.root), state.options).settings
+        settings = config.load(root, options).settings
     except UsageError:
-        return {
-            "mode": state.options.get("mode", "manual"),
-            "budget": state.options.get("budget"),
-            "named_checks": None,
-        }
+        settings = config.Settings().model_copy(update=options)
     is_named = settings.checks is not None or settings.slow_checks is not None
     named = [*(settings.checks or ()), *(settings.slow_checks or ())] if is_named else None
-    return {"mode": settings.mode, "budget": settings.budget, "named_checks": named}
+    modes = get_args(config.Settings.model_fields["mode"].annotation)
+    return {"mode": settings.mode, "modes": modes, "budget": settings.budget, "named_checks": named}
 
 
 def event(queries: Queries, stored: e.Stored) -> Data:

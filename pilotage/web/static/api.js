@@ -3,33 +3,47 @@
 const RETRY_MS = 1000;
 const SILENCE_MS = 40_000;
 
-/** Moves the token from the address into this origin's storage, so that it is not in what gets copied or shown. */
+// The token of the address that was opened. It takes the stored one's place only once the server has accepted it.
+let offered = "";
+
+/** Takes the token out of the address, so that it is not in what gets copied or shown. */
 export function takeToken() {
   const given = location.hash.match(/^#token=([\w-]+)$/);
   if (!given) return;
-  localStorage.setItem("token", given[1]);
+  offered = given[1];
+  if (!localStorage.getItem("token")) localStorage.setItem("token", offered);
   history.replaceState(null, "", "#/");
 }
 
 function setOffline(isOffline) {
-  document.getElementById("offline").hidden = !isOffline;
+  const mark = document.getElementById("offline");
+  if (!isOffline && !mark.hidden) dispatchEvent(new Event("reconnected"));
+  mark.hidden = !isOffline;
 }
 
 async function request(path, { headers, ...options } = {}) {
-  const authorization = `Bearer ${localStorage.getItem("token")}`;
+  const tried = offered;
+  const authorization = `Bearer ${tried || localStorage.getItem("token")}`;
   let response;
   try {
     response = await fetch(`/api/${path}`, { ...options, headers: { authorization, ...headers } });
   } catch {
     if (!options.signal?.aborted) setOffline(true);
-    throw new Error("The server cannot be reached. Check that `pilotage serve` is running, then try again.");
+    const message = "The server cannot be reached. Check that `pilotage serve` is running, then try again.";
+    throw Object.assign(new Error(message), { isOffline: true });
   }
   setOffline(false);
+  if (tried && (response.ok || response.status === 401)) {
+    if (offered === tried) offered = "";
+    if (!response.ok) return request(path, { headers, ...options });
+    localStorage.setItem("token", tried);
+  }
   if (response.ok) return response;
   const said = await response
     .json()
     .catch(() => ({ error: `The server failed (${response.status}). See its terminal.` }));
-  throw Object.assign(new Error(said.error), { isFinal: [401, 403, 404].includes(response.status) });
+  const { status } = response;
+  throw Object.assign(new Error(said.error), said, { isFinal: [401, 403, 404].includes(status), isNews: status === 409 });
 }
 
 export const get = async (path) => (await request(path)).json();

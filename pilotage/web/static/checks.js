@@ -22,8 +22,9 @@ function changeChecks(run) {
     field("Commands, one a line", commands),
     h("p.quiet", "They run outside the sandbox, for the rest of this run. With none, the checks are detected."),
   ];
-  return dialog("Change the checks", content, "Run these", () => {
+  const send = () => {
     const named = commands.value.split("\n").filter((line) => line.trim());
     return run.send("steer", { options: { checks: named.length ? named : null } });
-  });
+  };
+  dialog("Change the checks", content, "Run these", send, { draft: `${run.id} checks`, holds: () => !run.state.ended });
 }

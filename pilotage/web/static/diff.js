@@ -2,11 +2,15 @@
 
 import { diffRows } from "./code.js";
 import { button, dialog, editor, exact, fill, h } from "./dom.js";
+import { Draft } from "./drafts.js";
 import { count } from "./format.js";
 
 const EAGER_ROWS = 600;
 
-/** With `judge`, hunks get controls: `judge.texts()` gives their new lines, and `judge.changed()` hears each choice. */
+/**
+ * With `judge`, hunks get controls. Its `texts()` gives their new lines, its `draft` keeps each choice, `changed()` hears
+ * it, and `holds()` says whether the gate is still open.
+ */
 export function diffView(files, judge = null) {
   const sum = (of) => files.reduce((total, file) => total + of(file), 0);
   const total = sum((file) => file.hunks.length);
@@ -52,21 +56,37 @@ function hunkView(rows, number, total, isLazy, judge) {
   const hunk = { element, number, isTaken: true, text: null };
   if (!judge) return fill(element, diffRows(rows, isLazy)) && hunk;
   const [fate, rewritten] = [h("span.grow"), h("div")];
+  const [left, lines] = [`left ${number}`, `Hunk ${number}`];
+  const unfinished = new Draft(`${judge.draft.key} hunk ${number}`);
+  Object.assign(hunk, { isTaken: !judge.draft.values[left], text: judge.draft.values[lines] ?? null });
   const toggle = button("", () => hunk.take(!hunk.isTaken), "small");
 
   function draw() {
     element.classList.toggle("left-out", !hunk.isTaken);
-    fill(fate, `Hunk ${number} of ${total}`, !hunk.isTaken && h("span.pill.warn", "Left out"));
+    const marks = [!hunk.isTaken && "Left out", !unfinished.isEmpty && "Edit not used yet"];
+    fill(
+      fate,
+      `Hunk ${number} of ${total}`,
+      marks.map((mark) => mark && h("span.pill.warn", mark)),
+    );
     fill(toggle, hunk.isTaken ? "Leave out" : "Take");
-    const lines = hunk.text
+    const own = hunk.text
       ?.replace(/\n$/, "")
       .split("\n")
       .map((line) => ["+", null, [["", line]]]);
-    fill(rewritten, lines && diffRows([["@", null, [["", "Your lines, written in place of this hunk"]]], ...lines]));
+    const drop = button("Drop my lines", () => rewrite(null), "small");
+    fill(rewritten, own && [h("div.hunk-head", h("span.grow", "Your lines, in its place"), drop), diffRows(own)]);
+  }
+
+  function rewrite(text) {
+    hunk.text = text;
+    judge.draft.set(lines, text ?? undefined);
+    hunk.take(true);
   }
 
   hunk.take = (isTaken) => {
     hunk.isTaken = isTaken;
+    judge.draft.set(left, !isTaken || undefined);
     draw();
     judge.changed();
   };
@@ -75,16 +95,17 @@ function hunkView(rows, number, total, isLazy, judge) {
     async () => {
       const proposed = (await judge.texts())[number - 1]?.replaceAll("\r\n", "\n");
       if (proposed == null) throw new Error("This hunk leaves no text to edit. Take it or leave it out.");
-      const text = editor(hunk.text ?? proposed, "The lines that this hunk leaves");
+      const text = editor(proposed, "The lines that this hunk leaves");
+      // As the field holds it, which makes a line end of a lone carriage return.
+      const unedited = text.value;
+      text.value = hunk.text ?? unedited;
       dialog(
         `Edit hunk ${number}`,
         [h("p.quiet", "These lines will stand in the file."), text],
         "Use these lines",
-        () => {
-          hunk.text = text.value === proposed ? null : text.value;
-          hunk.take(true);
-        },
-      );
+        () => rewrite(text.value === unedited ? null : text.value),
+        { draft: unfinished.key, holds: judge.holds },
+      ).addEventListener("close", draw);
     },
     "small",
   );

@@ -1,5 +1,7 @@
 // Making elements. Every string becomes a text node, so nothing foreign is ever markup.
 
+import { Draft } from "./drafts.js";
+
 // These could hide or reorder what is being approved. Prose keeps the joiners that some scripts and emoji need.
 const HIDDEN_IN_PROSE = /((?![\t\n\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}])/u;
 const HIDDEN_IN_CODE = /((?![\t\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}])/u;
@@ -62,10 +64,29 @@ export function keepingFocus(element, change) {
   controls.find((control) => nameOf(control) === focused)?.focus({ preventScroll: true });
 }
 
-export function notify(text) {
-  const dismiss = h("button.plain", { onclick: () => notify("") }, "Dismiss");
-  fill(document.getElementById("notice"), text && [h("p", text), dismiss]);
+const dialogs = new Map();
+let [notice, situation] = [null, ""];
+
+/** Shows an error until it no longer holds. One that `isNews` tells what has happened, and stays. */
+export function notify(error) {
+  notice = error;
+  const dismiss = h("button.plain", { onclick: () => notify(null) }, "Dismiss");
+  fill(document.getElementById("notice"), error && [h("p", error.message), dismiss]);
 }
+
+/** A page tells how things stand. Errors about how they stood go, and so do dialogs whose subject is gone. */
+export function recheck(...facts) {
+  if (situation !== JSON.stringify(facts) && !notice?.isNews) notify(null);
+  situation = JSON.stringify(facts);
+  for (const closeIfGone of dialogs.values()) closeIfGone();
+}
+
+export function closeDialogs() {
+  for (const box of dialogs.keys()) box.close();
+}
+
+addEventListener("input", () => notice && !notice.isNews && notify(null));
+addEventListener("reconnected", () => notice?.isOffline && notify(null));
 
 /** An action that cannot be started twice at once, and whose failure is shown. */
 export function guarded(action, complain = notify) {
@@ -77,10 +98,10 @@ export function guarded(action, complain = notify) {
     isBusy = true;
     control?.setAttribute("aria-busy", "true");
     try {
-      complain("");
+      complain(null);
       await action(event);
     } catch (error) {
-      complain(error.message);
+      complain(error);
     } finally {
       isBusy = false;
       control?.removeAttribute("aria-busy");
@@ -128,25 +149,64 @@ export function choice(options, chosen) {
   );
 }
 
-/** A form over the page. It stays open, with the reason, if `action` fails. */
-export function dialog(title, content, verb, action) {
+export function tick(label) {
+  const box = h("input", { type: "checkbox" });
+  return [box, h("label.tick", box, label)];
+}
+
+/**
+ * A form over the page. It stays open, with the reason, if `action` fails, and closes once `holds` says no.
+ * With a key for its `draft`, its fields are kept until it is sent or cancelled. Gives its element.
+ */
+export function dialog(title, content, verb, action, { draft: key, holds = () => true } = {}) {
+  const draft = key && new Draft(key);
   const complaint = h("p.alert.bad", { role: "alert" });
-  const submit = guarded(
-    async () => {
-      await action();
-      box.close();
-    },
-    (text) => fill(complaint, text),
-  );
-  const cancel = h("button", { type: "button", onclick: () => box.close() }, "Cancel");
+  let [isSending, failure] = [false, null];
+
+  function complain(error) {
+    failure = error;
+    fill(complaint, error?.message);
+    if (error && !box.open) notify(error);
+  }
+
+  function finish() {
+    draft?.clear();
+    box.close();
+  }
+
+  async function send() {
+    isSending = true;
+    await Promise.resolve(action()).finally(() => (isSending = false));
+    finish();
+  }
+
+  function closeIfGone() {
+    if (isSending || !box.open || holds()) return;
+    box.close();
+    const kept = draft && !draft.isEmpty ? " What you typed there is kept." : "";
+    notify({ message: `The run has moved on, so “${title}” was closed.${kept}`, isNews: true });
+  }
+
+  const cancel = h("button", { type: "button", onclick: finish }, "Cancel");
   const form = h(
     "form",
-    { onsubmit: submit },
+    { onsubmit: guarded(send, complain), oninput: () => complain(null) },
     h("h2", title),
     h("div.stack", content),
     h("footer", complaint, h("div.actions", cancel, h("button.primary", verb))),
   );
-  const box = h("dialog", { "aria-label": title, onclose: () => box.remove() }, form);
+  for (const control of draft ? form.querySelectorAll("input, textarea, select") : [])
+    draft.keep(control.name || nameOf(control.labels[0]?.querySelector("span") ?? control.labels[0] ?? control), control);
+  const box = h("dialog", { "aria-label": title }, form);
+  const onReconnected = () => failure?.isOffline && complain(null);
+  box.addEventListener("close", () => {
+    removeEventListener("reconnected", onReconnected);
+    dialogs.delete(box);
+    box.remove();
+  });
+  addEventListener("reconnected", onReconnected);
+  dialogs.set(box, closeIfGone);
   document.body.append(box);
   box.showModal();
+  return box;
 }

@@ -1,6 +1,7 @@
 // One run as the page knows it: its events, its state, and the way to command it.
 
 import { follow, get, post, sleep } from "./api.js";
+import { Draft } from "./drafts.js";
 
 export class Feed {
   events = [];
@@ -64,6 +65,14 @@ export class Feed {
       this.#details.get(seq).catch(() => this.#details.delete(seq));
     }
     return this.#details.get(seq);
+  }
+
+  openerOf(gate) {
+    return this.events.findLast((event) => event.type === "gate_opened" && event.gate === gate);
+  }
+
+  draft(subject) {
+    return new Draft(`${this.id} ${subject}`);
   }
 
   send(type, fields = {}) {

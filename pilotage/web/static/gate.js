@@ -2,7 +2,8 @@
 
 import { listing } from "./code.js";
 import { diffView } from "./diff.js";
-import { button, editor, exact, fill, h, later, notify, update } from "./dom.js";
+import { button, dialog, editor, exact, fill, h, later, update } from "./dom.js";
+import { Draft, draftKeys } from "./drafts.js";
 import { count } from "./format.js";
 import { leftoverList } from "./leftovers.js";
 import { reviewsView } from "./review.js";
@@ -16,10 +17,8 @@ export function gateView(run) {
 
   function draw() {
     const gate = run.state.status === "waiting" ? run.state.gate : null;
-    const opened = gate && run.events.findLast((event) => event.type === "gate_opened" && event.gate === gate.gate);
+    const opened = gate && run.openerOf(gate.gate);
     update(element, opened?.seq ?? 0, () => {
-      if (shown?.isTouched && !shown.isAnswered)
-        notify(`Gate ${shown.id} was closed elsewhere, so what you began there was not sent.`);
       shown = opened && card(run, gate, opened);
       return shown?.element;
     });
@@ -30,34 +29,45 @@ export function gateView(run) {
 }
 
 function card(run, gate, opened) {
-  const shown = { id: gate.gate, isTouched: false, isAnswered: false };
+  const [shown, draft] = [{}, run.draft(`gate ${gate.gate}`)];
+  const holds = () => run.state.gate?.gate === gate.gate;
+  draft.set("isSent", undefined);
   const isReview = gate.form === "review";
   const hint = isReview ? "Notes for the later steps (optional)" : "A note for the Planner (optional)";
-  const note = h("textarea", { rows: 1, maxlength: 5000, "aria-label": hint, placeholder: hint });
+  const note = draft.keep("Your note", h("textarea", { rows: 1, "aria-label": hint, placeholder: hint }));
   const actions = h("fieldset.actions", { disabled: true, "aria-label": "Your answer" });
 
   async function answer(approved, fields = {}) {
-    shown.isAnswered = true;
+    // The gate may close before the server's reply is here.
+    draft.set("isSent", true);
     try {
       await run.send("answer", { gate: gate.gate, approved, note: note.value.trim(), resume: true, ...fields });
     } catch (error) {
-      shown.isAnswered = shown.isTouched = false;
+      draft.set("isSent", undefined);
+      run.onChange();
       throw error;
     }
+    for (const key of [draft.key, ...draftKeys(`${draft.key} `)]) new Draft(key).clear();
     actions.disabled = true;
     scrollTo(0, 0);
+  }
+
+  function refuse() {
+    if (!gate.refusal_ends) return answer(false);
+    const effect = h("p", "Nothing more of it is carried out. What it has changed so far stays, and can be undone.");
+    return dialog("End the run?", effect, "End the run", () => answer(false), { holds });
   }
 
   const content = later(
     () => run.detail(opened),
     (detail) => {
       const make = { approval: script, hunks: change, question, review }[gate.form];
-      shown.body = make({ run, gate, opened, detail, answer, touch: () => (shown.isTouched = true) });
+      shown.body = make({ run, gate, opened, detail, answer, draft, holds });
       shown.body.draw?.();
       const refusal = { question: "Decline", review: "End the run" }[gate.form] ?? "Reject";
       fill(
         actions,
-        button(refusal, () => answer(false), "danger"),
+        button(refusal, refuse, "danger"),
         shown.body.buttons,
       );
       setTimeout(() => (actions.disabled = false), SETTLE_MS);
@@ -66,7 +76,7 @@ function card(run, gate, opened) {
   );
   shown.element = h(
     "section.card.gate",
-    { "aria-label": "Gate", oninput: () => (shown.isTouched = true) },
+    { "aria-label": "Gate" },
     h("div.gate-head", h("h2.grow", { "aria-live": "polite" }, gate.title), h("span.quiet", `Gate ${gate.gate}`)),
     gate.warning && h("p.alert.warn", gate.warning),
     content,
@@ -75,16 +85,23 @@ function card(run, gate, opened) {
   return shown;
 }
 
-function script({ gate, opened, detail, answer }) {
-  const [element, text] = [h("div", listing(detail.lines)), editor(opened.content, `The ${gate.kind}`)];
-  const unedited = text.value;
-  const edited = () => (text.isConnected && text.value !== unedited ? text.value : undefined);
-  const edit = button("Edit", () => {
-    fill(element, text.isConnected ? listing(detail.lines) : h("div.pad", text));
-    fill(edit, text.isConnected ? "Drop edits" : "Edit");
-    if (text.isConnected) text.focus();
-    else text.value = unedited;
+function script({ gate, opened, detail, answer, draft }) {
+  const [element, text] = [h("div"), editor(opened.content, `The ${gate.kind}`)];
+  const [unedited, name] = [text.value, `Your ${gate.kind}`];
+  const edited = () => (text.value !== unedited ? text.value : undefined);
+  const edit = button("", () => {
+    text.value = unedited;
+    draft.set(name, undefined);
+    show(!text.isConnected);
+    text.focus();
   });
+
+  function show(isEditing) {
+    fill(element, isEditing ? h("div.pad", text) : listing(detail.lines));
+    fill(edit, isEditing ? "Drop edits" : "Edit");
+  }
+
+  show(draft.keep(name, text).value !== unedited);
   const buttons = [
     gate.edited_as !== "" && edit,
     gate.always && button("Always allow", () => answer(true, { edited: edited(), always: true })),
@@ -93,13 +110,14 @@ function script({ gate, opened, detail, answer }) {
   return { element, buttons };
 }
 
-function change({ run, gate, detail, answer, touch }) {
+function change({ run, gate, detail, answer, draft, holds }) {
   let texts = null;
   const taken = () => hunks.filter((hunk) => hunk.isTaken);
   const judge = {
     texts: async () => (texts ??= await run.view("hunks")),
+    draft,
+    holds,
     changed() {
-      touch();
       approve.disabled = !taken().length;
       fill(
         approve,
@@ -110,11 +128,13 @@ function change({ run, gate, detail, answer, touch }) {
   // Masking a secret can merge lines. If the hunks shown are then not the engine's, the change is answered whole.
   const areAligned = detail.files.flatMap((file) => file.hunks).length === gate.hunks.length;
   const { element, hunks } = diffView(detail.files, areAligned ? judge : null);
-  const leftovers = run.state.loose_ends && leftoverList(run.state.loose_ends, touch);
+  const picks = run.draft("leftovers");
+  const leftovers = run.state.loose_ends && leftoverList(run.state.loose_ends, picks);
   const approve = button(
     "Approve",
     async () => {
       if (leftovers?.decided()) await run.send("settle", { ...leftovers.decided(), gate: gate.gate });
+      picks.clear();
       const rewritten = taken().filter((hunk) => hunk.text !== null);
       return answer(true, {
         hunks: taken().length < hunks.length ? taken().map((hunk) => hunk.number) : undefined,
@@ -123,22 +143,24 @@ function change({ run, gate, detail, answer, touch }) {
     },
     "primary",
   );
+  if (hunks.length > 0) judge.changed();
   return { element: [element, leftovers?.element], buttons: approve };
 }
 
-function question({ gate, opened, answer }) {
+function question({ gate, opened, answer, draft }) {
   const text = h("textarea", {
     rows: 2,
     "aria-label": "Your own answer",
     placeholder: "Your own answer",
     oninput: pickNone,
   });
-  const options = gate.choices.map((value) =>
-    h("input", { type: "radio", name: "choice", value, onchange: () => (text.value = "") }),
-  );
+  const options = gate.choices.map((value) => h("input", { type: "radio", name: "choice", value }));
+  draft.keep("Your answer", text);
+  for (const option of options) draft.keep("Your choice", option);
 
   function pickNone() {
     for (const option of options) option.checked = false;
+    draft.set("Your choice", undefined);
   }
 
   function send() {

@@ -1,28 +1,27 @@
 // The first page: starting a run, what was spent, and the list of runs.
 
 import { get, post, repeat } from "./api.js";
-import { button, choice, editor, field, fill, guarded, h, update } from "./dom.js";
+import { setTitle } from "./calls.js";
+import { button, choice, editor, field, fill, guarded, h, recheck, update } from "./dom.js";
+import { Draft } from "./drafts.js";
 import { capital, cost, count, dollars, folder, moment, status, tokens } from "./format.js";
+import { modeName } from "./modes.js";
 
 const PAGE = 50;
-const MODES = {
-  "": "As in my settings",
-  manual: "I approve each step",
-  critic: "The auto-critic approves",
-  auto: "Unattended",
-};
 
 export function homePage(signal) {
   const [start, spend, list] = [h("section.card.start"), h("section.card.spend"), h("section.runs")];
   let limit = PAGE;
 
   async function refresh() {
-    const { root, runs, total, days, flows } = await get(`runs?limit=${limit}`);
+    const overview = await get(`runs?limit=${limit}`);
     if (signal.aborted) return;
-    const waiting = runs.filter((run) => run.status === "waiting").length;
-    document.title = `${waiting ? `(${waiting}) ` : ""}Pilotage`;
+    const { root, waiting, total, days, flows } = overview;
+    const runs = [...waiting, ...overview.runs.filter((run) => !waiting.some((each) => each.run === run.run))];
+    setTitle("");
+    recheck(runs.filter((run) => run.at_work).map((run) => run.run));
     fill(document.getElementById("root"), folder(root));
-    update(start, flows, () => starter(flows));
+    update(start, flows, () => starter(overview));
     update(spend, days, () => chart(days));
     update(list, [runs, total], () => [
       h("h2", "Runs ", h("span.quiet", total || "")),
@@ -37,11 +36,12 @@ export function homePage(signal) {
   };
 }
 
-function starter(flows) {
+function starter({ root, flows, modes, mode: usual }) {
   const task = h("textarea", { rows: 3, "aria-label": "Task" });
   const named = Object.entries(flows).map(([name, labels]) => [name, `${name}: ${labels.join(" → ")}`]);
   const flow = choice({ ...Object.fromEntries(named), "": "One of my own" });
-  const [toml, mode] = [editor("", "The workflow, as TOML"), choice(MODES)];
+  const toml = editor("", "The workflow, as TOML");
+  const mode = choice(Object.fromEntries(modes.map((each) => [each, modeName(each)])), usual);
   const base = h("input", { placeholder: "HEAD", autocapitalize: "off" });
   const scope = choice({ tree: "The working tree", staged: "What is staged" });
   const judge = choice({ model: "The model and I", none: "Only I, at no cost" });
@@ -53,6 +53,10 @@ function starter(flows) {
   };
   const kinds = Object.keys(hints).map((value, at) => h("input", { type: "radio", name: "kind", value, checked: !at }));
   const kind = () => kinds.find((each) => each.checked).value;
+  const draft = new Draft(`start ${root}`);
+  for (const [name, control] of Object.entries({ task, flow, toml, mode, base, scope, judge, budget }))
+    draft.keep(name, control);
+  for (const radio of kinds) draft.keep("kind", radio);
   const parts = [
     [field("Workflow", flow), () => kind() === "workflow"],
     [field("The workflow, as TOML", toml), () => kind() === "workflow" && !flow.value],
@@ -60,7 +64,7 @@ function starter(flows) {
       each,
       () => kind() === "review",
     ]),
-    [field("Gates", mode), () => kind() !== "review"],
+    [field("Mode", mode), () => kind() !== "review"],
     [field("Budget in $", budget), () => true],
   ];
 
@@ -70,10 +74,15 @@ function starter(flows) {
   }
 
   async function submit() {
-    const options = { mode: mode.value || undefined, budget: budget.value ? Number(budget.value) : undefined };
+    const options = {
+      mode: mode.value === usual ? undefined : mode.value,
+      budget: budget.value ? Number(budget.value) : undefined,
+    };
     const review = { base: base.value.trim(), staged: scope.value === "staged", with_model: judge.value === "model" };
     const extra = { review: { review }, workflow: { flow: flow.value || toml.value || " " } }[kind()];
-    location.hash = `#/runs/${(await post({ type: "start", task: task.value, options, ...extra })).run}`;
+    const { run } = await post({ type: "start", task: task.value, options, ...extra });
+    draft.clear();
+    location.hash = `#/runs/${run}`;
   }
 
   const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();

@@ -4,11 +4,10 @@ import { diffRows } from "./code.js";
 import { button, exact, fill, h, update } from "./dom.js";
 import { count } from "./format.js";
 
-/** `decided()` gives the fields of a `settle` command, or null. `changed` hears each choice. */
-export function leftoverList({ sites, total, unread, can_decide: canDecide }, changed) {
-  const choices = new Map();
-  const [rest, accepted] = [0, 1].map(() => h("input", { type: "checkbox", onchange: changed }));
-  const chosen = (word) => [...choices].filter(([, each]) => each === word).map(([number]) => number);
+/** `decided()` gives the fields of a `settle` command, or null. `draft` keeps each choice, and `changed` hears it. */
+export function leftoverList({ sites, total, unread, can_decide: canDecide }, draft, changed = () => {}) {
+  const [rest, accepted] = ["rest", "unread"].map((name) => draft.keep(name, h("input", { type: "checkbox", onchange: changed })));
+  const chosen = (word) => sites.map((site) => site.number).filter((number) => draft.values[number] === word);
   const option = (input, label) => canDecide && h("div.pad", h("label.option", input, h("span", label)));
 
   function siteView(site) {
@@ -20,12 +19,18 @@ export function leftoverList({ sites, total, unread, can_decide: canDecide }, ch
     const element = h("div.leftover", h("div.hunk-head", about, buttons), diffRows(site.rows));
 
     function pick(word) {
-      choices.set(site.number, choices.get(site.number) === word ? "" : word);
-      buttons.forEach((each, at) => each.setAttribute("aria-pressed", words[at] === choices.get(site.number)));
-      element.classList.toggle("left-out", choices.get(site.number) === "Leave");
+      draft.set(site.number, draft.values[site.number] === word ? undefined : word);
+      draw();
       changed();
     }
 
+    function draw() {
+      const word = draft.values[site.number];
+      buttons.forEach((each, at) => each.setAttribute("aria-pressed", words[at] === word));
+      element.classList.toggle("left-out", word === "Leave");
+    }
+
+    draw();
     return element;
   }
 
@@ -60,12 +65,14 @@ export function leftoversView(run) {
   const element = h("div");
 
   function card(loose) {
-    const list = leftoverList(loose, () => fill(goOn, list.decided() ? "Go on" : "Check again"));
-    const send = () => (list.decided() ? run.send("settle", { ...list.decided(), resume: true }) : run.send("resume"));
-    const goOn = button("Check again", send, "primary");
+    const draft = run.draft("leftovers");
+    const label = () => (list.decided() ? "Go on" : "Check again");
+    const list = leftoverList(loose, draft, () => fill(goOn, label()));
+    const settle = (resume) => run.send("settle", { ...list.decided(), resume }).then(() => draft.clear());
+    const goOn = button(label(), () => (list.decided() ? settle(true) : run.send("resume")), "primary");
 
     async function finish() {
-      if (list.decided()) await run.send("settle", list.decided());
+      if (list.decided()) await settle(false);
       await run.send("resume", { options: { finish: true } });
     }
 

@@ -148,7 +148,7 @@ function finder(run) {
 
   function oninput() {
     clearTimeout(timer);
-    timer = setTimeout(() => search().catch((error) => notify(error.message)), TYPING_MS);
+    timer = setTimeout(() => search().catch((error) => notify(error)), TYPING_MS);
   }
 
   const label = "Add a symbol or a file";

@@ -129,11 +129,8 @@ const ROWS = {
     ),
 };
 
-const openerOf = (run, answer) =>
-  run.events.findLast((event) => event.type === "gate_opened" && event.gate === answer.gate);
-
 function answered(event, run) {
-  const gate = openerOf(run, event);
+  const gate = run.openerOf(event.gate);
   const verb = !event.approved
     ? "rejected"
     : event.rejected
@@ -165,7 +162,7 @@ function plan(run, event, step) {
   if (status === "waiting" && gate.kind === "plan" && last?.gate === gate.gate) return null;
   const edited = step.find(
     (each) =>
-      each.type === "gate_answered" && each.approved && each.text !== null && openerOf(run, each).kind === "plan",
+      each.type === "gate_answered" && each.approved && each.text !== null && run.openerOf(each.gate).kind === "plan",
   );
   const calls = step.filter((each) => each.type === "tool_called");
   const build = () =>

@@ -1,10 +1,13 @@
 // A run's page: its head, its tabs, and the pinboard beside them.
 
+import { setTitle } from "./calls.js";
 import { diffView } from "./diff.js";
-import { button, dialog, field, fill, guarded, h, later, update } from "./dom.js";
+import { button, dialog, field, fill, h, later, recheck, update } from "./dom.js";
 import { cost, count, dollars, folder, moment, status, tokens } from "./format.js";
 import { logView } from "./log.js";
+import { modeButton } from "./modes.js";
 import { pinboardView } from "./pinboard.js";
+import { markPlace } from "./place.js";
 import { undo } from "./retry.js";
 import { reviewsView } from "./review.js";
 import { Feed, WRITES } from "./feed.js";
@@ -21,6 +24,7 @@ export function runPage(id, signal) {
     h("div.panel"),
   ];
   const element = h("div.run", { hidden: true }, h("div.head", facts, controls), tabs, panel, pinboard.element);
+  const places = new Map();
   let asked = "";
 
   function draw() {
@@ -29,7 +33,10 @@ export function runPage(id, signal) {
     const usual = state.kind === "review" && run.version("review_ready") ? "review" : "timeline";
     const tab = Object.hasOwn(views, asked) || asked === "pinboard" ? asked : usual;
     const view = views[tab] ?? views.timeline;
-    document.title = `${state.status === "waiting" ? "(1) " : ""}${state.title.slice(0, 60)} · Pilotage`;
+    const left = element.dataset.tab;
+    if (left && left !== tab) places.set(left, markPlace(panel));
+    setTitle(state.title.slice(0, 60));
+    recheck(id, state.status, state.at_work, state.gate?.gate);
     fill(document.getElementById("root"), folder(state.root));
     Object.assign(element, { hidden: false }).dataset.tab = tab;
     update(facts, [state.head, state.at_work], () => factsOf(state));
@@ -41,6 +48,11 @@ export function runPage(id, signal) {
     if (panel.firstChild !== view.element) panel.replaceChildren(view.element);
     view.draw();
     pinboard.draw();
+    if (left && left !== tab) (places.get(tab) ?? showTop)();
+  }
+
+  function showTop() {
+    scrollTo(0, Math.min(scrollY, facts.parentNode.getBoundingClientRect().bottom + scrollY));
   }
 
   function show(tab) {
@@ -98,17 +110,8 @@ function controlsOf(run) {
   const { state } = run;
   const steps = Object.values(state.undone_by_step);
   const isUndone = steps.every(Boolean);
-  const onclick = guarded(() =>
-    run.send("steer", { options: { mode: state.mode === "critic" ? "manual" : "critic" } }),
-  );
-  const critic = h(
-    "button.switch",
-    { role: "switch", "aria-checked": String(state.mode === "critic"), onclick },
-    "Auto-critic",
-  );
   return [
-    !state.ended && state.mode === "auto" && h("span.pill", "Unattended"),
-    !state.ended && !["review", "check"].includes(state.kind) && critic,
+    !state.ended && !["review", "check"].includes(state.kind) && modeButton(run),
     state.at_work && button("Pause", () => run.send("pause")),
     !state.at_work && steps.length > 0 && button(isUndone ? "Put back" : "Undo", () => undo(run, null, isUndone)),
     !state.at_work && ["open", "stopped"].includes(state.status) && button("Resume", () => resume(run), "primary"),

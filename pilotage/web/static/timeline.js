@@ -8,6 +8,7 @@ import { gateView } from "./gate.js";
 import { leftoversView } from "./leftovers.js";
 import { retryStep, undo } from "./retry.js";
 import { rowOf } from "./rows.js";
+import { unsentView } from "./unsent.js";
 
 const MOST_ROWS = 200;
 const OUTCOMES = {
@@ -21,12 +22,13 @@ const VERDICTS = { done: "Verified", unverified: "Unverified", failed: "Failed" 
 
 export function timelineView(run) {
   const [gate, now, steps, box] = [gateView(run), h("div", { role: "status" }), h("div.steps"), steeringBox(run)];
-  const [controls, known, leftovers] = [h("div"), new Map(), leftoversView(run)];
+  const [controls, known, leftovers, unsent] = [h("div"), new Map(), leftoversView(run), unsentView(run)];
 
   function draw() {
     const { state, pulse } = run;
     gate.draw();
     leftovers.draw();
+    unsent.draw();
     update(now, [state.status, state.at_work, state.summary, state.trouble, state.checking, pulse.activity], () =>
       outlook(state, pulse),
     );
@@ -41,7 +43,7 @@ export function timelineView(run) {
     keepingFocus(steps, () => arrange(steps, wanted.reverse()));
   }
 
-  const parts = [now, controls, gate.element, leftovers.element, box, h("h2.unshown", "Steps"), steps];
+  const parts = [now, controls, unsent.element, gate.element, leftovers.element, box, h("h2.unshown", "Steps"), steps];
   return { element: h("div.stack", parts), draw };
 }
 
@@ -79,13 +81,15 @@ function steeringBox(run) {
   const text = h("textarea", {
     rows: 1,
     required: true,
-    maxlength: 10000,
     "aria-label": "A note or a TODO",
     placeholder: "Steer the run…",
   });
+  const draft = run.draft("steering");
+  draft.keep("text", text);
   const onsubmit = guarded(async ({ submitter }) => {
     await run.send("steer", { [submitter.value]: text.value });
     text.value = "";
+    draft.clear();
   });
   return h(
     "form.steer",
