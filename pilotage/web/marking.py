@@ -7,6 +7,8 @@ from markdown_it.tree import SyntaxTreeNode
 from pygments.lexers import get_lexer_by_name  # type: ignore[import-untyped]
 from pygments.token import Comment, Keyword, Name, Number, Operator, String  # type: ignore[import-untyped]
 
+from pilotage.ui import plan_text
+
 # A piece of a line: how it looks, and its text.
 Span = tuple[str, str]
 
@@ -33,6 +35,18 @@ def code(source: str, language: str) -> list[list[Span]]:
         lines[-1].append((look, first))
         lines += [[(look, other)] for other in others]
     return lines
+
+
+def plan(source: str) -> dict[str, Any]:
+    """Its `lines`, each with a number and the long strings lifted out of it; and the `answer`, if that is all it does."""
+    rows, answer = plan_text.rows(source), plan_text.only_answer(source)
+    return {
+        "purpose": plan_text.purpose(source),
+        "lines": code("".join(f"{row.code}\n" for row in rows), "python"),
+        "numbers": [row.number for row in rows],
+        "texts": [row.texts for row in rows],
+        "answer": answer and markdown(answer),
+    }
 
 
 def markdown(text: str) -> list[Any]:

@@ -4,11 +4,14 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Callable
+from functools import lru_cache
+from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 
 from pilotage.engine.reader import Reader
-from pilotage.ui import jsonl
+from pilotage.ui import jsonl, plan_text
+from pilotage.web import marking
 from pilotage.web.workers import Workers
 
 _POLL_SECONDS = 0.1
@@ -22,9 +25,14 @@ async def events(
 
     def look(after: int) -> tuple[int, str, str]:
         news = reader.events(run, after)
-        pulse = {"at_work": workers.is_busy(run), "activity": workers.activity.get(run, "")}
+        pulse = {
+            "at_work": workers.is_busy(run),
+            "activity": workers.activity.get(run, ""),
+            "trouble": workers.trouble.get(run, ""),
+            "answer": _arriving_answer(workers.planner_reply.get(run, "")),
+        }
         text = "".join(f"id: {stored.seq}\ndata: {json.dumps(jsonl.as_dict(stored))}\n\n" for stored in news)
-        return news[-1].seq if news else after, text, json.dumps(pulse | {"trouble": workers.trouble.get(run, "")})
+        return news[-1].seq if news else after, text, json.dumps(pulse)
 
     told, told_at = "", 0.0
     while goes_on():
@@ -36,3 +44,9 @@ async def events(
             told, told_at = pulse, time.monotonic()
             yield f"{text}event: pulse\ndata: {pulse}\n\n"
         await asyncio.sleep(_POLL_SECONDS)
+
+
+@lru_cache(maxsize=4)
+def _arriving_answer(reply: str) -> list[Any] | None:
+    answer = plan_text.answer_so_far(reply)
+    return marking.markdown(answer) if answer else None

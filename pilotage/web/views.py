@@ -145,7 +145,9 @@ def event(queries: Queries, stored: e.Stored) -> Data:
     """What an event refers to, or holds in a form that needs working out."""
     match stored.event:
         case e.PlanProposed(plan=source) | e.GateAnswered(text=str(source)):
-            return {"lines": marking.code(source, "python")}
+            return marking.plan(source)
+        case e.GateOpened() as gate if offer(gate).language == "python":
+            return marking.plan(gate.content)
         case e.GateOpened() as gate if offer(gate).form == "hunks":
             return {"files": diffs.files(gate.content, gate.hunks)}
         case e.GateOpened() as gate:
@@ -160,7 +162,7 @@ def event(queries: Queries, stored: e.Stored) -> Data:
             return {"output": _tail(queries.text(result.output))}
         case e.ChecksEnded(Evidence() as evidence):
             return {"evidence": wording.lines(evidence, most=50)}
-        case StageEnded(output=text):
+        case StageEnded(output=text) | e.IntentSet(text=text):
             return {"markdown": marking.markdown(text)}
     return {}
 

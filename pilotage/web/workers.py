@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pilotage.engine.engine import Engine
 from pilotage.records.commands import Answer, Pause, Resume, Retry, Start, Undo
 from pilotage.records.errors import PilotageError, UsageError
-from pilotage.records.events import GateAnswered, Progress, Stored
+from pilotage.records.events import GateAnswered, ModelAsked, Progress, StepEnded, Stored
 from pilotage.web.orders import Order
 
 _POLL_SECONDS = 0.05
@@ -20,11 +20,15 @@ class StaleError(PilotageError):
 
 
 class Workers:
-    """`activity` is what each run is doing right now, and `trouble` why it could not go on."""
+    """`activity` is what each run is doing right now, and `trouble` why it could not go on.
+
+    `planner_reply` is as much of its Planner's reply as has arrived, until the step ends.
+    """
 
     def __init__(self, reader: Engine) -> None:
         self.activity: dict[str, str] = {}
         self.trouble: dict[str, str] = {}
+        self.planner_reply: dict[str, str] = {}
         self._reader = reader
         self._threads: dict[threading.Thread, str] = {}
         self._closing = False
@@ -97,6 +101,7 @@ class Workers:
         def hear(news: Stored | Progress) -> None:
             run = self._threads[me] = self._threads[me] or (news.run if isinstance(news, Stored) else "")
             self.activity[run] = news.activity if isinstance(news, Progress) else ""
+            self._follow_reply(run, news)
             tell()
 
         try:
@@ -113,7 +118,17 @@ class Workers:
                 raise
         finally:
             tell()
+            self.planner_reply.pop(self._threads[me], None)
             self.activity.pop(self._threads.pop(me), None)
+
+    def _follow_reply(self, run: str, news: Stored | Progress) -> None:
+        match news:
+            case Stored(event=ModelAsked(role="planner")):
+                self.planner_reply[run] = ""
+            case Stored(event=ModelAsked() | StepEnded()):
+                self.planner_reply.pop(run, None)
+            case Progress(streamed=text) if run in self.planner_reply:
+                self.planner_reply[run] += text
 
     def _is_due(self, run: str, follows: bool) -> bool:
         """Whoever holds a run may or may not see an answer before letting go, so a follow-up waits and looks."""

@@ -15,12 +15,16 @@ const node = (each) => (typeof each === "string" ? each : h(each[0], each.slice(
 
 export const output = (text) => h("pre.output", { tabindex: 0 }, text);
 
-/** Numbered lines, with what the `calls` made on a line gave beside it. */
-export function listing(lines, calls = []) {
+/**
+ * Numbered lines, with what the `calls` made on a line gave beside it. A plan has its `purpose` above them, and its
+ * long strings as `texts` below their lines.
+ */
+export function listing({ lines, purpose, numbers, texts }, calls = []) {
   const results = new Map();
   for (const call of calls) results.get(call.line)?.push(call) ?? results.set(call.line, [call]);
   const row = (line, at) => {
-    const made = results.get(at + 1) ?? [];
+    const number = numbers?.[at] ?? at + 1;
+    const made = results.get(number) ?? [];
     const said = made
       .slice(-RESULTS)
       .map((call) => call.brief)
@@ -31,9 +35,10 @@ export function listing(lines, calls = []) {
       h("code", spans(line)),
       made.length > 0 && h(result ? "span.result" : "span.result.lesser", result ? `→ ${result}` : "✓"),
     );
-    return h("div.row", h("span.no", at + 1), text);
+    const lifted = (texts?.[at] ?? []).map(([label, body]) => h("div.lifted", h("p.label", label), h("pre", exact(body))));
+    return h("div", h("div.row", h("span.no", number), text), lifted);
   };
-  return h("div.code", inPieces(lines, row, lines.length > 5 * PIECE));
+  return [purpose && h("p.purpose", purpose), h("div.code", inPieces(lines, row, lines.length > 5 * PIECE))];
 }
 
 export function diffRows(rows, isLazy = rows.length > 5 * PIECE) {

@@ -26,7 +26,9 @@ export class Feed {
       this.events.push(event);
       this.#latest.set(event.type, event.seq);
     }
+    const isOnlyText = !batch.length && this.state && pulse.answer && pulse.at_work === this.pulse.at_work;
     this.pulse = pulse;
+    if (isOnlyText) return this.onChange();
     this.#isStale = true;
     if (!this.#isFetching) this.#refresh();
   }

@@ -1,6 +1,6 @@
 // The gate that a run waits at, and the ways to answer it.
 
-import { listing } from "./code.js";
+import { listing, markdown } from "./code.js";
 import { diffView } from "./diff.js";
 import { button, dialog, editor, exact, fill, h, later, update } from "./dom.js";
 import { Draft, draftKeys } from "./drafts.js";
@@ -97,7 +97,7 @@ function script({ gate, opened, detail, answer, draft }) {
   });
 
   function show(isEditing) {
-    fill(element, isEditing ? h("div.pad", text) : listing(detail.lines));
+    fill(element, isEditing ? h("div.pad", text) : detail.answer ? h("div.pad", markdown(detail.answer)) : listing(detail));
     fill(edit, isEditing ? "Drop edits" : "Edit");
   }
 

@@ -5,6 +5,7 @@ import { output } from "./code.js";
 import { button, exact, fill, folded, guarded, h, notify, update } from "./dom.js";
 import { count, number, pill, status } from "./format.js";
 import { WRITES } from "./feed.js";
+import { processesView } from "./processes.js";
 
 const RECENT_GOALS = 8;
 const TYPING_MS = 200;
@@ -18,6 +19,7 @@ export function pinboardView(run) {
     "aside.pinboard",
     { "aria-label": "Pinboard" },
     section("Objectives", objectives),
+    processesView(run.signal),
     section("TODOs", todos),
     notes,
     section("Memento", entries, finder(run)),

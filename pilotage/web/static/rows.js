@@ -4,7 +4,7 @@ import { evidenceView } from "./checks.js";
 import { listing, markdown, output } from "./code.js";
 import { diffView } from "./diff.js";
 import { exact, folded, h, later } from "./dom.js";
-import { callFigures, capital, count, pill } from "./format.js";
+import { callFigures, capital, count, firstLine, pill } from "./format.js";
 
 const entry = (label, ...content) => h("div.entry", h("span.label", label), h("div.said", content));
 const quiet = (text) => h("span.quiet", text);
@@ -38,8 +38,10 @@ const ROWS = {
   plan_printed: (event) => entry("Printed", output(event.text)),
   todo_added: (event) => entry("TODO", event.text),
   todo_closed: (event) => entry("TODO", `Closed number ${event.todo}`),
-  intent_set: (event) =>
-    entry({ goal: "Goal", keep_going: "Next", answer: "Answer", give_up: "Gives up" }[event.intent], event.text),
+  intent_set: (event, run) =>
+    event.intent === "answer"
+      ? entry("Answer", more(run, event, h("span.clipped", firstLine(event.text)), (detail) => markdown(detail.markdown)))
+      : entry({ goal: "Goal", keep_going: "Next", give_up: "Gives up" }[event.intent], event.text),
   gate_referred: (event) => entry("Critic", `handed the gate to you${event.reason && `: ${event.reason}`}`),
   gate_answered: answered,
   steered: ({ note, todo, options }) =>
@@ -165,14 +167,9 @@ function plan(run, event, step) {
       each.type === "gate_answered" && each.approved && each.text !== null && run.openerOf(each.gate).kind === "plan",
   );
   const calls = step.filter((each) => each.type === "tool_called");
-  const build = () =>
-    h(
-      "div.framed",
-      later(
-        () => run.detail(edited ?? event),
-        (detail) => listing(detail.lines, calls),
-      ),
-    );
+  // A plan that only answers says nothing that the answer's own row does not.
+  const framed = (detail) => !(detail.answer && calls.length) && h("div.framed", listing(detail, calls));
+  const build = () => later(() => run.detail(edited ?? event), framed);
   return { version: `${edited?.seq} ${calls.length}`, build };
 }
 

@@ -22,7 +22,8 @@ const VERDICTS = { done: "Verified", unverified: "Unverified", failed: "Failed" 
 
 export function timelineView(run) {
   const [gate, now, steps, box] = [gateView(run), h("div", { role: "status" }), h("div.steps"), steeringBox(run)];
-  const [controls, known, leftovers, unsent] = [h("div"), new Map(), leftoversView(run), unsentView(run)];
+  const [controls, answer, known] = [h("div"), h("div"), new Map()];
+  const [leftovers, unsent] = [leftoversView(run), unsentView(run)];
 
   function draw() {
     const { state, pulse } = run;
@@ -32,6 +33,8 @@ export function timelineView(run) {
     update(now, [state.status, state.at_work, state.summary, state.trouble, state.checking, pulse.activity], () =>
       outlook(state, pulse),
     );
+    const arriving = state.at_work && pulse.answer;
+    update(answer, arriving, () => arriving && h("div.card.pad.arriving", markdown(arriving)));
     const isChecking = Boolean(state.at_work && state.checking);
     update(controls, isChecking, () => isChecking && checkControls(run));
     box.hidden = state.ended || state.kind === "check";
@@ -43,7 +46,7 @@ export function timelineView(run) {
     keepingFocus(steps, () => arrange(steps, wanted.reverse()));
   }
 
-  const parts = [now, controls, unsent.element, gate.element, leftovers.element, box, h("h2.unshown", "Steps"), steps];
+  const parts = [now, answer, controls, unsent.element, gate.element, leftovers.element, box, h("h2.unshown", "Steps"), steps];
   return { element: h("div.stack", parts), draw };
 }
 
