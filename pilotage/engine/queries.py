@@ -2,33 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from itertools import islice
 from pathlib import Path
 
 from pilotage import config
-from pilotage.engine.core.fold import apply, branch_to, fold
-from pilotage.engine.core.review_state import Review
 from pilotage.engine.engine import Engine
 from pilotage.records import events as e
-from pilotage.records.flows import StageBegan
-from pilotage.records.reviews import FindingsChanged, ReviewReady, UnitsAccepted, UnitsFound
 from pilotage.records.spend import Spend
 from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace, open_workspace
 
 _LOOKED_AT = 500
-
-
-@dataclass(frozen=True)
-class Reviewed:
-    """A review, with what it was asked and what the person said to it."""
-
-    review: Review
-    prompt: str
-    answer: e.GateAnswered | None = None
 
 
 class Queries(Engine):
@@ -53,29 +40,6 @@ class Queries(Engine):
             for day, call in calls:
                 days[day] = days.get(day, Spend()).plus(call)
         return days
-
-    def reviews(self, run: str) -> list[Reviewed]:
-        """Those on the newest branch, oldest first."""
-        first, *branch = branch_to(self.events(run))
-        state, prompt, gate = fold([first]), "", ""
-        found: list[Reviewed] = []
-        for stored in branch:
-            if isinstance(stored.event, UnitsFound | ReviewReady | FindingsChanged | UnitsAccepted):
-                state = apply(state, stored)
-            match stored.event:
-                case StageBegan(text=text):
-                    prompt = text
-                case e.ModelCalled(role="reviewer") as call if state.start.review and not found:
-                    prompt = f"{prompt}\n\n{self.prompt(call).user}".lstrip()
-                case ReviewReady() if state.review:
-                    found.append(Reviewed(state.review, prompt))
-                case FindingsChanged() | UnitsAccepted() if state.review and found:
-                    found[-1] = replace(found[-1], review=state.review)
-                case e.GateOpened(kind="review", gate=opened):
-                    gate = opened
-                case e.GateAnswered() as answer if answer.gate == gate and found:
-                    found[-1] = replace(found[-1], answer=answer)
-        return found
 
     def search(self, root: Path, words: str, most: int = 20) -> list[str]:
         """Symbols and paths whose names hold these letters, as Curate takes them. The closest come first."""

@@ -38,7 +38,7 @@ def code(source: str, language: str) -> list[list[Span]]:
 
 
 def plan(source: str) -> dict[str, Any]:
-    """Its `lines`, each with a number and the long strings lifted out of it; and the `answer`, if that is all it does."""
+    """A plan's `lines`, with their numbers and long strings; and its `answer`, if that is all it does."""
     rows, answer = plan_text.rows(source), plan_text.only_answer(source)
     return {
         "purpose": plan_text.purpose(source),

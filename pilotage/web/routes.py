@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 
 from pilotage.engine.queries import Queries
 from pilotage.records.errors import PilotageError, UsageError
-from pilotage.web import diffs, orders, stream, views
+from pilotage.web import diffs, orders, review_views, stream, views
 from pilotage.web.access import Token
 from pilotage.web.workers import StaleError, Workers
 
@@ -78,7 +78,7 @@ class Site:
             case "memento":
                 return _json(views.memento(queries, run))
             case "reviews":
-                return _json([views.review(each) for each in queries.reviews(run)])
+                return _json(review_views.reviews(queries, run))
             case "symbols":
                 if len(words := request.query_params.get("q", "")) > _MAX_QUERY_CHARS:
                     raise UsageError(f"That is over {_MAX_QUERY_CHARS} characters. Search for a part of the name.")

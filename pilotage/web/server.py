@@ -35,9 +35,8 @@ def serve(root: Path, host: str, port: int, url: str, new_token: bool, announce:
             if not new_token:
                 raise
             address = f"{names.public or _own_origin(host, port)}/#token={secret}"
-            raise UsageError(
-                f"{error}\nThe old token is dead all the same. If `pilotage serve` has that port, it is now at {address}"
-            ) from None
+            fate = f"The old token is dead all the same. If `pilotage serve` has that port, it is now at {address}"
+            raise UsageError(f"{error}\n{fate}") from None
         workers = stack.enter_context(closing(Workers(queries)))
         site = Site(root, queries, workers, token, lambda: not server.should_exit)
         server: uvicorn.Server = uvicorn.Server(

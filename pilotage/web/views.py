@@ -7,15 +7,14 @@ from typing import Any, get_args
 
 from pilotage import config
 from pilotage.critic import wording
-from pilotage.engine.approvals.kinds import offer
+from pilotage.engine.approvals.kinds import kind_of, offer
 from pilotage.engine.core.state import State
-from pilotage.engine.queries import Queries, Reviewed
+from pilotage.engine.queries import Queries
 from pilotage.engine.workflows import flow_files
 from pilotage.records import codec, events as e
 from pilotage.records.errors import UsageError
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
-from pilotage.records.reviews import Excerpt
 from pilotage.records.spend import Spend
 from pilotage.ui import jsonl, leftovers
 from pilotage.web import diffs, marking
@@ -70,7 +69,7 @@ def run(state: State, workers: Workers) -> Data:
         "summary": marking.markdown(state.summary) if state.ended else [["pre", state.summary]],
         "out_of_budget": state.exit_code == 4,
         "trouble": workers.trouble.get(state.run, ""),
-        "gate": state.gate and codec.dump(state.gate) | codec.dump(offer(state.gate)) | {"content": None},
+        "gate": state.gate and _gate(state, state.gate),
         "files": state.files,
         "unsure": sorted({*state.paths_of(state.unsure - state.undone), *state.overwritten_paths}),
         "undone_by_step": {step: step not in standing for step in state.edits.values()},
@@ -92,6 +91,13 @@ def run(state: State, workers: Workers) -> Data:
         "checking": state.step.checking and state.step.checking.check.label,
         "evidence": wording.lines(state.evidence) if state.evidence else [],
     }
+
+
+def _gate(state: State, gate: e.GateOpened) -> Data:
+    """Only a Planner can go on after a refusal."""
+    stage = state.stages.open
+    refusal_ends = bool(kind_of(gate).refusal) and (state.own_plan or bool(stage and stage.kind != "task"))
+    return codec.dump(gate) | codec.dump(offer(gate)) | {"content": None, "refusal_ends": refusal_ends}
 
 
 def _loose_ends(state: State) -> Data | None:
@@ -184,32 +190,3 @@ def memento(queries: Queries, run: str) -> list[Data]:
         }
         for each, tokens in queries.memento(run)
     ]
-
-
-def review(reviewed: Reviewed) -> Data:
-    found, ready = reviewed.review.found, reviewed.review.ready
-    assert ready
-    return codec.dump(ready) | {
-        "analysis": marking.markdown(ready.analysis),
-        "prompt": reviewed.prompt,
-        "answer": reviewed.answer and {"approved": reviewed.answer.approved, "note": reviewed.answer.note},
-        "findings": [codec.dump(finding) for finding in reviewed.review.findings],
-        "skipped": [codec.dump(each) for each in found.skipped],
-        "units": [
-            {
-                "id": unit.id,
-                "title": unit.title,
-                "place": f"{unit.path}:{unit.line}",
-                "returned": unit.returned,
-                "accepted": unit.id in reviewed.review.accepted,
-                "changes": list(map(_excerpt, unit.changes)),
-                "callers": list(map(_excerpt, unit.callers)),
-                "more_callers": unit.more_callers,
-            }
-            for unit in found.units
-        ],
-    }
-
-
-def _excerpt(excerpt: Excerpt) -> Data:
-    return {"path": excerpt.path, "name": excerpt.name, "rows": diffs.excerpt(excerpt.text)}

@@ -1,44 +1,11 @@
 """The page in a real browser, used as a person would."""
 
-import json
-
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.engine import leftover_shop
 from tests.web.serving import CART, PLAN
-
-FINDING = {"path": "cart.py", "line": 5, "severity": "high", "claim": "Quantity may be missing.", "fix": "Default it."}
-REVIEW_FLOW = '[[steps]]\nlabel = "Look"\ntype = "review"\nprompt = "Is the cart sound?"\ncontext = false\n'
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
-
-
-def go(page, tab):
-    """On a wide screen the pinboard is always in sight, and has no tab."""
-    if (link := page.locator(f"nav .to-{tab}")).is_visible() or tab != "pinboard":
-        link.click()
-
-
-def sees(page, text):
-    expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
-
-
-def is_sound(page):
-    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
-    serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
-    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
-
-
-def start(page, task, kind="Task"):
-    page.get_by_role("link", name="Pilotage").click()
-    page.get_by_role("radio", name=kind).check()
-    page.get_by_role("textbox", name="Task").fill(task)
-    press(page, "Start")
+from tests.web.using import go, is_sound, press, sees, start
 
 
 def go_back_twice(page, model):
@@ -66,20 +33,10 @@ def go_back_twice(page, model):
     sees(page, "1 file, 1 hunk")
 
 
-def edit_a_finding(page, repo):
-    start(page, "", "Review")
-    press(page, "Edit f1")
-    page.get_by_label("Claim").fill("Old carts have no quantity.")
-    press(page, "Save and keep")
-    sees(page, "Fix those kept")
-    is_sound(page)
-    assert repo.json("findings").of("finding")[0]["claim"] == "Old carts have no quantity."
-
-
 @pytest.mark.parametrize("size", ["desktop", "phone"])
 def test_a_whole_run_is_steered_from_the_page(size, visit, server, repo, model):
     closing = "close_todo(1)\nanswer('Both are done.')"
-    model.script(planner=[PLAN, "answer('First try.')", "answer('Second try.')", closing], reviewer=json.dumps(FINDING))
+    model.script(planner=[PLAN, "answer('First try.')", "answer('Second try.')", closing])
     page = visit(size)
     assert "token" not in page.url
     start(page, "Count quantities in the cart, so that two of a kind cost twice as much as one")
@@ -113,10 +70,9 @@ def test_a_whole_run_is_steered_from_the_page(size, visit, server, repo, model):
     expect(page.get_by_text("Your TODO")).to_have_count(1)
 
     go_back_twice(page, model)
-    edit_a_finding(page, repo)
 
     page.get_by_role("link", name="All runs").click()
-    expect(page.locator("tbody tr")).to_have_count(2)
+    expect(page.locator("tbody tr")).to_have_count(1)
     is_sound(page)
     page.get_by_role("link", name="Count quantities").click()
     press(page, "Undo")
@@ -148,8 +104,6 @@ def test_a_terminals_run_is_curated_and_answered_and_a_second_device_is_told(vis
     press(asleep, "Answer")
     sees(asleep, "Gate g1 was already approved elsewhere, so your answer was not recorded.")
 
-    phone.get_by_role("switch", name="Auto-critic").click()
-    expect(phone.get_by_role("switch")).to_be_checked()
     press(phone, "Edit")
     phone.get_by_role("dialog").get_by_role("textbox").fill("navy\n")
     press(phone, "Use these lines")
@@ -159,30 +113,11 @@ def test_a_terminals_run_is_curated_and_answered_and_a_second_device_is_told(vis
     assert [(each["tag"], each["pinned"]) for each in repo.json("memento").of("entry")] == [("cart.py:shipping", False)]
 
 
-def test_foreign_text_stays_text_and_a_finished_review_shows_its_prompt_and_notes(visit, server, repo, model):
-    markup = f"<img src=/x><b>bold</b> ![pic](http://127.0.0.1:{server.port}/y) [link](javascript:alert(1))"
-    model.script(reviewer=f"## Verdict\n**Sound.** {markup}\n\nDigest: fine\n{json.dumps(FINDING | {'claim': markup})}")
+def test_an_address_without_a_token_is_explained_and_foreign_text_stays_text(visit, server, repo):
     page = visit("desktop", f"http://127.0.0.1:{server.port}/")
     sees(page, "Open the address that `pilotage serve` printed.")
     page.goto(server.url)
-
-    page.get_by_role("radio", name="Workflow").check()
-    page.get_by_role("combobox", name="Workflow").select_option("")
-    page.get_by_role("textbox", name="The workflow, as TOML").fill(REVIEW_FLOW)
-    page.get_by_role("textbox", name="Task").fill(markup)
-    press(page, "Start")
-    expect(page.locator(".gate .prose strong")).to_have_text("Sound.")
-    expect(page.locator(".finding strong")).to_have_text(markup)
-    assert page.locator("main :is(img, b), .prose a").count() == 0
-    press(page, "Discard all")
-    sees(page, "1 discarded")
-    page.get_by_label("Notes for the later steps").fill("Keep it small.")
-    press(page, "Go on")
-    expect(page.locator(".outcome")).to_be_visible()
-    go(page, "review")
-    expect(page.locator(".review")).to_contain_text("Is the cart sound?")
-    expect(page.locator(".review")).to_contain_text("Keep it small.")
-
+    sees(page, "No runs yet.")
     run = repo.json("exec", repo.plan(r'write("a", "ok \u202e\x1b[2J\u200b <i>x</i>\n")')).status["run"]
     page.goto(f"http://127.0.0.1:{server.port}/#/runs/{run}")
     expect(page.locator(".gate .added code")).to_have_text("ok U+202EU+001B[2JU+200B <i>x</i>")
@@ -192,7 +127,6 @@ def test_foreign_text_stays_text_and_a_finished_review_shows_its_prompt_and_note
 def test_a_running_check_is_skipped_or_changed_and_the_evidence_is_shown(server, visit, user_settings, sandbox, size):
     user_settings('mode = "auto"\nchecks = ["sleep 600"]')
     page = visit(size)
-    page.get_by_label("Gates").select_option("auto")
     start(page, "Count quantities")
     sees(page, "s): sleep 600")
     is_sound(page)
