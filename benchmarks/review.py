@@ -1,304 +1,249 @@
-"""Code review: model-written faults among harmless edits to real releases, for Pilotage and for a bare diff.
+"""Code review on code that no model knows: real faults from this project's history, among harmless commits.
 
-`faults/PROJECT.toml` is one change. An edit is `[path, old, new]`, and `old` must occur once. A fault has its `edits`,
-a `proof` that fails only with them, and the definitions that it `changed`, as `path:name`. A fault with `callers`
-looks right in its own diff and breaks those definitions, which the change does not touch.
+There are three arms. `bare` is one prompt with the diff. `review` is `pilotage review`. `verify` is `review --verify`,
+run afterwards with the same memory: it starts from the same findings, and its cost includes theirs. The diffs hold no
+tests, so every arm leaves out the criterion `tests`.
 
-A finding finds a fault if its line is in one of those definitions and its text matches the fault's `pattern`.
-Further findings on a found fault are duplicates. Every other finding is false.
+A finding is taken for its case's fault if it stands at the change. A label in FOLDER/labels.json overrides that:
+`sheet` prints the findings for whoever labels them, and does not say which arm made them.
 """
 
 import argparse
-import ast
+import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
-import tempfile
-import tomllib
-from collections.abc import Sequence
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
-from cost_projects import PROJECTS, Copy, fresh_copy, release
-from releases import reset, run
+import review_cases
+from review_cases import LIBRARIES, ROOT, Case
 
-ROOT = Path(__file__).resolve().parent.parent
-INPUT_PRICE, OUTPUT_PRICE = 3, 15  # dollars for a million tokens
-MODEL_TIMEOUT = 3600
+ARMS = ("bare", "review", "verify")
+INPUT_PRICE, CACHED_PRICE, OUTPUT_PRICE = 3, 0.3, 15  # dollars for a million tokens
+MODEL_TIMEOUT = 3 * 3600
 USAGE = ("calls", "input_tokens", "cached_tokens", "output_tokens")
-PROMPT = """Review this change. Report real faults only, in correctness, security, design and tests, including what it
-may break elsewhere. Do not report style or harmless edits. Report each fault once.
+PROMPT = """Review this change. Find the faults that it brings in, in correctness, security and design, including what
+it may break elsewhere; not old ones, and not matters of taste. Report each fault once. Many changes have none.
 
-Reply with a JSON array, empty if there is no fault, of objects with these keys: "path", "line" (a line number in the
-file after the change), "severity" ("high", "medium" or "low"), "claim" (what is wrong), "evidence" and "fix".
+Reply with a line of JSON for each finding, or with `none`. Its line is a line number in the file after the change.
+{"path": "a.py", "line": 12, "severity": "high|medium|low", "claim": "the fault, in a sentence", \
+"evidence": "what shows it", "fix": "what to do"}
 
+"""
+SHEET = """Label each finding below. Reply with one JSON object that maps each finding's id to one of:
+- "fault": it names the case's known fault, by its cause or by its effect.
+- "other": it is right about another fault that this change brings in. Check that in the repository.
+- "false": it is wrong, cannot happen, was there before, or is a matter of taste.
 """
 
 
 @dataclass(frozen=True)
-class Fault:
-    name: str
-    kind: str
-    changed: list[str]
-    pattern: str
-    edits: list[list[str]]
-    proof: str
-    callers: Sequence[str] = ()
+class Setup:
+    folder: Path
+    model: str
+    endpoints: dict[str, str]
+
+    def repository(self, case: Case) -> Path:
+        return self.folder / case.name / "project"
+
+    def result(self, case: Case, arm: str) -> Path:
+        return self.folder / case.name / f"{arm}.json"
+
+    def endpoint(self, case: Case, arm: str) -> str | None:
+        return self.endpoints.get(f"{case.name}/{arm}")
 
 
-@dataclass(frozen=True)
-class Change:
-    name: str
-    harmless: list[list[str]]
-    faults: list[Fault]
-
-    def texts(self, faults: Sequence[Fault]) -> dict[str, str]:
-        """The edited files, with the harmless edits and these faults."""
-        folder, texts = release(PROJECTS[self.name]), {}
-        for path, old, new in [*self.harmless, *(edit for fault in faults for edit in fault.edits)]:
-            text = texts[path] if path in texts else (folder / path).read_text("utf-8")
-            if text.count(old) != 1:
-                raise SystemExit(f"{self.name}: {path} has {text.count(old)} matches for {old!r}")
-            texts[path] = text.replace(old, new)
-        return texts
-
-    def apply(self, copy: Copy, faults: Sequence[Fault]) -> None:
-        reset(copy.folder)
-        for path, text in self.texts(faults).items():
-            (copy.folder / path).write_text(text, "utf-8")
-
-    @cached_property
-    def places(self) -> dict[str, tuple[str, range]]:
-        """The file and lines of each definition that a fault names, after the whole change."""
-        folder, texts, places = release(PROJECTS[self.name]), self.texts(self.faults), {}
-        for place in (place for fault in self.faults for place in (*fault.changed, *fault.callers)):
-            path, name = place.split(":")
-            find = python_lines if path.endswith(".py") else typescript_lines
-            places[place] = path, find(texts.get(path) or (folder / path).read_text("utf-8"), name)
-        return places
-
-    def finds(self, finding: dict, fault: Fault) -> bool:
-        path = re.sub(r"^[ab.]/", "", str(finding.get("path")))
-        line = int(digits[0]) if (digits := re.match(r"\d+", str(finding.get("line")))) else 0
-        text = " ".join(str(finding.get(key, "")) for key in ("claim", "evidence", "fix"))
-        places = (self.places[place] for place in (*fault.changed, *fault.callers))
-        inside = any(path == file and line in lines for file, lines in places)
-        return inside and bool(re.search(fault.pattern, text, re.IGNORECASE | re.DOTALL))
+def diff_of(folder: Path, case: Case) -> str:
+    """The case is built if it has not been."""
+    saved = folder / case.name / "change.diff"
+    if not saved.exists():
+        shutil.rmtree(saved.parent, ignore_errors=True)
+        saved.write_text(review_cases.build(case, saved.parent / "project"), "utf-8")
+    return saved.read_text("utf-8")
 
 
-def load() -> dict[str, Change]:
-    files = sorted(Path(__file__).with_name("faults").glob("*.toml"))
-    tables = {file.stem: tomllib.loads(file.read_text("utf-8")) for file in files}
-    return {name: Change(name, t["harmless"], [Fault(**each) for each in t["faults"]]) for name, t in tables.items()}
+def ask_bare(setup: Setup, case: Case) -> dict:
+    import litellm
+
+    messages = [{"role": "user", "content": PROMPT + diff_of(setup.folder, case)}]
+    response = litellm.completion(setup.model, messages, timeout=MODEL_TIMEOUT, api_base=setup.endpoint(case, "bare"))
+    reply, usage = response.choices[0].message.content or "", response.usage
+    cached = getattr(usage.prompt_tokens_details, "cached_tokens", 0) or 0
+    counts = dict(zip(USAGE, (1, usage.prompt_tokens, cached, usage.completion_tokens), strict=True))
+    findings = findings_in(reply)
+    is_read = findings or '"claim"' not in reply
+    return {"status": "done" if is_read else "unreadable reply", "findings": findings, "reply": reply, **counts}
 
 
-def python_lines(text: str, name: str) -> range:
-    node = ast.parse(text)
-    for part in name.split("."):
-        node = [child for child in node.body if getattr(child, "name", None) == part][-1]
-    return range(node.lineno, node.end_lineno + 1)
+def findings_in(reply: str) -> list[dict]:
+    findings = []
+    for brace in re.finditer(r'\{\s*"', reply):
+        try:
+            data, _ = json.JSONDecoder(strict=False).raw_decode(reply, brace.start())
+        except ValueError:
+            continue
+        if "claim" in data:
+            findings.append(data)
+    return findings
 
 
-def typescript_lines(text: str, name: str) -> range:
-    """From the last declaration, which follows any overloads, to the closing brace at the same indent."""
-    *_, start = re.finditer(rf"^( *)[a-z ]*(?:function|const) {name}\b", text, re.MULTILINE)
-    end = text.index(f"\n{start[1]}}}\n", start.end()) + 1
-    return range(text.count("\n", 0, start.start()) + 1, text.count("\n", 0, end) + 2)
-
-
-def passes(copy: Copy, *command: str | Path) -> bool:
-    # Bytecode could outlive an edit that keeps a file's size within one second.
-    environment = copy.environment | {"PYTHONDONTWRITEBYTECODE": "1"}
-    return not subprocess.run(command, cwd=copy.folder, env=environment, capture_output=True, check=False).returncode
-
-
-def suite_passes(copy: Copy) -> bool:
-    if copy.project.language == "python":
-        return passes(copy, "pytest", "-qx", "tests")
-    return passes(copy, "node_modules/.bin/tsc", "--noEmit")
-
-
-def proof_passes(copy: Copy, proof: str) -> bool:
-    if copy.project.language == "python":
-        return passes(copy, "python", "-c", proof)
-    with tempfile.TemporaryDirectory() as built:
-        options = ["--noEmit", "false", "--module", "commonjs", "--rootDir", "src", "--outDir", built]
-        if not passes(copy, "node_modules/.bin/tsc", *options):
-            raise SystemExit(f"{copy.project.name} does not compile, so its proofs show nothing.")
-        Path(built, "proof.js").write_text(f"const assert = require('node:assert')\n{proof}", "utf-8")
-        return passes(copy, "node", Path(built, "proof.js"))
-
-
-def touched(copy: Copy, path: str, lines: range) -> bool:
-    diff = run("git", "diff", "--no-color", "--no-ext-diff", "-U0", "--", path, cwd=copy.folder)
-    hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))?", diff, re.MULTILINE)
-    return any(int(start) + step in lines for start, count in hunks for step in range(int(count or 1) or 1))
-
-
-def verify(change: Change) -> bool:
-    checks = {}
-    with fresh_copy(PROJECTS[change.name]) as copy:
-        change.apply(copy, [])
-        checks[f"{len(change.harmless)} harmless edits pass the release's tests or compiler"] = suite_passes(copy)
-        for fault in change.faults:
-            checks[f"{fault.name}: the proof passes without it"] = proof_passes(copy, fault.proof)
-        for fault in change.faults:
-            change.apply(copy, [fault])
-            checks[f"{fault.name}: the proof fails with it"] = not proof_passes(copy, fault.proof)
-        change.apply(copy, change.faults)
-        for fault in change.faults:
-            changed = any(touched(copy, *change.places[place]) for place in fault.changed)
-            callers = any(touched(copy, *change.places[place]) for place in fault.callers)
-            checks[f"{fault.name}: the diff touches its definition and none of its callers"] = changed and not callers
-    for claim, holds in checks.items():
-        print(f"{'ok    ' if holds else 'FAILED'} {change.name}: {claim}", flush=True)
-    return all(checks.values())
-
-
-def review_with_pilotage(copy: Copy, model: str) -> dict:
-    with tempfile.TemporaryDirectory(prefix="home-") as home:
-        Path(home, "pilotage.toml").write_text(f"model_timeout = {MODEL_TIMEOUT}\n")
-        command = [sys.executable, "-m", "pilotage", "--json", "-C", copy.folder, "review", "--model", model]
-        environment = copy.environment | {"PILOTAGE_HOME": home}
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
-        done = subprocess.run(command, cwd=ROOT, env=environment, text=True, check=False, **pipes)
+def ask_pilotage(setup: Setup, case: Case, arm: str) -> dict:
+    home = setup.folder / case.name / "home"
+    home.mkdir(exist_ok=True)
+    readable = json.dumps([LIBRARIES, sys.base_prefix])
+    (home / "pilotage.toml").write_text(f"model_timeout = {MODEL_TIMEOUT}\nsandbox_read = {readable}\n")
+    environment = os.environ | {"PILOTAGE_HOME": str(home)}
+    if endpoint := setup.endpoint(case, "review"):
+        environment["OPENAI_API_BASE"] = endpoint
+    command = [sys.executable, "-m", "pilotage", "--json", "-C", setup.repository(case), "review"]
+    command += ["--model", setup.model, "--criteria", "correctness,security,design"]
+    command += ["--verify"] if arm == "verify" else []
+    done = subprocess.run(
+        command, cwd=ROOT, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
     lines = [json.loads(line) for line in done.stdout.split("\n") if line.startswith("{")]
     status = next((line for line in reversed(lines) if line.get("type") == "status"), {})
     return {
-        "status": status.get("status", f"exit {done.returncode}"),
+        "status": status.get("status", f"exit {done.returncode}: {(done.stderr or done.stdout)[-500:]}"),
         "findings": [line for line in lines if line.get("type") == "finding"],
         **{key: status.get(key, 0) for key in USAGE},
     }
 
 
-def findings_in(reply: str) -> list[dict] | None:
-    """The first array of objects in a reply, whatever prose or fence is around it. An empty one is a last resort."""
-    for bracket in re.finditer(r"\[\s*\{", reply):
-        try:
-            array, _ = json.JSONDecoder(strict=False).raw_decode(reply, bracket.start())
-        except ValueError:
+def result_of(folder: Path, case: Case, arm: str) -> dict | None:
+    file = folder / case.name / f"{arm}.json"
+    return json.loads(file.read_text("utf-8")) if file.exists() else None
+
+
+def run_arms(setup: Setup, case: Case, arms: list[str]) -> bool:
+    """One after the other. What is done already is not asked again."""
+    for arm in arms:
+        if (result_of(setup.folder, case, arm) or {}).get("status") == "done":
             continue
-        return [each for each in array if isinstance(each, dict)]
-    return [] if re.search(r"\[\s*\]", reply) and '"claim"' not in reply else None
+        result = ask_bare(setup, case) if arm == "bare" else ask_pilotage(setup, case, arm)
+        if arm == "verify" and (first := result_of(setup.folder, case, "review")):
+            result |= {key: result[key] + first[key] for key in USAGE}
+        setup.result(case, arm).write_text(json.dumps(result, indent=1), "utf-8")
+        print(f"{case.name}, {arm}: {result['status']}, {len(result['findings'])} findings", flush=True)
+        if result["status"] != "done":
+            return False
+    return True
 
 
-def review_bare_diff(copy: Copy, model: str) -> dict:
+def run(setup: Setup, cases: list[Case], arms: list[str], pause: float) -> bool:
+    """All cases wait for their replies side by side. They start one by one, which spares a small machine."""
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    import litellm  # slow to import, and reads the setting above
+    if "bare" in arms:
+        import litellm  # noqa: F401  (once, and not by many threads at a time)
+    with ThreadPoolExecutor(2 * len(cases)) as pool:
+        work = []
+        for case in cases:
+            diff_of(setup.folder, case)
+            for chain in (["bare"], ["review", "verify"]):
+                work.append(pool.submit(run_arms, setup, case, [arm for arm in chain if arm in arms]))
+            time.sleep(pause)
+    return all(each.result() for each in work)
 
-    diff = run("git", "diff", "--no-color", "--no-ext-diff", cwd=copy.folder)
-    messages = [{"role": "user", "content": PROMPT + diff}]
-    response = litellm.completion(model=model, messages=messages, timeout=MODEL_TIMEOUT)
-    reply, usage = response.choices[0].message.content or "", response.usage
-    findings = findings_in(reply)
-    cached = getattr(usage.prompt_tokens_details, "cached_tokens", 0) or 0
+
+def finding_id(case: Case, finding: dict) -> str:
+    return hashlib.sha256(f"{case.name} {finding.get('path')} {finding['claim']}".encode()).hexdigest()[:8]
+
+
+def label_by_place(folder: Path, case: Case, finding: dict) -> str:
+    line = int(digits[0]) if (digits := re.match(r"\d+", str(finding.get("line")))) else 0
+    is_there = review_cases.is_at_change(diff_of(folder, case), str(finding.get("path")), line)
+    return "fault" if case.fault and is_there else "false"
+
+
+def sheet(folder: Path, cases: list[Case]) -> None:
+    print(SHEET)
+    for case in cases:
+        results = filter(None, (result_of(folder, case, arm) for arm in ARMS))
+        findings = {finding_id(case, each): each for result in results for each in result["findings"]}
+        if findings:
+            print(f"# {folder / case.name / 'project'}\n\nKnown fault: {case.fault or 'none'}\n")
+            print(f"```diff\n{diff_of(folder, case)}```\n")
+        for key, each in sorted(findings.items()):
+            print(f"- {key} at {each.get('path')}:{each.get('line')}: {each['claim']} {each.get('evidence', '')}\n")
+
+
+def summary(folder: Path, cases: list[Case], arm: str, labels: dict[str, str]) -> dict:
+    results = {case: result for case in cases if (result := result_of(folder, case, arm))}
+    findings = [(case, finding) for case, result in results.items() for finding in result["findings"]]
+    judged = [
+        (case, each, labels.get(finding_id(case, each)) or label_by_place(folder, case, each))
+        for case, each in findings
+    ]
+    faults = [case for case in results if case.fault]
+    found = {case for case, _, label in judged if label == "fault"}
+    wrong = [case for case, _, label in judged if label == "false"]
+    reproduced = [label for _, each, label in judged if is_reproduced(each)]
+    calls, taken, cached, given = (sum(result[key] for result in results.values()) for key in USAGE)
+    cost = (taken * INPUT_PRICE + given * OUTPUT_PRICE) / 1e6
     return {
-        "status": "unreadable reply" if findings is None else "done",
-        "findings": findings or [],
-        "reply": reply,
-        **dict(zip(USAGE, (1, usage.prompt_tokens, cached, usage.completion_tokens), strict=True)),
-    }
-
-
-TOOLS = {"pilotage": review_with_pilotage, "bare": review_bare_diff}
-
-
-def review(change: Change, tool: str, model: str, out: Path) -> bool:
-    with fresh_copy(PROJECTS[change.name]) as copy:
-        change.apply(copy, change.faults)
-        row = {"change": change.name, "tool": tool, "model": model} | TOOLS[tool](copy, model)
-    with out.open("a", encoding="utf-8") as file:
-        file.write(json.dumps(row) + "\n")
-    print(f"{change.name}: {row['status']}, {len(row['findings'])} findings", flush=True)
-    return row["status"] == "done"
-
-
-def judge(change: Change, findings: list[dict]) -> list[tuple[str, Fault | None]]:
-    """A verdict for each finding. One finding finds one fault at most."""
-    verdicts = []
-    for finding in findings:
-        matches = [fault for fault in change.faults if change.finds(finding, fault)]
-        new = [fault for fault in matches if ("found", fault) not in verdicts]
-        verdicts.append(("found", new[0]) if new else ("duplicate", matches[0]) if matches else ("false", None))
-    return verdicts
-
-
-def list_findings(row: dict, change: Change) -> None:
-    print(f"{row['tool']}, {row['model']}, {change.name}: {row['status']}")
-    verdicts = judge(change, row["findings"])
-    for finding, (verdict, fault) in zip(row["findings"], verdicts, strict=True):
-        print(f"  {verdict:9} {fault.name if fault else '-'}  {finding.get('path')}:{finding.get('line')}")
-        for key in ("claim", "evidence", "fix"):
-            print(f"{'':12}{key}: {finding.get(key, '')}")
-    for fault in change.faults:
-        if ("found", fault) not in verdicts:
-            print(f"  {'missed':9} {fault.name} ({fault.kind})")
-    print()
-
-
-def summary(rows: list[dict], changes: dict[str, Change]) -> dict:
-    verdicts = [each for row in rows for each in judge(changes[row["change"]], row["findings"])]
-    planted = [fault for row in rows for fault in changes[row["change"]].faults]
-    found = [fault for verdict, fault in verdicts if verdict == "found"]
-    names = [verdict for verdict, _ in verdicts]
-    calls, taken, cached, given = (sum(row[key] for row in rows) for key in USAGE)
-    return {
-        "Tool": rows[0]["tool"],
-        "Model": rows[0]["model"],
-        "Changes done": f"{sum(row['status'] == 'done' for row in rows)}/{len(changes)}",
-        "Found": f"{len(found)}/{len(planted)}",
-        "Caller-only": "/".join(str(sum(bool(fault.callers) for fault in each)) for each in (found, planted)),
-        "False": f"{names.count('false')}/{len(names)}",
-        "Duplicates": names.count("duplicate"),
+        "Arm": arm,
+        "Cases done": f"{sum(result['status'] == 'done' for result in results.values())}/{len(cases)}",
+        "Found": f"{len(found)}/{len(faults)}",
+        "Needing context": "/".join(str(sum(case.needs_context for case in each)) for each in (found, faults)),
+        "False": f"{len(wrong)}/{len(judged)}",
+        "In harmless commits": sum(not case.fault for case in wrong),
+        "Among reproduced": f"{reproduced.count('false')}/{len(reproduced)}",
+        "Other faults": sum(label == "other" for _, _, label in judged),
+        "By place only": sum(finding_id(case, each) not in labels for case, each in findings),
         "Calls": calls,
         "Input": taken,
         "Cached": cached,
         "Output": given,
-        "$": f"{(taken * INPUT_PRICE + given * OUTPUT_PRICE) / 1e6:.4f}",
+        "Cost": f"${cost:.4f}",
+        "With caching": f"${cost - cached * (INPUT_PRICE - CACHED_PRICE) / 1e6:.4f}",
     }
 
 
-def report(files: list[Path], changes: dict[str, Change], listing: bool) -> None:
-    """A later line for the same tool, model and change replaces an earlier one."""
-    runs = {}
-    for row in (json.loads(line) for file in files for line in file.read_text("utf-8").splitlines() if line):
-        runs.setdefault((row["tool"], row["model"]), {})[row["change"]] = row
-    if not runs:
-        raise SystemExit("These files hold no reviews.")
-    if listing:
-        for row in (row for rows in runs.values() for row in rows.values()):
-            list_findings(row, changes[row["change"]])
-    table = [summary(list(rows.values()), changes) for rows in runs.values()]
+def is_reproduced(finding: dict) -> bool:
+    return (finding.get("probe") or {}).get("outcome") == "reproduced"
+
+
+def report(folder: Path, cases: list[Case]) -> None:
+    labels = json.loads(file.read_text("utf-8")) if (file := folder / "labels.json").exists() else {}
+    if unknown := set(labels.values()) - {"fault", "other", "false"}:
+        raise SystemExit(f"{file} holds the label {unknown.pop()!r}. Use fault, other or false.")
+    table = [summary(folder, cases, arm, labels) for arm in ARMS]
     for cells in (table[0], ["---"] * len(table[0]), *(row.values() for row in table)):
         print(f"| {' | '.join(map(str, cells))} |")
 
 
 def main() -> int:
-    changes = load()
+    known = review_cases.load()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
-    verifying = commands.add_parser("verify", help="check the harmless edits and each fault's proof")
-    running = commands.add_parser("run", help="review the changes, and append a JSON line for each")
-    running.add_argument("tool", choices=TOOLS)
+    commands.add_parser("build", help="only make the cases' repositories, and print the size of each diff")
+    running = commands.add_parser("run", help="review the cases; a second time, only those that are not done")
     running.add_argument("--model", required=True)
-    running.add_argument("--out", type=Path, required=True)
-    for each in (verifying, running):
-        each.add_argument("--only", nargs="+", choices=changes, default=list(changes), help="the changes to take")
-    reporting = commands.add_parser("report", help="score the reviews")
-    reporting.add_argument("files", type=Path, nargs="+")
-    reporting.add_argument("--list", action="store_true", help="print each finding with its verdict")
+    running.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
+    running.add_argument("--endpoints", type=Path, help='JSON: a base URL for each "CASE/bare" and "CASE/review"')
+    running.add_argument("--pause", type=float, default=2, help="seconds between the starts of two cases")
+    commands.add_parser("sheet", help="print the findings, to be labelled")
+    commands.add_parser("report", help="print found, false and cost for each arm")
+    for each in commands.choices.values():
+        each.add_argument("folder", type=Path, help="holds the repositories and the results")
+        each.add_argument("--only", nargs="+", choices=known, default=list(known), metavar="CASE")
     arguments = parser.parse_args()
-    if arguments.command == "report":
-        report(arguments.files, changes, arguments.list)
-        return 0
-    if arguments.command == "verify":
-        results = [verify(changes[name]) for name in arguments.only]
+    folder, cases = arguments.folder.resolve(), [known[name] for name in arguments.only]
+    if arguments.command == "run":
+        endpoints = json.loads(arguments.endpoints.read_text("utf-8")) if arguments.endpoints else {}
+        return int(not run(Setup(folder, arguments.model, endpoints), cases, arguments.arms, arguments.pause))
+    if arguments.command == "build":
+        for case in cases:
+            print(f"{case.name}: {len(diff_of(folder, case).splitlines())} lines", flush=True)
     else:
-        results = [review(changes[name], arguments.tool, arguments.model, arguments.out) for name in arguments.only]
-    return int(not all(results))
+        (sheet if arguments.command == "sheet" else report)(folder, cases)
+    return 0
 
 
 if __name__ == "__main__":
