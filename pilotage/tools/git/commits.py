@@ -15,8 +15,7 @@ from pilotage.tools.git.command import GitError, git, ignored_among, names
 from pilotage.tools.shell.guardian import Guardian
 from pilotage.tools.tree.workspace import MAX_FILE_BYTES, Workspace
 
-_GONE = f"0 {'0' * 40}"
-_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_GONE = "0"
 # For each path, its mode and blob as git writes them.
 _Index = dict[str, str]
 
@@ -24,10 +23,7 @@ _Index = dict[str, str]
 def commit(workspace: Workspace, changes: Sequence[Change], message: str) -> str:
     """The commit that holds the changes. If HEAD has them already, as after a crash, no other is made."""
     root, edits = workspace.root, _by_path(workspace, changes)
-    about = os.fsdecode(git(root, "rev-parse", "--show-object-format", "--absolute-git-dir")).split("\n")
-    if about[0] != "sha1":
-        raise PilotageError(f"This repository names its objects by {about[0]}, which --commit cannot write.")
-    if any(Path(about[1], name).exists() for name in _UNDER_WAY):
+    if repository.is_amid_merge(root):
         raise PilotageError("A merge, rebase, revert or cherry-pick is under way.")
     with tempfile.TemporaryDirectory() as scratch:
         own = {"GIT_INDEX_FILE": f"{scratch}/index"}
@@ -97,7 +93,8 @@ def _read(root: Path, env: dict[str, str]) -> _Index:
 
 
 def _write(root: Path, entries: _Index, env: dict[str, str]) -> None:
-    lines = "".join(f"{entry}\t{path}\0" for path, entry in entries.items() if entry)
+    gone = f"0 {'0' * len(repository.empty_tree(root))}"
+    lines = "".join(f"{gone if entry == _GONE else entry}\t{path}\0" for path, entry in entries.items() if entry)
     git(root, "update-index", "-z", "--index-info", env=env, stdin=os.fsencode(lines))
 
 
