@@ -8,7 +8,7 @@ from pathlib import Path
 from pilotage.records.changes import LINK, Change, FileChange, Version
 from pilotage.records.errors import ToolError, UsageError
 from pilotage.records.reviews import Scope, Skipped
-from pilotage.tools.git import repository
+from pilotage.tools.git import blobs, repository
 from pilotage.tools.git.command import git, index_of_hook, names
 from pilotage.tools.text.notebooks import is_notebook
 from pilotage.tools.text.source import is_binary
@@ -37,8 +37,8 @@ class Subject:
 def read(workspace: Workspace, scope: Scope) -> Subject:
     files, skipped = _differences(workspace, scope, MAX_FILE_BYTES)
     unstaged = {path: index for path, (index, _) in _raw(workspace, "diff-files")} if scope.staged else {}
-    readable = _copied(workspace, list(unstaged.items()), MAX_FILE_BYTES)
-    unstaged = {path: index if index and index.blob in readable else None for path, index in unstaged.items()}
+    ours = _copied(workspace, list(unstaged.items()), MAX_FILE_BYTES)
+    unstaged = {path: _stored(index, ours) for path, index in unstaged.items()}
     subject = reviewable(workspace, files)
     return Subject(subject.change, (*skipped, *subject.skipped), unstaged)
 
@@ -46,14 +46,15 @@ def read(workspace: Workspace, scope: Scope) -> Subject:
 def whole_change(workspace: Workspace, base: str) -> tuple[Change, list[Skipped]]:
     """All that differs in the working tree, binary and generated files too, and what could not be read."""
     change, skipped = _differences(workspace, Scope(base), MAX_READABLE_BYTES)
-    return tuple(replace(file, before=_checked_out(workspace, file)) for file in change), skipped
+    commit = base_of(workspace.root, base)
+    return tuple(replace(file, before=_checked_out(workspace, commit, file)) for file in change), skipped
 
 
-def _checked_out(workspace: Workspace, file: FileChange) -> Version | None:
+def _checked_out(workspace: Workspace, commit: str, file: FileChange) -> Version | None:
     """The earlier version with the line ends and filters that it had in the working tree."""
     if not file.before or file.before.mode == LINK:
         return file.before
-    data = git(workspace.root, "cat-file", "--filters", f"--path={file.path}", file.before.blob)
+    data = git(workspace.root, "cat-file", "--filters", f"{commit}:{file.path}")
     return Version(workspace.objects.put(data), file.before.mode)
 
 
@@ -68,16 +69,17 @@ def _differences(workspace: Workspace, scope: Scope, most_bytes: int) -> tuple[C
     for path in () if scope.staged else names(git(root, "ls-files", "-z", "--others", "--exclude-standard")):
         rows.setdefault(path.removesuffix("/"), (None, Version("", _SUBMODULE) if path.endswith("/") else None))
     in_git = {path: (before, after) if scope.staged else (before,) for path, (before, after) in rows.items()}
-    blobs = _copied(workspace, [(path, side) for path, sides in in_git.items() for side in sides], most_bytes)
+    ours = _copied(workspace, [(path, side) for path, sides in in_git.items() for side in sides], most_bytes)
     files, skipped = [], []
     for path, (before, after) in sorted(rows.items()):
         try:
             if any(side and side.mode == _SUBMODULE for side in (before, after)):
                 skipped.append(Skipped(path, "another repository"))
-            elif any(side and side.blob not in blobs for side in in_git[path]):
+            elif any(side and side.blob not in ours for side in in_git[path]):
                 skipped.append(Skipped(path, f"over {_limit(path, most_bytes):,} bytes"))
-            elif before != (now := after if scope.staged else _present(workspace, path, before, after)):
-                files.append(FileChange(path, before, now))
+            else:
+                now = _stored(after, ours) if scope.staged else _present(workspace, path, before, after, ours)
+                files += [FileChange(path, was, now)] if (was := _stored(before, ours)) != now else []
         except ToolError as error:
             skipped.append(Skipped(path, str(error)))
     return tuple(files), skipped
@@ -102,7 +104,7 @@ def base_of(root: Path, revision: str) -> str:
     if not (root / ".git").exists():
         raise UsageError(f"{root} is not a git repository, so there is nothing to compare with. Run `git init`.")
     if not revision:
-        return repository.head(root) or git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+        return repository.head(root) or repository.empty_tree(root)
     if base := repository.merge_base(root, revision):
         return base
     raise UsageError(
@@ -121,19 +123,14 @@ def _raw(workspace: Workspace, verb: str, *more: str) -> Iterator[tuple[str, tup
         yield path, (before, after)
 
 
-def _copied(workspace: Workspace, versions: list[tuple[str, Version | None]], most_bytes: int) -> set[str]:
-    """Copy blobs into our own store, and say which were small enough."""
+def _copied(workspace: Workspace, versions: list[tuple[str, Version | None]], most_bytes: int) -> dict[str, str]:
+    """Copy blobs into our own store, and give their names there for those that were small enough."""
     limits = {each.blob: _limit(path, most_bytes) for path, each in versions if each and each.mode != _SUBMODULE}
-    asked = "".join(f"{blob}\n" for blob in limits).encode()
-    sizes = [line.split() for line in git(workspace.root, "cat-file", "--batch-check", stdin=asked).splitlines()]
-    wanted = [(each[0], int(each[2])) for each in sizes if len(each) == 3 and int(each[2]) <= limits[each[0].decode()]]
-    data, at = git(workspace.root, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob, _ in wanted)), 0
-    for blob, size in wanted:
-        at = data.index(b"\n", at) + 1
-        if workspace.objects.put(data[at : at + size]) != blob.decode():
-            raise UsageError("This repository names its objects by SHA-256, which `review` and `check` cannot read.")
-        at += size + 1
-    return {blob.decode() for blob, _ in wanted}
+    return blobs.copy_in(workspace, limits)
+
+
+def _stored(in_git: Version | None, ours: dict[str, str]) -> Version | None:
+    return Version(ours[in_git.blob], in_git.mode) if in_git and in_git.blob in ours else None
 
 
 def _limit(path: str, most_bytes: int) -> int:
@@ -141,16 +138,18 @@ def _limit(path: str, most_bytes: int) -> int:
     return MAX_READABLE_BYTES if is_notebook(path) else most_bytes
 
 
-def _present(workspace: Workspace, path: str, before: Version | None, listed: Version | None) -> Version | None:
+def _present(
+    workspace: Workspace, path: str, before: Version | None, listed: Version | None, ours: dict[str, str]
+) -> Version | None:
     """The file as git would take it: with git's mode, and unchanged if only checking out converted it."""
     if workspace.is_behind_link(path) or (not (file := workspace.root / path).is_symlink() and file.is_dir()):
         return None
     if not (now := workspace.version(path)):
         return None
     usual = now.mode if file.is_symlink() else 0o100755 if now.mode & 0o100 else 0o100644
-    if before and now.blob != before.blob and not file.is_symlink():
+    if before and now.blob != ours[before.blob] and not file.is_symlink():
         is_converted = git(workspace.root, "hash-object", "--", path).decode().strip() == before.blob
-        now = before if is_converted else now
+        now = Version(ours[before.blob]) if is_converted else now
     return Version(now.blob, listed.mode if listed else usual)
 
 
