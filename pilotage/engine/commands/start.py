@@ -130,7 +130,7 @@ def _in_worktree(services: Services, start: RunStarted, settings: Settings) -> t
     warnings = (
         (f"Your uncommitted changes in {origin} are not in this worktree.",) if repository.is_dirty(origin) else ()
     )
-    return replace(start, root=str(made.root), origin=start.root, branch=made.branch), warnings
+    return replace(start, root=str(made.root), origin=start.root, branch=made.branch), warnings + made.warnings
 
 
 def _stored_images(services: Services, command: Start, settings: Settings) -> tuple[Image, ...]:
