@@ -2,10 +2,11 @@
 
 This file runs as a script, twice, and so it imports only the standard library:
 
-    forwarding.py relay  bwrap ... --  forwarding.py listen PORTS  COMMAND
+    forwarding.py relay ROUTES  bwrap ... --  forwarding.py listen PORTS  COMMAND
 
 Inside, `listen` opens the ports, hands the sockets out over a Unix socket, and becomes the command. Outside, `relay`
-joins each connection to them with one to the same port of the real loopback, until the command ends.
+joins each connection to them with one to the real loopback, until the command ends. ROUTES, such as `80:8080,81:81`,
+says which real port each leads to.
 """
 
 import contextlib
@@ -39,7 +40,7 @@ def listen(ports: list[int], command: list[str]) -> None:
     os.execvp(command[0], command)
 
 
-def relay(command: list[str]) -> int:
+def relay(routes: dict[int, int], command: list[str]) -> int:
     """Runs the sandbox's command line, and gives its exit code."""
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with theirs:
@@ -58,7 +59,7 @@ def relay(command: list[str]) -> int:
         connections = [each for each in connections if each.is_alive()]
         for listener in waiting:
             with contextlib.suppress(OSError):
-                connections.append(Thread(target=_join, args=[listener.accept()[0]], daemon=True))
+                connections.append(Thread(target=join, args=(listener.accept()[0], routes), daemon=True))
                 connections[-1].start()
     # What the command sent just before it ended may still be on its way.
     deadline = time.monotonic() + _SECONDS_TO_DRAIN
@@ -67,8 +68,15 @@ def relay(command: list[str]) -> int:
     return process.returncode if process.returncode >= 0 else 128 - process.returncode
 
 
-def _join(inside: socket.socket) -> None:
-    with inside, contextlib.suppress(OSError), _connect(*inside.getsockname()[:2]) as outside:
+def join(inside: socket.socket, routes: dict[int, int]) -> None:
+    with inside, contextlib.suppress(OSError):
+        host, port = inside.getsockname()[:2]
+        splice(inside, _connect(host, routes[port]))
+
+
+def splice(inside: socket.socket, outside: socket.socket) -> None:
+    """Copies both ways until both have ended, and closes them."""
+    with inside, outside, contextlib.suppress(OSError):
         for each in (inside, outside):
             each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         replies = Thread(target=_copy, args=(outside, inside), daemon=True)
@@ -95,5 +103,6 @@ def _copy(source: socket.socket, target: socket.socket) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "relay":
-        sys.exit(relay(sys.argv[2:]))
+        pairs = (each.split(":") for each in sys.argv[2].split(","))
+        sys.exit(relay({int(inner): int(outer) for inner, outer in pairs}, sys.argv[3:]))
     listen([int(port) for port in sys.argv[2].split(",")], sys.argv[3:])

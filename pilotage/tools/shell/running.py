@@ -18,7 +18,7 @@ from pilotage.tools.shell.guardian import Guardian
 
 MAX_OUTPUT_BYTES = 50_000_000
 TIMED_OUT = 124
-_UNATTENDED = {
+UNATTENDED = {
     "GIT_EDITOR": "true",
     "EDITOR": "true",
     "VISUAL": "true",
@@ -70,7 +70,7 @@ def run(
     `start` is given the function that starts the process, and may call it from another thread.
     """
     environment = environment or (jail.environment() if jail else dict(os.environ))
-    words = [shutil.which("bash") or "sh", "-c", command]
+    words = in_bash(command)
     began = time.monotonic()
     # A file, not a pipe: a child left in the background would hold a pipe open.
     with tempfile.TemporaryFile() as output, contextlib.closing(Guardian()) as guardian:
@@ -79,7 +79,7 @@ def run(
             return subprocess.Popen(
                 jail.wrap(words, folder) if jail else words,
                 cwd=folder,
-                env=environment | _UNATTENDED | guardian.mark,
+                env=environment | UNATTENDED | guardian.mark,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -98,12 +98,20 @@ def run(
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         output.seek(0)
-        text = _COLOUR.sub("", output.read(MAX_OUTPUT_BYTES).decode("utf-8", "replace"))
+        text = as_text(output.read(MAX_OUTPUT_BYTES))
     seconds = round(time.monotonic() - began, 3)
     if stopped:
         return Finished(TIMED_OUT, f"{text}\n[The command {stopped}.]", seconds, stopped)
     blocked = jail.blame(text) if jail and process.returncode else ""
     return Finished(process.returncode, text, seconds, blocked=blocked)
+
+
+def in_bash(command: str) -> list[str]:
+    return [shutil.which("bash") or "sh", "-c", command]
+
+
+def as_text(output: bytes) -> str:
+    return _COLOUR.sub("", output.decode("utf-8", "replace"))
 
 
 def _wait(process: subprocess.Popen[bytes], output: int, timeout: float, pulse: Callable[[], str | None]) -> str:

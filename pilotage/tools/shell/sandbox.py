@@ -1,12 +1,10 @@
 """The sandbox for shell commands and detected checks: bubblewrap on Linux, Seatbelt on macOS."""
 
-import ipaddress
 import json
 import os
 import re
 import shlex
 import shutil
-import struct
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,7 +13,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from pilotage.tools.shell import toolchains
-from pilotage.tools.shell.listeners import listening
+from pilotage.tools.shell.listeners import loopback_ports
 from pilotage.tools.shell.symptoms import Symptoms, symptoms_in
 
 # Folders of sockets and of other users' files. Unix sockets stay reachable in a new network namespace.
@@ -33,7 +31,8 @@ class Jail:
     `frozen` paths stay read-only inside a writable one. `temporary` stands in for /tmp. `mounted` has bubblewrap's
     options for a writable folder that is to show something else than it holds. `ports` of the loopback and Unix
     `sockets` can be reached even with no `network`. `unsaved` paths are read-only because no copy of them is kept,
-    and those `in_use` because another program has them open.
+    and those `in_use` because another program has them open. `routes` lead from ports inside to those of
+    background processes.
     """
 
     readable: tuple[Path, ...]
@@ -49,6 +48,7 @@ class Jail:
     sockets: tuple[Path, ...] = ()
     unsaved: tuple[Path, ...] = ()
     in_use: tuple[Path, ...] = ()
+    routes: Mapping[int, int] = field(default_factory=dict)
 
     @property
     def fixed(self) -> tuple[Path, ...]:
@@ -82,15 +82,22 @@ class Jail:
         return {key: value for key, value in kept.items() if key not in self.withheld} | toolchains.variables(temporary)
 
     def wrap(self, words: list[str], folder: Path) -> list[str]:
+        routes = {} if self.network or sys.platform == "darwin" else {**self.routes, **self.own_routes()}
+        if not routes:
+            return self.wrap_alone(words, folder)
+        forwarder = [os.path.realpath(sys.executable), "-I", "-S", str(FORWARDER)]
+        inside = self.wrap_alone([*forwarder, "listen", ",".join(map(str, routes)), *words], folder)
+        return [*forwarder, "relay", ",".join(f"{inner}:{outer}" for inner, outer in routes.items()), *inside]
+
+    def wrap_alone(self, words: list[str], folder: Path) -> list[str]:
+        """With no port forwarded."""
         if sys.platform == "darwin":
             return ["/usr/bin/sandbox-exec", "-p", self.profile(), *words]
-        bubblewrap = ["bwrap", *self._bubblewrap(), "--chdir", str(folder), "--"]
-        # A port with no server is left alone, so that it refuses connections as it does outside.
-        ports = sorted(_listening_ports().intersection(self.ports)) if self.ports and not self.network else []
-        if not ports:
-            return [*bubblewrap, *words]
-        forwarder = [os.path.realpath(sys.executable), "-I", "-S", str(FORWARDER)]
-        return [*forwarder, "relay", *bubblewrap, *forwarder, "listen", ",".join(map(str, ports)), *words]
+        return ["bwrap", *self._bubblewrap(), "--chdir", str(folder), "--", *words]
+
+    def own_routes(self) -> dict[int, int]:
+        """A port with no server is left alone, so that it refuses connections as it does outside."""
+        return {port: port for port in sorted(loopback_ports().intersection(self.ports))} if self.ports else {}
 
     def blame(self, output: str) -> str:
         """What the sandbox seems to have kept a failed command from; empty if there is no sign of that."""
@@ -110,6 +117,8 @@ class Jail:
             return f"changing {in_use or self.in_use[0]}, which another program has open"
         if is_denied:
             return "writing outside the workspace, or to .git"
+        if program := next(filter(None, map(self._hidden_program, symptoms.programs)), None):
+            return f"running {program}, which it hides"
         return next((f"reading {path}" for path in symptoms.missing if self._keeps_from_file(path)), "")
 
     def profile(self) -> str:
@@ -138,6 +147,11 @@ class Jail:
         ]
         return "\n".join(filter(None, rules))
 
+    def _hidden_program(self, name: str) -> Path | None:
+        """The file of a program that is on the PATH outside, and is not to be found inside."""
+        found = shutil.which(name)
+        return Path(found).resolve() if found and self._keeps_from_file(Path(found)) else None
+
     def _closed_port(self, symptoms: Symptoms) -> str:
         if not symptoms.refused or self.network or sys.platform == "darwin":
             return ""
@@ -148,7 +162,7 @@ class Jail:
     @cached_property
     def _closed_ports(self) -> set[int]:
         """The ports that have a server outside, and are not forwarded."""
-        return _listening_ports().difference(self.ports)
+        return loopback_ports().difference(self.ports, self.routes)
 
     def _keeps_from_socket(self, path: Path) -> bool:
         try:
@@ -205,6 +219,13 @@ def remedy(blocked: str) -> str:
         if blocked.startswith(start):
             path = json.dumps(blocked.removeprefix(start), ensure_ascii=False)
             return f"To let it in, add `{setting} = [{path}]` to your settings."
+    if program := re.fullmatch(r"running (.+), which it hides", blocked):
+        folder = Path(program[1]).parent
+        # A program's libraries lie beside its `bin`, but the home folder is not to be opened for that.
+        shown = folder.parent if folder.name == "bin" else folder
+        is_wide = Path.home().resolve().is_relative_to(shown) or shown.name == ".local"
+        path = json.dumps(program[1] if is_wide else str(shown), ensure_ascii=False)
+        return f"To let it in, add `sandbox_read = [{path}]` to your settings."
     if blocked.endswith("has open"):
         return "Stop that program, or list the file's folder under `sandbox_write` in your settings."
     if blocked.startswith("changing"):
@@ -216,20 +237,6 @@ def remedy(blocked: str) -> str:
 
 def shared_folders() -> list[Path]:
     return [path for name in _SHARED if (path := Path(name)).is_dir() and not path.is_symlink()]
-
-
-def _listening_ports() -> set[int]:
-    """The TCP ports at which a server on this Linux machine can be reached over the loopback."""
-    return {port for address, port, _ in listening() if _takes_loopback(address)}
-
-
-def _takes_loopback(hexadecimal: str) -> bool:
-    """The kernel prints an address as 32-bit numbers, in the machine's own byte order."""
-    numbers = struct.iter_unpack(">I", bytes.fromhex(hexadecimal))
-    address = ipaddress.ip_address(b"".join(struct.pack("=I", *number) for number in numbers))
-    if isinstance(address, ipaddress.IPv6Address):
-        address = address.ipv4_mapped or address
-    return address.is_loopback or address.is_unspecified
 
 
 @cache

@@ -8,14 +8,22 @@ from pathlib import Path
 from pilotage.config import Settings
 from pilotage.places import home, user_file
 from pilotage.tools.git.command import GitError, git
+from pilotage.tools.guidance.folders import user_skills
 from pilotage.tools.secrets import is_secret_name
+from pilotage.tools.shell import background
+from pilotage.tools.shell.port_bridge import SOURCE
 from pilotage.tools.shell.sandbox import FORWARDER, Jail, shared_folders
 from pilotage.tools.shell.toolchains import caches, toolchains
 from pilotage.tools.tree.workspace import Workspace
 
 
 def jail_for(
-    workspace: Workspace, settings: Settings, temporary: Path, git_writes: bool = False, reading: Iterable[Path] = ()
+    workspace: Workspace,
+    settings: Settings,
+    temporary: Path,
+    git_writes: bool = False,
+    reading: Iterable[Path] = (),
+    in_background: bool = False,
 ) -> Jail:
     """The sandbox for one command. The folder `temporary` stands in for /tmp.
 
@@ -29,7 +37,9 @@ def jail_for(
         [root / Path(each).expanduser() for each in paths]
         for paths in (settings.sandbox_write, settings.sandbox_read, settings.sandbox_sockets)
     )
-    needed = [*toolchains(user, root), *(_forwarder() if settings.sandbox_ports else ())]
+    routes = background.routes(root)
+    needed = [*toolchains(user, root), *(_forwarder() if settings.sandbox_ports or routes or in_background else ())]
+    needed += [path for folder in user_skills() for path in (folder, *folder.glob("*/"))]  # for their scripts
     programs = [path for path in _existing(needed) if not user.is_relative_to(path) and path != Path("/tmp")]
     hidden = _existing([*shared_folders(), user, home(), user_file().parent])
     writable = _existing([root, *caches(user, root), *granted, *(gits if git_writes else ())])
@@ -51,6 +61,7 @@ def jail_for(
         network=settings.network,
         withheld=frozenset(filter(is_secret_name, os.environ)),
         ports=settings.sandbox_ports,
+        routes=routes,
         # A client may know a socket by the name of a link to it.
         sockets=(*_existing(sockets), *(each.parent.resolve() / each.name for each in sockets if _is_link(each))),
     )
@@ -61,9 +72,9 @@ def _is_link(path: Path) -> bool:
 
 
 def _forwarder() -> list[Path]:
-    """What the script that forwards ports needs in order to start inside the sandbox."""
+    """What the scripts that forward ports need in order to start inside the sandbox."""
     libraries = [Path(sys.base_prefix, name) for name in ("lib", sys.platlibdir)]
-    return [FORWARDER, Path(sys.executable), Path(sys.prefix, "pyvenv.cfg"), *libraries]
+    return [FORWARDER, SOURCE, Path(sys.executable), Path(sys.prefix, "pyvenv.cfg"), *libraries]
 
 
 def _git_folders(workspace: Workspace) -> Iterator[Path]:

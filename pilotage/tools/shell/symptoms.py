@@ -28,6 +28,11 @@ _LOCAL = r"(?:\blocalhost|\b127\.\d+\.\d+\.\d+|(?<![\w:])::1|\b0\.0\.0\.0)\b"
 _LOCAL_PORT = re.compile(_LOCAL + r"""(?:\]?[:/]|['"], ?|\D{0,70}?\bport\W{1,3})(\d{1,5})\b(?!\.\d)""")
 _ANY_PORT = re.compile(r"\bport\W{1,3}(\d{1,5})\b")
 _UNIX_SOCKET = re.compile(r"""\.sock\b|socket ["']?/|\bunix[: ]""")
+# As shells, env, make, Python and Node say it.
+_PROGRAM = re.compile(
+    r"(?:^|: )['\u2018]?([\w.+-]+)['\u2019]?: (?:command not found|not found|No such file)"
+    r"|No such file or directory: '([\w.+-]+)'|\bspawn(?:Sync)? ([\w.+-]+) ENOENT"
+)
 _PATH = re.compile(r"""(?<=['"`])/[^'"`:\n]{1,300}(?=['"`])|(?<![\w.])/(?!/)[^\s:'"`,)\]]{1,300}""")
 
 
@@ -36,6 +41,7 @@ class Symptoms:
     """`refused` is a connection to this machine, at one of `ports` if the output names any.
 
     `missing` are the paths that it could not find, and `dialled` those that it may have tried to connect to.
+    `programs` are names that it may have looked for on the PATH.
     """
 
     network: bool
@@ -44,6 +50,7 @@ class Symptoms:
     read_only: bool
     missing: list[Path]
     dialled: list[Path]
+    programs: list[str]
 
 
 def symptoms_in(output: str) -> Symptoms:
@@ -62,7 +69,14 @@ def symptoms_in(output: str) -> Symptoms:
         read_only=any(map(_READ_ONLY.search, lines)),
         missing=_paths(missing),
         dialled=_paths(dialled),
+        programs=list(
+            dict.fromkeys(name for line in missing for names in _PROGRAM.findall(line) for name in names if name)
+        ),
     )
+
+
+def local_ports_in(output: str) -> list[int]:
+    return [port for port in dict.fromkeys(map(int, _LOCAL_PORT.findall(output))) if 0 < port < 65536]
 
 
 def _may_tell(line: str) -> bool:

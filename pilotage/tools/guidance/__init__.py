@@ -1,0 +1,1 @@
+"""What people write for assistants: instruction files, skills and custom commands."""
