@@ -33,10 +33,11 @@ MAX_FILE_BYTES = 1_000_000
 NEED_TRUST = (
     *("allow", "mode", "models", "servers", "mcp", "worktree_setup", "commit", "finish"),
     *("sandbox", "network", "sandbox_read", "sandbox_write", "sandbox_ports", "sandbox_sockets"),
+    *("bell", "notify_command", "notify_url", "notify_on"),
 )
 BUDGETS = ("budget", "daily_budget")
 LISTS = (
-    *("allow", "checks", "slow_checks", "exclude"),
+    *("allow", "checks", "slow_checks", "exclude", "notify_on"),
     *("sandbox_read", "sandbox_write", "sandbox_ports", "sandbox_sockets"),
 )
 
@@ -138,6 +139,10 @@ class Settings(BaseModel):
     slow_checks: tuple[str, ...] | None = None
     junit: dict[str, str] = {}
     tests: Literal["all", "affected"] = "all"
+    bell: bool = True
+    notify_command: str = ""
+    notify_url: Annotated[str, Field(pattern=r"^(https?://\S+)?$")] = ""
+    notify_on: tuple[Literal["waiting", "stopped", "ended"], ...] = ("waiting", "stopped")
     max_steps: PositiveInt = 20
     max_failures: PositiveInt = 3
     memento_tokens: PositiveInt = 12_000

@@ -2,9 +2,8 @@
 
 import sys
 from argparse import Namespace
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
 
 from pilotage.cli.main import INTERRUPTED
 from pilotage.demo import sample
@@ -13,9 +12,11 @@ from pilotage.engine.engine import Engine
 from pilotage.llm import routing
 from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, Request
-from pilotage.records.commands import Resume, Start
+from pilotage.records.commands import Pause, Resume, Start
+from pilotage.records.errors import UsageError
 from pilotage.records.events import Progress, Stored
-from pilotage.ui import dialog, jsonl
+from pilotage.ui import follower, jsonl
+from pilotage.ui.choosing import Overtaken
 from pilotage.ui.terminal import Terminal
 from pilotage.ui.text import plain
 
@@ -24,6 +25,7 @@ class _Session:
     def __init__(self, as_json: bool) -> None:
         self._terminal = None if as_json else Terminal()
         self._engine = Engine(self._hear, _transport)
+        self._show = follower.InOrder(self._engine, self._terminal or jsonl.event)
         self._run = ""
 
     def follow(self, command: Start | Resume) -> int:
@@ -55,13 +57,36 @@ class _Session:
         self._run = command.run if isinstance(command, Resume) else ""
         if not (terminal and sys.stdin.isatty() and sys.stdout.isatty()):
             return engine.submit(command)
-        ask = partial(dialog.ask, terminal, engine)
-        return engine.converse(command, ask, lambda error: terminal.console.print(plain(str(error), "yellow")))
+        state = engine.submit(command)
+        while True:
+            terminal.ring(state)
+            if state.status != "waiting" or not (later := self._past_gate(terminal, state)):
+                return state
+            state = later
+
+    def _past_gate(self, terminal: Terminal, state: State) -> State | None:
+        """The run when it next rests, wherever its gate is answered. None if the gate is left open."""
+        from pilotage.ui.dialog import GateDialog  # slow to import, and many runs ask nothing
+
+        assert state.gate
+        terminal.show_gate(state.gate, state)
+        try:
+            is_answered = GateDialog(terminal, self._engine, state.run, state.gate).hold()
+        except Overtaken as news:
+            terminal.say(plain(f"\n{news}", "cyan"), *([plain(f"You had typed:\n{news.typed}")] if news.typed else []))
+        else:
+            return self._engine.submit(Resume(state.run)) if is_answered else None
+        try:
+            return follower.follow(self._engine, state.run, self._show, state.head)
+        except KeyboardInterrupt:
+            with suppress(UsageError):  # unless another process is at work on it, it has stopped already
+                self._engine.submit(Pause(state.run))
+            raise
 
     def _hear(self, news: Stored | Progress) -> None:
         if isinstance(news, Stored):
             self._run = self._run or news.run
-        (self._terminal or jsonl.event)(news)
+        self._show(news)
 
 
 def follow(arguments: Namespace, command: Start | Resume) -> int:

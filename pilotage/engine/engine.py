@@ -209,9 +209,12 @@ class Engine(Reader):
 
     def _drive(self, run: Run) -> State:
         # Imported here, so that commands that only answer or steer need not load the sandbox and the roles.
+        from pilotage.engine.actions.notify import call_person
         from pilotage.engine.loop import drive
 
+        before = run.log.state
         drive(run)
+        call_person(run.log, before)
         if run.log.state.ended:
             self._keep_diff(run)
         if commit.is_due(run.log):

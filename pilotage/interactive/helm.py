@@ -14,23 +14,27 @@ from pilotage.engine.engine import Engine
 from pilotage.interactive.worker import Worker
 from pilotage.llm import choice
 from pilotage.records import events as e
-from pilotage.records.commands import Answer, Curate, Pause, Resume, Start, Steer
+from pilotage.records.commands import Curate, Pause, Resume, Start, Steer
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.reviews import Scope
 from pilotage.tools.git.command import find_root
 from pilotage.tools.tree.workspace import Workspace, open_workspace
-from pilotage.ui import dialog, narration, reviews
+from pilotage.ui import follower, narration, reviews
+from pilotage.ui.choosing import Overtaken
+from pilotage.ui.dialog import GateDialog
 from pilotage.ui.review_dialog import ReviewDialog
 from pilotage.ui.terminal import Terminal
 from pilotage.ui.text import plain
 
 _PATIENCE_SECONDS = 3.0
+_MOVES_ON = (e.GateAnswered, e.RunResumed, e.StepStarted)
 
 
 class Helm:
     """`state` is that of the run in sight: the latest task's, but for the time of a review.
 
     `options` hold for every run, and `pins` wait for the next. `question` is a dialog that waits for the keyboard.
+    `draft` is text of the person's that could not be used, with which the next line begins.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -41,6 +45,7 @@ class Helm:
         self.state: State | None = None
         self.question: Callable[[], None] | None = None
         self.pausing = self.reviewing = False
+        self.draft = ""
         self.read_settings()
         self.terminal = Terminal()
         self.engine, self.worker = Engine(self._hear), Worker()
@@ -126,6 +131,8 @@ class Helm:
 
     def tick(self) -> None:
         """Show what has happened since the last call."""
+        if self._is_asking and self._gate and (why := follower.why_closed(self.engine, self._task, self._gate)):
+            self._follow(why)
         done = self._job if self._job and self._job.done() else None
         self.catch_up()
         if done:
@@ -138,8 +145,6 @@ class Helm:
             self._began(self.worker.run)
         if not self.state:
             return
-        while self.worker.refusals:
-            self.tell(str(self.worker.refusals.pop(0)), "yellow")
         news = self.engine.events(self.state.run, after=self.state.head)
         self.state = self.engine.after(self.state, news)
         for stored in news:
@@ -147,10 +152,12 @@ class Helm:
         if any(isinstance(stored.event, e.Steered | e.RunResumed | e.Retried | e.RunEnded) for stored in news):
             with suppress(UsageError):  # the next run reports a broken file
                 self.read_settings()
+        if not self.at_work and any(isinstance(stored.event, _MOVES_ON) for stored in news):
+            self._follow("The run was taken up elsewhere.")
 
     def ask_again(self) -> None:
         """Bring a gate back into sight, after other output."""
-        if self.question == self._answer and self.state and self.state.gate:
+        if self._is_asking and self.state and self.state.gate:
             self.terminal.carry_on(self.state)
             self._put_gate(self.state, self.state.gate)
 
@@ -165,9 +172,19 @@ class Helm:
             self.worker.close()
         self.engine.close()
 
-    def _work(self, command: Start | Resume | Answer) -> None:
-        self._job, self.question = self.worker.submit(command), None
+    @property
+    def _is_asking(self) -> bool:
+        return self.question == self._answer
+
+    def _work(self, command: Start | Resume) -> None:
+        run = command.run if isinstance(command, Resume) else ""
+        self._job, self.question = self.worker.submit(lambda engine: engine.submit(command), run), None
         self.reviewing = isinstance(command, Start) and command.review is not None
+
+    def _follow(self, why: str) -> None:
+        self.tell(f"\n{why}", "cyan")
+        run = self._task
+        self._job, self.question = self.worker.submit(lambda engine: follower.follow(engine, run), run), None
 
     def _began(self, run: str) -> None:
         # Its first event is left out, as that would repeat the line just typed.
@@ -210,6 +227,8 @@ class Helm:
             self._look_at(self._task)
             return
         self._deliver()
+        if not paused:
+            self.terminal.ring(state)
         if state.start.review:
             self._reviewed(state)
         elif state.gate and state.status == "waiting" and paused:
@@ -232,11 +251,15 @@ class Helm:
     def _answer(self) -> None:
         assert self._gate
         try:
-            answer = dialog.take_answer(self.terminal, self.engine, self._task, self._gate)
+            is_answered = GateDialog(self.terminal, self.engine, self._task, self._gate).hold()
         except KeyboardInterrupt:
-            answer = None
-        if answer:
-            self._work(answer)
+            is_answered = False
+        except Overtaken as news:
+            self.draft = news.typed
+            self._follow(str(news))
+            return
+        if is_answered:
+            self.resume()
         else:
             self._leave_gate()
 

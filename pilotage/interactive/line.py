@@ -1,7 +1,6 @@
 """The line being typed, under the status. The run's news is printed above both."""
 
 import asyncio
-import os
 import sys
 import time
 
@@ -11,8 +10,6 @@ from prompt_toolkit.filters import Condition, is_searching
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
-from prompt_toolkit.output import ColorDepth
-from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.styles import Style
 from rich.spinner import Spinner
 
@@ -21,7 +18,7 @@ from pilotage.interactive import completing, status
 from pilotage.interactive.helm import Helm
 from pilotage.interactive.history import PrivateHistory
 from pilotage.places import private_folder
-from pilotage.ui.text import safe
+from pilotage.ui import writing
 
 # A question gets the keyboard only when it has been in sight, and the line empty and untouched, for this long.
 QUIET_SECONDS = 0.4
@@ -50,9 +47,6 @@ class Line:
         completer = completing.Completions(
             helm.workspace, lambda: [*helm.pins, *(helm.state.memento if helm.state else ())]
         )
-        output = Vt100_Output.from_pty(sys.stdout, os.environ.get("TERM"), ColorDepth.from_env())
-        # A late reply to a query for the cursor's position would land in a gate's answer.
-        output.enable_cpr = False
         self._session: PromptSession[str | None] = PromptSession(
             self._above,
             placeholder=self._placeholder,
@@ -65,7 +59,7 @@ class Line:
             style=Style.from_dict(_STYLE),
             erase_when_done=True,
             enable_suspend=True,
-            output=output,
+            output=writing.output(),
         )
         self._session.app.key_processor.before_key_press += lambda _: self._touch()
 
@@ -150,7 +144,7 @@ class Line:
         return [("class:placeholder", status.fitted(hint, self._width() - len(self.mark)))]
 
     def _keys(self) -> KeyBindings:
-        keys = KeyBindings()
+        keys = writing.line_keys()
 
         @keys.add("enter", filter=~is_searching)
         def _enter(event: KeyPressEvent) -> None:
@@ -158,16 +152,8 @@ class Line:
             if buffer.complete_state and buffer.complete_state.current_completion and buffer.text[0] != "/":
                 buffer.complete_state = None
                 buffer.insert_text(" ")
-            elif buffer.document.char_before_cursor == "\\" and buffer.cursor_position:
-                buffer.delete_before_cursor()
-                buffer.insert_text("\n")
-            elif buffer.text.strip():
+            elif not writing.breaks_line(event) and buffer.text.strip():
                 buffer.validate_and_handle()
-
-        @keys.add("escape", "enter", filter=~is_searching)
-        @keys.add("escape", "c-j", filter=~is_searching)  # as it arrives when typed between two prompts
-        def _new_line(event: KeyPressEvent) -> None:
-            event.current_buffer.insert_text("\n")
 
         @keys.add("c-c", filter=~is_searching)
         @keys.add(Keys.SIGINT)
@@ -178,9 +164,5 @@ class Line:
                 event.current_buffer.reset()
             else:
                 event.app.exit(exception=KeyboardInterrupt())
-
-        @keys.add(Keys.BracketedPaste)
-        def _paste(event: KeyPressEvent) -> None:
-            event.current_buffer.insert_text(safe(event.data.replace("\r\n", "\n").replace("\r", "\n")))
 
         return keys

@@ -20,7 +20,7 @@ class Loop:
     def __init__(self, folder: Path) -> None:
         self._helm = Helm(folder)
         self._line = Line(self._helm)
-        self._draft = self._doubted = ""
+        self._doubted = ""
 
     def run(self) -> None:
         # The prompt outlives a KeyboardInterrupt, which is what these raise in the other commands.
@@ -59,7 +59,7 @@ class Loop:
 
     def _turn(self) -> None:
         helm = self._helm
-        draft, self._draft = self._draft, ""
+        draft, helm.draft = helm.draft, ""
         line = self._line.read(draft)
         try:
             if line is not None:
@@ -104,6 +104,6 @@ class Loop:
                 if not mentions.has_words(line):
                     raise
                 if line != self._doubted:
-                    self._draft = self._doubted = line
+                    self._helm.draft = self._doubted = line
                     raise ToolError(f"{error}\nMend it, or press Enter to send it as plain text.") from None
         return found

@@ -1,101 +1,142 @@
 """Asking the person at the terminal to answer a gate."""
 
 from dataclasses import replace
+from functools import partial
 from typing import assert_never
 
 from pilotage.engine.approvals.kinds import offer
-from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.records.commands import Answer
 from pilotage.records.errors import UsageError
 from pilotage.records.events import GateOpened
 from pilotage.tools.text import patches
-from pilotage.ui import editor, leftover_dialog, leftovers, text
-from pilotage.ui.choosing import choose, drop_typeahead
+from pilotage.ui import editor, follower, leftover_dialog, leftovers, questions, text
+from pilotage.ui.choosing import Overtaken, choose, drop_typeahead, watching
 from pilotage.ui.review_dialog import ReviewDialog
 from pilotage.ui.terminal import Terminal
 from pilotage.ui.text import plain
+from pilotage.ui.writing import read_text
 
 
-def ask(terminal: Terminal, engine: Engine, state: State) -> Answer | None:
-    """None leaves the gate open."""
-    assert state.gate
-    terminal.show_gate(state.gate, state)
-    return take_answer(terminal, engine, state.run, state.gate)
+class GateDialog:
+    """For a gate that is in sight. What the person writes is kept until the engine has taken an answer."""
 
+    def __init__(self, terminal: Terminal, engine: Engine, run: str, gate: GateOpened) -> None:
+        self._terminal, self._engine, self._run, self._gate = terminal, engine, run, gate
+        self._offer, self._yes = offer(gate), Answer(run, approved=True, gate=gate.gate)
+        self._typed: dict[str, str] = {}
+        self._edits: dict[str, bytes] = {}
 
-def take_answer(terminal: Terminal, engine: Engine, run: str, gate: GateOpened) -> Answer | None:
-    """As `ask`, for a gate that is in sight."""
-    drop_typeahead()
-    yes = Answer(run, approved=True, gate=gate.gate)
-    try:
+    def hold(self) -> bool:
+        """Says whether an answer was recorded; if not, the gate stays open. Raises Overtaken if it closes meanwhile."""
+        drop_typeahead()
+        is_recorded = False
+        try:
+            with watching(partial(follower.why_closed, self._engine, self._run, self._gate)):
+                is_recorded = self._until_taken()
+        except EOFError:
+            pass
+        except Overtaken as news:
+            raise Overtaken(str(news), "\n".join(filter(None, [*self._typed.values(), news.typed]))) from None
+        finally:
+            if not is_recorded and self._edits:
+                self._warn(f"\n{editor.keep(self._edits)}")
+        return is_recorded
+
+    def _until_taken(self) -> bool:
         while True:
+            answer = None
             try:
-                match form := offer(gate).form:
-                    case "review":
-                        return ReviewDialog(terminal, engine, run).at_gate(yes)
-                    case "question":
-                        return _question(yes, gate)
-                    case "approval" | "hunks":
-                        return _approval(terminal, engine, yes, gate)
-                    case _:
-                        assert_never(form)
+                if answer := self._answer():
+                    self._engine.submit(answer)
+                return answer is not None
             except UsageError as error:
-                terminal.console.print(plain(str(error), "yellow"))
-    except EOFError:
+                if why := follower.why_closed(self._engine, self._run, self._gate):
+                    raise Overtaken(f"{why} Your answer was not recorded.") from None
+                self._warn(str(error))
+                if answer and self._edits:
+                    self._warn("Your edit is kept: [e]dit opens it again, and [y]es is to the text without it.")
+
+    def _answer(self) -> Answer | None:
+        match form := self._offer.form:
+            case "review":
+                return ReviewDialog(self._terminal, self._engine, self._run).at_gate(self._yes)
+            case "question":
+                return self._question()
+            case "approval" | "hunks":
+                return self._approval()
+            case _:
+                assert_never(form)
+
+    def _question(self) -> Answer | None:
+        gate = self._gate
+        label = "a number" if questions.labels(gate)[:1] == ["1"] else "a letter"
+        wanted = label.capitalize() if gate.only_choices else "Your answer" + (f", or {label}" if gate.choices else "")
+        typed = self._read("answer", f"{wanted} (nothing to pause)")
+        return questions.reply(self._yes, gate, typed) if typed else None
+
+    def _approval(self) -> Answer | None:
+        gate, how, yes = self._gate, self._offer, self._yes
+        can_edit = how.edited_as or how.form == "hunks"
+        offered = {"always": gate.always, "hunk by hunk": len(gate.hunks) > 1, "edit": can_edit}
+        while True:
+            offered["leftovers"] = leftovers.are_at_gate(self._engine.state(self._run))
+            choice = choose("yes", "no", *(word for word, is_offered in offered.items() if is_offered), "pause")
+            if choice != "leftovers":
+                break
+            leftover_dialog.walk(self._terminal, self._engine, self._run)
+            self._terminal.say(plain(f"\n{how.title}", "bold"))
+        match choice:
+            case "yes":
+                return yes
+            case "always":
+                return replace(yes, always=True)
+            case "no":
+                return replace(yes, approved=False, note=self._note("note") if how.takes_note else "")
+            case "hunk by hunk":
+                return self._by_hunk()
+            case "edit" if how.edited_as:
+                return replace(yes, edited=self._edit(how.edited_as, gate.content))
+            case "edit":
+                proposed = self._engine.proposed_files(self._run)
+                files = editor.edit(proposed, {path: data for path, data in self._edits.items() if path in proposed})
+                self._edits |= files
+                return replace(yes, files=files)
         return None
 
+    def _by_hunk(self) -> Answer:
+        gate, taken, texts, notes = self._gate, [], {}, []
+        lines, new_texts = gate.content.rstrip("\n").split("\n"), self._engine.hunk_texts(self._run)
+        files = patches.parse(gate.content)
+        for number, (start, new) in enumerate(zip(gate.hunks, new_texts, strict=True), 1):
+            file = next(each for each in files if start in each.lines)
+            end, name = min([*(at for at in gate.hunks if at > start), file.lines.stop]), file.new or file.old
+            self._terminal.say(plain(f"\nHunk {number} of {len(gate.hunks)}, in {name}", "bold"))
+            self._terminal.say(text.diff("\n".join(lines[start:end])))
+            while (choice := choose("yes", "no", *(["edit"] if new is not None else []))) == "edit":
+                try:
+                    texts[number] = self._edit(f"hunk-{number}/{name.rpartition('/')[2]}", new or "")
+                    break
+                except UsageError as error:
+                    self._warn(str(error))
+            if choice != "no":
+                taken.append(number)
+            elif note := self._note(f"hunk {number}"):
+                notes.append(f"in {name}, {note}")
+        return replace(self._yes, hunks=tuple(taken), hunk_texts=texts, note="; ".join(notes))
 
-def _question(yes: Answer, gate: GateOpened) -> Answer | None:
-    wanted = "A number" if gate.only_choices else "Your answer" + (", or a number" if gate.choices else "")
-    reply = input(f"{wanted} (nothing to pause): ").strip()
-    return replace(yes, text=reply) if reply else None
+    def _note(self, key: str) -> str:
+        return self._read(key, "A note for the Planner")
 
+    def _read(self, key: str, label: str) -> str:
+        self._typed[key] = read_text(label, self._typed.pop(key, ""))
+        return self._typed[key]
 
-def _approval(terminal: Terminal, engine: Engine, yes: Answer, gate: GateOpened) -> Answer | None:
-    how = offer(gate)
-    offered = {"always": gate.always, "hunk by hunk": len(gate.hunks) > 1, "edit": how.edited_as or how.form == "hunks"}
-    while True:
-        offered["leftovers"] = leftovers.are_at_gate(engine.state(yes.run))
-        choice = choose("yes", "no", *(word for word, is_offered in offered.items() if is_offered), "pause")
-        if choice != "leftovers":
-            break
-        leftover_dialog.walk(terminal, engine, yes.run)
-        terminal.say(plain(f"\n{how.title}", "bold"))
-    match choice:
-        case "yes":
-            return yes
-        case "always":
-            return replace(yes, always=True)
-        case "no":
-            note = input("A note for the Planner: ").strip() if how.takes_note else ""
-            return replace(yes, approved=False, note=note)
-        case "hunk by hunk":
-            return _by_hunk(terminal, engine, yes, gate)
-        case "edit" if how.edited_as:
-            return replace(yes, edited=editor.edit_text(how.edited_as, gate.content))
-        case "edit":
-            return replace(yes, files=editor.edit(engine.proposed_files(yes.run)))
-    return None
+    def _edit(self, name: str, proposed: str) -> str:
+        draft = self._edits[name].decode() if name in self._edits else None
+        edited = editor.edit_text(name, proposed, draft)
+        self._edits[name] = edited.encode()
+        return edited
 
-
-def _by_hunk(terminal: Terminal, engine: Engine, yes: Answer, gate: GateOpened) -> Answer:
-    taken, texts, notes = [], {}, []
-    lines, new_texts = gate.content.rstrip("\n").split("\n"), engine.hunk_texts(yes.run)
-    files = patches.parse(gate.content)
-    for number, (start, new) in enumerate(zip(gate.hunks, new_texts, strict=True), 1):
-        file = next(each for each in files if start in each.lines)
-        end, name = min([*(at for at in gate.hunks if at > start), file.lines.stop]), file.new or file.old
-        terminal.console.print(plain(f"\nHunk {number} of {len(gate.hunks)}, in {name}", "bold"))
-        terminal.say(text.diff("\n".join(lines[start:end])))
-        while (choice := choose("yes", "no", *(["edit"] if new is not None else []))) == "edit":
-            try:
-                texts[number] = editor.edit_text(name.rpartition("/")[2], new or "")
-                break
-            except UsageError as error:
-                terminal.console.print(plain(str(error), "yellow"))
-        if choice != "no":
-            taken.append(number)
-        elif note := input("A note for the Planner: ").strip():
-            notes.append(f"in {name}, {note}")
-    return replace(yes, hunks=tuple(taken), hunk_texts=texts, note="; ".join(notes))
+    def _warn(self, words: str) -> None:
+        self._terminal.say(plain(words, "yellow"))

@@ -1,5 +1,8 @@
 """A run as it unfolds in a terminal."""
 
+from contextlib import suppress
+from pathlib import Path
+
 from rich.console import Console
 from rich.live import Live
 from rich.spinner import Spinner
@@ -9,10 +12,11 @@ from pilotage.engine.approvals.kinds import ChecksGate, offer
 from pilotage.engine.core.review_state import Review
 from pilotage.engine.core.state import State
 from pilotage.records import events as e
+from pilotage.records.errors import UsageError
 from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
 from pilotage.records.spend import Spend
-from pilotage.ui import leftovers, narration, reviews, text
+from pilotage.ui import leftovers, narration, questions, reviews, text
 from pilotage.ui.text import plain
 
 _DIFF_LINES = 200
@@ -72,6 +76,14 @@ class Terminal:
             self._live.stop()
             self._live = None
 
+    def ring(self, state: State) -> None:
+        """The bell, if a run has come to need the person."""
+        from pilotage import config  # slow to import, and reports never ring
+
+        with suppress(UsageError):
+            if state.status in ("waiting", "stopped") and config.load(Path(state.start.root), {}).settings.bell:
+                self.console.bell()
+
     def show_review(self, review: Review) -> None:
         self.rest()
         self.say(*reviews.whole(review))
@@ -88,8 +100,8 @@ class Terminal:
             self.say(plain(gate.content) if how.language == "text" else text.code(gate.content, how.language))
         if gate.kind != ChecksGate.kind:  # that one comes between a change's approval and its writing
             self._on_screen = gate.content if how.form == "hunks" else ""
-        for number, choice in enumerate(gate.choices if how.form == "question" else (), 1):
-            self.say(plain(f"  {number}. {choice}"))
+        if how.form == "question":
+            self.say(*(plain(f"  {choice}") for choice in questions.listed(gate)))
         if gate.warning:
             self.say(plain(gate.warning, "yellow"))
         if leftovers.are_at_gate(state):

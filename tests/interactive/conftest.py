@@ -11,11 +11,12 @@ import pytest
 
 
 class Seat:
-    def __init__(self, repo, columns, env):
+    def __init__(self, repo, arguments, columns, env):
         self._ours, theirs = pty.openpty()
         termios.tcsetwinsize(theirs, (40, columns))
         inherited = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLUMNS", "LINES")}
         self.process = repo.spawn(
+            *arguments,
             **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
             env=inherited | {"TERM": "xterm", "PYTHONUTF8": "1"} | env,
             start_new_session=True,
@@ -67,9 +68,9 @@ class Seat:
 def sit(repo):
     seats = []
 
-    def at_the_prompt(columns=200, **env):
-        seats.append(seat := Seat(repo, columns, env))
-        seat.sees("a task; @ pins")
+    def at_the_prompt(*arguments, first="a task; @ pins", columns=200, **env):
+        seats.append(seat := Seat(repo, arguments, columns, env))
+        seat.sees(first)
         return seat
 
     yield at_the_prompt

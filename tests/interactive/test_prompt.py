@@ -40,7 +40,7 @@ def test_a_task_is_carried_out_looked_at_undone_retried_and_followed_up(buggy, m
     seat.says("what does\\\rit\x1b\rdo?", "Done. It doubles.")
     follow_up = model.requests[-1]
     assert ("what does\nit\ndo?" in follow_up["user"], follow_up["body"]["model"]) == (True, "gpt-4.1-mini")
-    assert ("assert double(5)" in follow_up["user"], "n * 2" in follow_up["user"]) == (True, False)
+    assert ("assert double(5)" in follow_up["user"], "mend it" in follow_up["user"]) == (True, True)
 
     seat.says("/new", "empty memento")
     seat.says("and now?", "Done.")
