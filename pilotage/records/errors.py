@@ -1,12 +1,35 @@
 """Expected failures. Each message names the cause and the remedy, and is shown without a traceback."""
 
+from collections.abc import Sequence
+
+from pilotage.records.remedies import Cause, Conflict, Remedy
+
 
 class PilotageError(Exception):
-    """Something a person has to mend before the work can go on."""
+    """Something a person has to mend before the work can go on.
+
+    A `remedy` that names a flag or a command stands apart from the `problem`. The message is both together.
+    """
+
+    def __init__(self, problem: object = "", remedy: Remedy | None = None) -> None:
+        self.problem, self.remedy = str(problem), remedy
+        super().__init__(f"{problem} {remedy.in_flags}" if remedy else self.problem)
 
 
 class UsageError(PilotageError):
     """A wrong command, option or setting."""
+
+
+class TypedTextError(UsageError):
+    """What a person typed cannot be used. Nothing was recorded, so a front end lets them mend that text."""
+
+
+class ConflictError(PilotageError):
+    """Files stand in the way of an undo or a retry, and nothing was written."""
+
+    def __init__(self, problem: str, remedy: Remedy | None = None, conflicts: Sequence[Conflict] = ()) -> None:
+        super().__init__(problem, remedy)
+        self.conflicts = tuple(conflicts)
 
 
 class ToolError(PilotageError):
@@ -22,4 +45,8 @@ class ContextOverflowError(ModelError):
 
 
 class BudgetError(PilotageError):
-    """The next model call could cost more than is left."""
+    """The next model call could cost more than is left of a `limit`, which is `usd` in all."""
+
+    def __init__(self, problem: str, remedy: Remedy | None = None, limit: Cause = "budget", usd: float = 0.0) -> None:
+        super().__init__(problem, remedy)
+        self.limit, self.usd = limit, usd

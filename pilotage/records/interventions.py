@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pilotage.records.changes import Change
 from pilotage.records.prompts import Role
+from pilotage.records.words import Span
 
 Actor = Literal["person", "critic"]
 
@@ -48,7 +49,8 @@ class GateReferred:
 class GateAnswered:
     """`text` answers a question or replaces a plan or command. `change` replaces the proposed change.
 
-    `rejected` is the diff of the hunks that were left out of it, and `edited` says that the person rewrote some.
+    `rejected` is the diff of the hunks that were left out of it. `edited` says that the person rewrote some, and
+    `edits` is the diff from what was proposed to what they wrote.
     """
 
     gate: str
@@ -59,11 +61,12 @@ class GateAnswered:
     change: Change | None = None
     rejected: str = ""
     edited: bool = False
+    edits: str = ""
 
 
 @dataclass(frozen=True)
 class Steered:
-    """A person's word from outside the loop. It outlasts a retry."""
+    """A person's word from outside the loop."""
 
     note: str = ""
     todo: str = ""
@@ -71,20 +74,57 @@ class Steered:
 
 
 @dataclass(frozen=True)
+class WordEdited:
+    word: int
+    text: str
+
+
+@dataclass(frozen=True)
+class WordWithdrawn:
+    word: int
+
+
+@dataclass(frozen=True)
+class Piece:
+    """What one of a run's edits did to one file. `place` is among its changes. An edit of folders alone has no path."""
+
+    place: int
+    path: str
+
+
+@dataclass(frozen=True)
+class Carried:
+    """A write of the branch that is left, which the files still show. With a `step` it is an edit that stands."""
+
+    change: Change
+    step: int = 0
+    unsure: bool = False
+
+
+@dataclass(frozen=True)
 class Retried:
-    """The first event of a branch. `options` are those that the run had when it left the old one."""
+    """The first event of a branch. `options` are those that the run had when it left the old one.
+
+    The files may not be as they were at that point: some pieces are `taken_back`, since the person undid them later,
+    and some files `stayed` for a conflict. The `carried` writes lead from that point to the files as they are.
+    """
 
     step: int
     options: dict[str, Any] = field(default_factory=dict)
+    taken_back: tuple[Piece, ...] | None = None
+    carried: tuple[Carried, ...] = ()
+    stayed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class SectionSet:
-    """For the rest of the branch, a role's prompts hold this text under that name; an empty text drops the section."""
+    """For that `span`, a role's prompts hold this text under that name; an empty text drops the section."""
 
     role: Role
     name: str
     text: str
+    span: Span = "branch"
+    share: str = ""
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,12 @@ from typing import Any, Literal
 class Answer:
     """Answer the open gate; with `gate`, only if that is the one.
 
-    `text` answers a question. `edited` replaces a plan or a command, and `files` the contents a change would write.
+    A question is answered by picking a `choice`, counted from 1, or with a `text`. A text that is a choice's number
+    stands for that choice, unless it is `verbatim`.
+    `edited` replaces a plan or a command, and `files` the contents a change would write.
     `hunks` are the numbers, from 1, of the only hunks to write; `hunk_texts` holds new lines for some of them.
-    `always` allows the same command in this repository from now on.
+    Edited lines that bring in a syntax error are refused, unless they are wanted `as_is`.
+    `always` allows the command, as edited, in this repository from now on.
     """
 
     run: str
@@ -23,6 +26,9 @@ class Answer:
     hunks: tuple[int, ...] | None = None
     hunk_texts: dict[int, str] = field(default_factory=dict)
     always: bool = False
+    choice: int | None = None
+    verbatim: bool = False
+    as_is: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,23 @@ class Steer:
 
 
 @dataclass(frozen=True)
+class Reword:
+    """Give one of the person's words, by its id, another text. That of a pin is what to pin instead, as for Curate."""
+
+    run: str
+    word: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    """Take back one of the person's words, by its id. Files stay as they are."""
+
+    run: str
+    word: int
+
+
+@dataclass(frozen=True)
 class Pause:
     """Stop a run that any process is at work on, as Ctrl-C would there. It returns at once."""
 
@@ -65,7 +88,7 @@ class Skip:
 
 @dataclass(frozen=True)
 class Undo:
-    """Take back a run's changes, or one step's. What is already undone is put back.
+    """Take back a run's changes, or one step's. If all of them are undone already, or with `redo`, put them back.
 
     With `unsure`, also what changed while a command or a check ran and may be someone else's work.
     """
@@ -74,14 +97,16 @@ class Undo:
     step: int | None = None
     skip_conflicts: bool = False
     unsure: bool = False
+    redo: bool = False
 
 
 @dataclass(frozen=True)
 class Retry:
     """Go back to the start of a `step` (a number or a label; by default the latest), or to before a model `call`.
 
-    `sections` are new texts for the sections of that call's prompt, or of the Planner's. `plan` stands in for the
-    step's plan, and `reply` for the call's reply.
+    `sections` are new texts for the sections of that call's prompt, or of the Planner's. They hold for all later calls
+    of that role, or just `once`. Either way a new Task or Notes lasts, and a new Goal is that of its own step.
+    `plan` stands in for the step's plan, and `reply` for the call's reply.
     """
 
     run: str
@@ -92,6 +117,7 @@ class Retry:
     plan: str | None = None
     reply: str | None = None
     skip_conflicts: bool = False
+    once: bool = False
 
 
 @dataclass(frozen=True)
