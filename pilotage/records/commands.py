@@ -13,10 +13,12 @@ from pilotage.records.steering import (
     Curate as Curate,
     Pause as Pause,
     Retry as Retry,
+    Reword as Reword,
     Settle as Settle,
     Skip as Skip,
     Steer as Steer,
     Undo as Undo,
+    Withdraw as Withdraw,
 )
 
 

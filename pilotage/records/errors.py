@@ -31,6 +31,10 @@ class ConflictError(PilotageError):
         super().__init__(problem, remedy)
         self.conflicts = tuple(conflicts)
 
+    def __str__(self) -> str:
+        clashes = (each.diff.rstrip("\n") for each in self.conflicts)
+        return "\n".join(filter(None, [self.problem, *clashes, self.remedy.in_flags if self.remedy else ""]))
+
 
 class ToolError(PilotageError):
     """A tool call that cannot be carried out. It goes back to whoever wrote the call."""

@@ -13,14 +13,18 @@ from pilotage.records.evidence import Evidence
 from pilotage.records.flows import Flow, StageBegan, StageEnded
 from pilotage.records.fragments import Entry
 from pilotage.records.interventions import (
+    AnswerReused as AnswerReused,
     GateAnswered as GateAnswered,
     GateDelivered as GateDelivered,
     GateOpened as GateOpened,
     GateReferred as GateReferred,
+    Piece as Piece,
     ReplyAmended as ReplyAmended,
     Retried as Retried,
     SectionSet as SectionSet,
     Steered as Steered,
+    WordEdited as WordEdited,
+    WordWithdrawn as WordWithdrawn,
 )
 from pilotage.records.leftovers import (
     BatchAnswered,
@@ -31,6 +35,7 @@ from pilotage.records.leftovers import (
     RunReopened,
 )
 from pilotage.records.prompts import Image, Role, Usage
+from pilotage.records.remedies import Cause, Remedy, without_remedy
 from pilotage.records.reports import Report
 from pilotage.records.reviews import FindingsChanged, ReviewReady, Scope, UnitsAccepted, UnitsFound
 
@@ -50,7 +55,7 @@ class RunStarted:
 
     `conversation` is the id of the run that began it, if that is another. A run that `explores` changes nothing and
     answers with a plan in prose; a `stepwise` one has such a plan's steps as its TODOs. A `shared` one holds only a
-    command that the person ran, and its output.
+    command that the person ran, and its output. `default_mode` holds where no option or setting names a mode.
     """
 
     task: str
@@ -71,6 +76,7 @@ class RunStarted:
     stepwise: bool = False
     shared: bool = False
     images: tuple[Image, ...] = ()
+    default_mode: str = "manual"
 
     @property
     def only_looks(self) -> bool:
@@ -91,10 +97,18 @@ class RunResumed:
 
 @dataclass(frozen=True)
 class RunStopped:
-    """The run cannot go on for now. Resuming tries again."""
+    """The run cannot go on for now. Resuming tries again. If the `cause` is a budget, `usd` is all of that budget."""
 
     reason: str
     out_of_budget: bool = False
+    cause: Cause = ""
+    remedy: Remedy | None = None
+    usd: float = 0.0
+
+    @property
+    def problem(self) -> str:
+        """The reason, without the command line's wording of the remedy."""
+        return without_remedy(self.reason, self.remedy)
 
 
 @dataclass(frozen=True)
@@ -227,6 +241,7 @@ class EntryPinned:
 @dataclass(frozen=True)
 class EntryDropped:
     tag: str
+    by_person: bool = False
 
 
 @dataclass(frozen=True)
@@ -246,6 +261,14 @@ class IntentSet:
 
     intent: Literal["goal", "keep_going", "answer", "give_up"]
     text: str
+
+
+@dataclass(frozen=True)
+class ChangeHeld:
+    """An edit that waits for the plan's next ones, to go through one gate with them. A policy may have a `request`."""
+
+    change: Change
+    request: str | None = None
 
 
 @dataclass(frozen=True)
@@ -269,13 +292,19 @@ class Refactored:
 
 @dataclass(frozen=True)
 class Undone:
-    """`edits` are the places, among the run's changes, of those taken back; with `redo`, of those put back."""
+    """`edits` are the places, among the run's changes, of those taken back; with `redo`, of those put back.
+
+    `pieces` are the parts of them that it reached: all but the files that it `skipped`. `untouched` are files that
+    were already as they should be.
+    """
 
     change: Change
     diff: str
     edits: tuple[int, ...]
     redo: bool = False
     skipped: tuple[str, ...] = ()
+    pieces: tuple[Piece, ...] | None = None
+    untouched: Change = ()
 
 
 @dataclass(frozen=True)
@@ -436,11 +465,12 @@ class Summarized:
 Event = (
     RunStarted | RunResumed | RunStopped | RunEnded | Committed | Warned
     | ModelsChosen | ModelAsked | ModelCalled
-    | Steered | Retried | SectionSet | ReplyAmended | Undone
+    | Steered | Retried | SectionSet | ReplyAmended | Undone | WordEdited | WordWithdrawn | AnswerReused
     | Briefed | StepStarted | StepEnded | PlanProposed | ToolCalled | PlanPrinted | PlanEnded
     | GateOpened | GateDelivered | GateReferred | GateAnswered
     | EntryAdded | EntryPinned | EntryDropped | TodoAdded | TodoClosed | IntentSet
-    | Refactored | ChangeProposed | WriteBegan | WriteReversed | ChangeApplied | CommandBegan | CommandEnded
+    | Refactored | ChangeHeld | ChangeProposed | WriteBegan | WriteReversed | ChangeApplied
+    | CommandBegan | CommandEnded
     | CheckBegan | CheckTried | CheckSkipped | CheckRan | ChecksWrote | ChecksEnded | EvidenceLapsed
     | BackupTaken | BackupCompared | OverwritesAdopted | Contested | Summarized
     | LeftoversListed | LeftoversChecked | LeftoversDecided | BatchBegan | BatchAnswered | RunReopened

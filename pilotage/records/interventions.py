@@ -85,6 +85,14 @@ class WordWithdrawn:
 
 
 @dataclass(frozen=True)
+class AnswerReused:
+    """A question came again after a retry, and got the answer that the person had given."""
+
+    word: int
+    text: str
+
+
+@dataclass(frozen=True, order=True)
 class Piece:
     """What one of a run's edits did to one file. `place` is among its changes. An edit of folders alone has no path."""
 
@@ -107,6 +115,7 @@ class Retried:
 
     The files may not be as they were at that point: some pieces are `taken_back`, since the person undid them later,
     and some files `stayed` for a conflict. The `carried` writes lead from that point to the files as they are.
+    `note` is what the person said with it, which also follows as an event of its own.
     """
 
     step: int
@@ -114,6 +123,7 @@ class Retried:
     taken_back: tuple[Piece, ...] | None = None
     carried: tuple[Carried, ...] = ()
     stayed: tuple[str, ...] = ()
+    note: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What front ends and the engine both know about a run's options."""
 
+DEFAULT_MODE = "guided"
 MODES = {
     "guided": "you approve changes and commands; reading and answering need no approval (the default)",
     "manual": "you approve each plan and change",
