@@ -27,7 +27,7 @@ from pilotage.places import home, user_file
 from pilotage.records.errors import UsageError
 from pilotage.records.options import ADDED_UP
 from pilotage.records.policies import Verdict
-from pilotage.records.prompts import ROLES
+from pilotage.records.prompts import ROLES, Effort
 
 MAX_FILE_BYTES = 1_000_000
 NEED_TRUST = (
@@ -47,13 +47,18 @@ class ModelSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
+    base_model: str | None = None
     input: NonNegativeFloat | None = None
     cached_input: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
     output: NonNegativeFloat | None = None
     context: PositiveInt | None = None
     max_output: PositiveInt | None = None
     api_base: str | None = None
     vision: bool | None = None
+    breakpoints: Literal["anthropic", "openai", "none"] | None = None
+    headers: dict[str, str] = {}
+    body: dict[str, Any] = {}
 
 
 class ServerSettings(BaseModel):
@@ -117,6 +122,16 @@ class Settings(BaseModel):
     locate_model: str | None = None
     reviewer_model: str | None = None
     analyst_model: str | None = None
+    effort: Effort | None = None
+    planner_effort: Effort | None = None
+    coder_effort: Effort | None = None
+    summarizer_effort: Effort | None = None
+    critic_effort: Effort | None = None
+    locate_effort: Effort | None = None
+    reviewer_effort: Effort | None = None
+    analyst_effort: Effort | None = None
+    escalate_model: str | None = None
+    escalate_effort: Effort | None = None
     criteria: dict[str, str] = {}
     models: dict[str, ModelSettings] = {}
     servers: dict[str, ServerSettings] = {}
@@ -185,8 +200,8 @@ class Sources:
         merged: dict[str, Any] = {}
         checks_are_users = True
         for layer in (self.user, self.repository, self.environment, _validated(dict(options), "the options")):
-            if "model" in layer:
-                merged |= {f"{role}_model": None for role in ROLES}
+            for key in layer.keys() & {"model", "effort"}:
+                merged |= {f"{role}_{key}": None for role in ROLES}
             if "checks" in layer or "slow_checks" in layer:
                 merged |= {"checks": None, "slow_checks": None}
                 checks_are_users = layer is not self.repository

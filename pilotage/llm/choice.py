@@ -35,15 +35,10 @@ def choose(settings: Settings, earlier: ModelsChosen | None = None) -> ModelsCho
     else:
         fallback = earlier or _default(named["planner"])
         chosen = ModelsChosen({role: named[role] or fallback.models[role] for role in ROLES}, fallback.source)
-    for name in set(chosen.models.values()):
+    for name in filter(None, {*chosen.models.values(), settings.escalate_model}):
         model = describe(name, settings)
         (_require_llama if model.provider == "local" else _require_key)(model)
     return chosen
-
-
-def own_endpoint(model: Model) -> bool:
-    prefix = model.provider.upper()
-    return bool(model.api_base or os.environ.get(f"{prefix}_API_BASE") or os.environ.get(f"{prefix}_BASE_URL"))
 
 
 def key_variable(provider: str) -> str | None:
@@ -76,6 +71,6 @@ def _require_llama(model: Model) -> None:
 
 
 def _require_key(model: Model) -> None:
-    if model.provider in PROVIDERS and not key_variable(model.provider) and not own_endpoint(model):
+    if model.provider in PROVIDERS and not key_variable(model.provider) and not model.address:
         key = PROVIDERS[model.provider].keys[0]
         raise UsageError(f"The model {model.name} needs {key}. Set it, or name another model with --model.")

@@ -16,7 +16,7 @@ from pilotage.llm.transport import Ending, Request, Transport, TransportError
 from pilotage.records import codec
 from pilotage.records.errors import BudgetError, ContextOverflowError, ModelError
 from pilotage.records.events import ModelCalled, Progress
-from pilotage.records.prompts import Prompt, PromptBuilder, Reply, Role, Section, Usage
+from pilotage.records.prompts import Prompt, PromptBuilder, Reply, Role, Usage
 
 BACKOFF_SECONDS = (1.0, 2.0, 4.0)
 LONGEST_WAIT = 120.0
@@ -177,5 +177,5 @@ class Client:
 
 def _sendable(prompt: Prompt) -> Prompt:
     """Bytes of a file or a path that are not UTF-8 cannot travel in JSON."""
-    sections = (Section(s.name, s.text.encode("utf-8", "replace").decode()) for s in prompt.sections)
+    sections = (replace(each, text=each.text.encode("utf-8", "replace").decode()) for each in prompt.sections)
     return replace(prompt, sections=tuple(sections))

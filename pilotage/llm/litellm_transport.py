@@ -10,7 +10,7 @@ from typing import Any
 
 from pilotage.llm import chunks, metering
 from pilotage.llm.catalog import OLLAMA, Model
-from pilotage.llm.choice import key_variable, own_endpoint
+from pilotage.llm.choice import key_variable
 from pilotage.llm.failures import explained
 from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, Request
@@ -21,7 +21,7 @@ _importing = threading.Lock()
 
 
 @cache
-def _litellm() -> Any:
+def library() -> Any:
     with _importing:
         before = {name: os.environ.get(name) for name in (*_FOR_IMPORT, "TIKTOKEN_CACHE_DIR")}
         os.environ.update(_FOR_IMPORT)
@@ -101,11 +101,11 @@ def send(request: Request, incoming: Incoming) -> Ending:
 
 
 def _open(request: Request, incoming: Incoming) -> Any:
-    litellm, model = _litellm(), request.model
+    litellm, model = library(), request.model
     _keep_finish_reasons()
     if model.provider in OLLAMA:
         _keep_ollamas_text()
-    keyless = model.provider == "openai" and own_endpoint(model) and not key_variable("openai")
+    keyless = model.provider == "openai" and model.address and not key_variable("openai")
     system = request.prompt.system
     cached_system = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
     incoming.start_clock()

@@ -21,7 +21,7 @@ def _open(request: Request, incoming: Incoming) -> Any:
     key, organization = os.environ.get("OPENAI_API_KEY") or "none", os.environ.get("OPENAI_ORGANIZATION")
     client = (address, model.api_key, None, False) if model.api_key else (address, key, organization, True)
     # OpenAI's reasoning models refuse the older name, and some other servers ignore the newer.
-    limit = "max_completion_tokens" if model.reasons or not address else "max_tokens"
+    limit = "max_completion_tokens" if model.supports("reasoning") or not address else "max_tokens"
     try:
         completions = _client(*client).chat.completions
         incoming.start_clock()

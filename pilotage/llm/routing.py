@@ -15,8 +15,20 @@ def send(request: Request, incoming: Incoming) -> Ending:
         return transport(request, incoming)
 
 
+def preload(model: Model) -> None:
+    """Import the library that the model's first call will need. Nothing is sent."""
+    if is_direct(model):
+        import openai  # noqa: F401
+    else:
+        litellm_transport.library()
+
+
 def is_direct(model: Model) -> bool:
     """litellm translates for the models that OpenAI serves only through its Responses API."""
     if model.provider in ("local", "lm_studio"):
         return True
-    return model.provider == "openai" and model.chats and not model.name.startswith("openai/responses/")
+    return (
+        model.provider == "openai"
+        and model.listed.get("mode", "chat") == "chat"
+        and not model.name.startswith("openai/responses/")
+    )

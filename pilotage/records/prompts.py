@@ -1,18 +1,35 @@
 """Prompts as named sections, and what comes back."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 Role = Literal["planner", "coder", "summarizer", "critic", "locate", "reviewer", "analyst"]
 ROLES: tuple[Role, ...] = get_args(Role)
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+EFFORTS: tuple[Effort, ...] = get_args(Effort)
 SYSTEM = "System"
 
 
 @dataclass(frozen=True)
 class Section:
+    """A part of a prompt. Its marks say how it may travel, and change nothing that it says.
+
+    A `shared` section opens the prompts of several roles alike. One that `ends_prefix` will be sent again with all
+    that precedes it. One that `is_reply` quotes an earlier reply of the same role, and `reasoning` is then the id of
+    the stored text with which the provider takes up the thinking behind that reply.
+    """
+
     name: str
     text: str
+    shared: bool = field(default=False, compare=False)
+    ends_prefix: bool = field(default=False, compare=False)
+    is_reply: bool = field(default=False, compare=False)
+    reasoning: str = ""
+
+    @property
+    def headed(self) -> str:
+        return f"# {self.name}\n{self.text}"
 
 
 @dataclass(frozen=True)
@@ -25,7 +42,7 @@ class Image:
 
 @dataclass(frozen=True)
 class Prompt:
-    """One single-turn prompt. Sections that rarely change come first, so that providers can cache them."""
+    """All that one call is told. Sections that rarely change come first, so that providers can cache them."""
 
     system: str
     sections: tuple[Section, ...]
@@ -35,13 +52,26 @@ class Prompt:
     def of(cls, system: str, sections: dict[str, str]) -> "Prompt":
         return cls(system, tuple(Section(name, text) for name, text in sections.items() if text))
 
+    def marked(
+        self, shared: Collection[str] = (), ends: Collection[str] = (), replies: Collection[str] = ()
+    ) -> "Prompt":
+        """The prompt with the marks of `Section` on the sections of these names."""
+        sections = (
+            replace(each, shared=each.name in shared, ends_prefix=each.name in ends, is_reply=each.name in replies)
+            for each in self.sections
+        )
+        return replace(self, sections=tuple(sections))
+
     def named(self) -> dict[str, str]:
         """Every text by its name. The system message goes by SYSTEM."""
         return {SYSTEM: self.system} | {section.name: section.text for section in self.sections}
 
     def edited(self, texts: Mapping[str, str]) -> "Prompt":
-        named = self.named() | dict(texts)
-        return replace(Prompt.of(named.pop(SYSTEM), named), images=self.images)
+        known = self.named()
+        kept = [replace(each, text=texts.get(each.name, each.text)) for each in self.sections]
+        added = [Section(name, text) for name, text in texts.items() if name not in known]
+        sections = tuple(each for each in kept + added if each.text)
+        return replace(self, system=texts.get(SYSTEM, self.system), sections=sections)
 
     def with_section(self, section: Section, before: str) -> "Prompt":
         """The section goes first if there is none of that name, and nowhere if it is empty."""
@@ -50,7 +80,7 @@ class Prompt:
 
     @property
     def user(self) -> str:
-        return "\n\n".join(f"# {section.name}\n{section.text}" for section in self.sections)
+        return "\n\n".join(section.headed for section in self.sections)
 
 
 @dataclass(frozen=True)

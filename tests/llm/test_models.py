@@ -1,4 +1,5 @@
 import socket
+from dataclasses import replace
 
 import pytest
 
@@ -62,7 +63,7 @@ def test_cache_writes_and_long_prompts_have_their_own_prices():
         "cache_creation_input_token_cost": 3,
         "output_cost_per_token": 5,
     }
-    model = catalog.Model("m", "p", 1, 1, prices)
+    model = replace(catalog.describe("p/m", Settings()), prices=prices)
     assert model.cost(Usage(100, cache_written=10, output=1)) == 90 + 30 + 5
     assert model.cost(Usage(200_001)) == 400_002
 

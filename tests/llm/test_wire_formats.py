@@ -87,13 +87,13 @@ def test_tags_are_read_alike_from_every_provider(wire, ledger, name):
 
 @pytest.mark.parametrize("name", [CLAUDE, GEMINI, GPT])
 def test_the_cost_is_what_litellm_makes_it(wire, ledger, name):
-    from pilotage.llm.litellm_transport import _litellm
+    from pilotage.llm.litellm_transport import library
 
     wire.replies = [FORMATS[name]("text")]
     ledger.ask(name)
     written = 0 if name == GEMINI else 2000
     cache = {"cache_read_input_tokens": 8000, "cache_creation_input_tokens": written}
-    assert ledger.calls[0].usd == pytest.approx(sum(_litellm().cost_per_token(name, 11_000, 500, **cache)))
+    assert ledger.calls[0].usd == pytest.approx(sum(library().cost_per_token(name, 11_000, 500, **cache)))
 
 
 def test_thinking_that_is_counted_only_in_the_total_is_billed(wire, ledger):
@@ -125,7 +125,7 @@ def test_anthropic_is_asked_to_cache_the_system_message(wire, ledger):
     ledger.ask(CLAUDE)
     request = wire.requests[0]
     assert request["body"]["system"] == [{"type": "text", "text": "The rules.", "cache_control": {"type": "ephemeral"}}]
-    assert (request["body"]["max_tokens"], request["headers"]["x-api-key"]) == (16_000, "key-of-anthropic")
+    assert (request["body"]["max_tokens"], request["headers"]["x-api-key"]) == (32_000, "key-of-anthropic")
 
 
 def test_gemini_gets_the_system_message_and_the_limit(wire, ledger):
@@ -133,7 +133,7 @@ def test_gemini_gets_the_system_message_and_the_limit(wire, ledger):
     ledger.ask(GEMINI)
     body = json.dumps(wire.requests[0]["body"]).replace("_", "").lower()
     assert '"systeminstruction": {"parts": [{"text": "the rules."}]}' in body
-    assert '"maxoutputtokens": 16000' in body
+    assert '"maxoutputtokens": 32000' in body
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
+from pilotage.engine.session import escalation
 from pilotage.engine.session.budget import Budget
 from pilotage.engine.session.conversation import Conversation
 from pilotage.engine.session.log import Log
@@ -13,7 +14,7 @@ from pilotage.llm import catalog, choice, images
 from pilotage.llm.client import Client
 from pilotage.llm.tokens import estimate
 from pilotage.records import codec
-from pilotage.records.events import ModelCalled, ModelsChosen
+from pilotage.records.events import ModelCalled, ModelsChosen, Warned
 from pilotage.records.prompts import Ask, Prompt, PromptBuilder, Reply, Role, Section, Usage
 from pilotage.tools.secrets import Secrets
 
@@ -52,8 +53,24 @@ class Models:
             self._log.emit(chosen)
         return chosen
 
+    def room(self, role: Role) -> int:
+        """The tokens that the role's prompt may take, the conversation included."""
+        return self._client.room(self._ready(self.model(role)))
+
+    def cached_share(self, role: Role) -> float:
+        """What a token that the role has sent before costs, as a share of a new one's price."""
+        return self.model(role).cached_share
+
+    def model(self, role: Role) -> catalog.Model:
+        """The model that plays the role now, at its effort."""
+        settings, name = self._log.settings, self.choose().models[role]
+        effort = getattr(settings, f"{role}_effort") or settings.effort
+        if role in escalation.ROLES and self._has_gone_up():
+            name, effort = settings.escalate_model or name, settings.escalate_effort or effort
+        return catalog.describe(name, settings, effort)
+
     def ask(self, role: Role) -> Ask:
-        log, model, client = self._log, self._ready(self.choose().models[role]), self._client
+        log, model, client = self._log, self._ready(self.model(role)), self._client
 
         def ask(build: PromptBuilder) -> Reply:
             def final(room: int) -> Prompt:
@@ -70,6 +87,16 @@ class Models:
 
         return ask
 
+    def _has_gone_up(self) -> bool:
+        """Whether the run has escalated. The person is told once."""
+        log, settings = self._log, self._log.settings
+        higher = [settings.escalate_model, settings.escalate_effort and f"{settings.escalate_effort} effort"]
+        if not any(higher) or not (reason := escalation.reason(log.state)):
+            return False
+        told = Warned(f"{reason}, so the Planner and the Coder go on with {' at '.join(filter(None, higher))}.")
+        log.emit_from(lambda _: () if any(each.event == told for each in log.branch()) else (told,))
+        return True
+
     def _in_conversation(self, role: Role, model: catalog.Model, build: PromptBuilder, room: int) -> Prompt:
         """Every role that judges or acts knows what was said before, and those that can see are shown its images."""
         if role not in _TOLD:
@@ -77,11 +104,12 @@ class Models:
         told = self._conversation.told(room, with_diff=role != "coder")
         shown = self._conversation.images if model.sees else ()
         prompt = build(room - estimate(told) - len(shown) * images.MOST_TOKENS)
-        return replace(prompt.with_section(Section("Conversation", told), before="Task"), images=shown)
+        after_shared = next((each.name for each in prompt.sections if not each.shared), "")
+        prompt = prompt.with_section(Section("Conversation", told, shared=True), before=after_shared)
+        return replace(prompt, images=shown)
 
-    def _ready(self, name: str) -> catalog.Model:
+    def _ready(self, model: catalog.Model) -> catalog.Model:
         """A model on the user's own machine may have to be loaded first, and only then is its context known."""
-        model, settings = catalog.describe(name, self._log.settings), self._log.settings
         if model.provider == "local":
             from pilotage.engine.session.local_model import served
 
@@ -93,6 +121,5 @@ class Models:
         if model.provider == "lm_studio":
             from pilotage.llm.lm_studio import loaded
 
-            context_given = name in settings.models and settings.models[name].context is not None
-            return loaded(model, context_given, settings.model_timeout, self._log.progress)
+            return loaded(model, model.own.context is not None, self._log.settings.model_timeout, self._log.progress)
         return model
