@@ -31,7 +31,7 @@ def clip(text: str, tokens: int, whole: str = "") -> str:
         return text
     where = f"; the whole is in {whole}" if whole else ""
     half = max(0, tokens - estimate(where) - 25) // 2
-    head, tail = _head(text, half), _head(text[::-1], half)[::-1]
+    head, tail = _head(text, half), _tail(text, half)
     lines = text.count("\n", len(head), len(text) - len(tail))
     amount = f"{lines} lines" if lines > 1 else f"{len(text) - len(head) - len(tail)} characters"
     return f"{head}\n[{amount} cut{where}]\n{tail}"
@@ -42,6 +42,13 @@ def _head(text: str, tokens: int) -> str:
     while (size := estimate(head)) > tokens:
         head = head[: len(head) * tokens // size]
     return head.rpartition("\n")[0] or head
+
+
+def _tail(text: str, tokens: int) -> str:
+    tail = text[max(0, len(text) - tokens * _MOST_CHARS_A_TOKEN) :]
+    while (size := estimate(tail)) > tokens:
+        tail = tail[len(tail) - len(tail) * tokens // size :]
+    return tail.partition("\n")[2] or tail
 
 
 def share(wants: list[int], budget: int) -> list[int]:
