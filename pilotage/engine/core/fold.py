@@ -245,6 +245,8 @@ def _step(step: Step, gate: e.GateOpened | None, event: e.Event) -> Step:
             return replace(step, pending=replace(pending, answers=(*pending.answers, (gate, event))))
         case e.ToolCalled():
             return replace(step, calls=(*step.calls, event), pending=Pending(), seen={**step.seen, **_versions(event)})
+        case e.PlanPrinted(text):
+            return replace(step, printed=text)
         case e.PlanEnded():
             return replace(step, plan_ended=True, pending=Pending())
         case e.IntentSet(intent, text):

@@ -44,6 +44,7 @@ class Step:
     seen: Mapping[str, str] = field(default_factory=dict)
     calls: tuple[e.ToolCalled, ...] = ()
     pending: Pending = Pending()
+    printed: str = ""
     plan_ended: bool = False
     intents: Mapping[str, str] = field(default_factory=dict)
     changed: frozenset[str] = frozenset()

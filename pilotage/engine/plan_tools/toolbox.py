@@ -66,9 +66,8 @@ class Toolbox:
         if any(call.tool == "memento" for call in log.step.calls):
             return
         results = [values.from_log(call) for call in log.step.calls if isinstance(call.result, list | dict)]
-        found = [
-            log.texts.get(each.output) if isinstance(each, values.Result | values.Data) else each for each in results
-        ]
+        # The Planner reads the output of commands among its earlier steps.
+        found = [each for each in results if not isinstance(each, values.Result | values.Data)]
         if any(found):
             fragments, text = tuple(values.fragments_in(found)), log.texts.put(values.text_of(found))
             log.emit(EntryAdded(Entry(f"found in step {log.step.number}", fragments, text, log.step.number)))
