@@ -152,7 +152,8 @@ class ModelCalled:
     """One attempt. `prompt` is the id of a stored text; `usd` is None when the price is unknown.
 
     `released` is how much of its reservation is free again. An `amended` reply is a person's, and nothing was sent.
-    `thinking` is what the model wrote ahead of its `reply`. No role sees it.
+    `thinking` is what the model wrote ahead of its `reply`. No role sees it. `reasoning` is the id of a stored text
+    with the provider's own sealed form of it, which a later call may hand back.
     """
 
     role: Role
@@ -167,6 +168,8 @@ class ModelCalled:
     released: float = 0.0
     amended: bool = False
     thinking: str = ""
+    reasoning: str = ""
+    effort: str = ""
 
 
 @dataclass(frozen=True)
