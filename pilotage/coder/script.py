@@ -58,7 +58,8 @@ def parse(script: str, unmask: Callable[[str], str] = str) -> list[Edit]:
         elif line.startswith(":"):
             in_prose, commands, (word, _, rest) = False, commands + 1, line[1:].strip().partition(" ")
             if word == "need":
-                raise NeedError(rest.strip() or "more context")
+                more = [each[5:].strip() for each in lines if each.startswith(":need ")]
+                raise NeedError(", ".join([rest.strip(), *more]) or "more context")
             if word == "e" and rest.strip():
                 path = rest.strip()
             elif word not in ("w", "wq", "x") or rest:

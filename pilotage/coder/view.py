@@ -18,15 +18,21 @@ _LAST_ARGUMENTS = 4
 
 @dataclass(frozen=True)
 class Part:
-    """The share of one Coder: what it sees, the files it may edit, and the files that others edit."""
+    """The share of one Coder: what it sees, the files it may edit, and the files that others edit.
+
+    The first part `creates` the new files. One that holds only uses of a name is `independent` of its like.
+    """
 
     entries: list[Current]
     own: frozenset[str]
     others: tuple[str, ...]
     creates: bool
+    independent: bool
 
 
 def split(workspace: Workspace, entries: list[Current], budget: int) -> list[Part]:
+    """Code that may belong together is split only if it exceeds the budget. Single lines of many files come last."""
+    with_code = {f.path for each in entries for f in each.fragments if f.name or f.end > f.start}
     entries = [
         replace(each, fragments=tuple(part for f in each.fragments for part in _widened(workspace, f)))
         for each in entries
@@ -37,9 +43,10 @@ def split(workspace: Workspace, entries: list[Current], budget: int) -> list[Par
     imports = {path: _imports(workspace, fragments[0]) for path, fragments in by_path.items()}
     groups: list[list[str]] = [[]]
     used = 0
-    for path, fragments in by_path.items():
-        size = weight(workspace, _entry("", (*fragments, *imports[path]), 0))
-        if groups[-1] and (len(groups[-1]) >= FILES_A_PART or used + size > budget * 0.8):
+    for path in sorted(by_path, key=lambda path: path not in with_code):
+        size = weight(workspace, _entry("", (*by_path[path], *imports[path]), 0))
+        is_full = path not in with_code and len(set(groups[-1]) - with_code) >= FILES_A_PART
+        if groups[-1] and (is_full or used + size > budget * 0.8):
             groups.append([])
             used = 0
         groups[-1].append(path)
@@ -50,9 +57,20 @@ def split(workspace: Workspace, entries: list[Current], budget: int) -> list[Par
             frozenset(group),
             tuple(path for path in by_path if path not in group),
             creates=group is groups[0],
+            independent=not with_code.intersection(group),
         )
         for group in groups
     ]
+
+
+def extended(workspace: Workspace, part: Part, needed: list[Fragment]) -> Part:
+    """With more code that its Coder asked for. Of the files that were nobody's, the first Coder may edit each."""
+    firsts = {each.path: each for each in reversed(needed) if each.path not in part.others}
+    new = [each for path, each in firsts.items() if path not in part.own] if part.creates else []
+    imports = tuple(line for each in new for line in _imports(workspace, each))
+    latest = max((each.entry.step for each in part.entries), default=0)
+    added = _entry(f"asked for, {len(part.entries)}", (*needed, *imports), latest + 1)
+    return replace(part, entries=[*part.entries, added], own=part.own | {each.path for each in new})
 
 
 def _share(entries: list[Current], group: list[str]) -> list[Current]:

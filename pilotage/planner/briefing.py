@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from pilotage.planner.frames import frames
 from pilotage.records.changes import Change
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.tools.symbols import by_name
@@ -35,6 +36,9 @@ _ENGLISH = frozenset(
 
 
 def brief(workspace: Workspace, task: str) -> list[Entry]:
+    framed = frames(workspace, task)
+    if framed:  # the other lines of a traceback name much, and little of it matters
+        task = re.sub(r'^\s*File ".*\n(?: {4}.*\n)*|^\s+at .*\n|\S+\.py(?:::\w+)+\S*', " ", f"{task}\n", flags=re.M)
     task += "\n" + _UNSPACED.sub(" x ", task)
     words = [word[2:] if word.startswith("./") else word.strip(".:-") for word in re.findall(r"[\w./:@$-]+", task)]
     paths = list(dict.fromkeys(_paths(workspace, task, words)))[:MOST_NAMES]
@@ -51,7 +55,7 @@ def brief(workspace: Workspace, task: str) -> list[Entry]:
         if found < MOST_NAMES and (about := _about_name(workspace, code, name, _is_code(name, task), dict(paths))):
             entries += about
             found += 1
-    return [entry for entry in entries if entry.fragments]
+    return [entry for entry in [*framed, *entries] if entry.fragments]
 
 
 class Layout:

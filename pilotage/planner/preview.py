@@ -6,6 +6,7 @@ from dataclasses import replace
 from pilotage.memento.entries import Current
 from pilotage.memento.render import Rendered, render
 from pilotage.planner.briefing import MOST_USES, OUTLINE, USES
+from pilotage.planner.frames import FRAME
 from pilotage.records.fragments import Fragment
 from pilotage.tools.changes.edits import spans
 from pilotage.tools.symbols import by_name, syntax
@@ -13,6 +14,7 @@ from pilotage.tools.symbols.grammars import grammar_for, parse
 from pilotage.tools.tree.workspace import Workspace
 
 TOKENS = 900
+TOKENS_WITH_FRAMES = 2500
 _LONGEST_COMMENT = 4
 _FEW_USES = 12
 
@@ -32,7 +34,8 @@ def preview(workspace: Workspace, entries: list[Current], room: int) -> Rendered
         else:
             fragments = [part for fragment in each.fragments for part in _without_long_comments(workspace, fragment)]
         shown += [replace(each, fragments=tuple(fragments))] if fragments else []
-    return render(workspace, shown, min(TOKENS, room), terse=True)
+    has_frames = any(each.entry.tag.startswith(FRAME) for each in entries)
+    return render(workspace, shown, min(TOKENS_WITH_FRAMES if has_frames else TOKENS, room), terse=True)
 
 
 def _without_long_comments(workspace: Workspace, fragment: Fragment) -> Iterator[Fragment]:

@@ -1,34 +1,37 @@
-"""The Planner's prompt. It is rebuilt for every step: there is no chat history to grow."""
+"""The Planner's prompt, in order from what never changes to what always does."""
 
 from dataclasses import dataclass, replace
 from importlib.resources import files
 
-from pilotage.llm.tokens import clip, prompt_size
+from pilotage.llm.tokens import clip, estimate, prompt_size
 from pilotage.memento.entries import Current
 from pilotage.memento.guidance import instructions
-from pilotage.memento.render import render
+from pilotage.memento.render import Rendered, render
+from pilotage.planner import history
 from pilotage.planner.preview import preview
 from pilotage.records.prompts import Prompt
+from pilotage.tools.changes.edits import spans
 from pilotage.tools.tree.workspace import Workspace
 
 DIFF_TOKENS = 2000
-FEEDBACK_TOKENS = 3000
 
 
 @dataclass(frozen=True)
 class Situation:
+    """`cached_share` is what the model charges for a repeated token, over what it charges for a new one."""
+
     task: str
     manner: str
     folder: str
     layout: str
     notes: str
     todos: str
-    steps: str
+    steps: list[history.Past]
     diff: str
-    last_step: str
     briefing: list[Current]
     memento: list[Current]
     budget: int
+    cached_share: float
 
 
 def build(workspace: Workspace, tools: str, situation: Situation, room: int) -> tuple[Prompt, dict[str, str]]:
@@ -36,24 +39,69 @@ def build(workspace: Workspace, tools: str, situation: Situation, room: int) -> 
     system = files(__package__).joinpath("system.md").read_text("utf-8").replace("{tools}", tools)
     paths = {fragment.path for each in situation.briefing + situation.memento for fragment in each.fragments}
     standing = "" if situation.folder == "." else f"\nThe user is in {situation.folder}/."
-    briefing = preview(workspace, _not_in_memento(situation), room // 6)
-    sections = {
+    is_cached = situation.cached_share < 1
+    briefing = preview(workspace, situation.briefing if is_cached else _not_in_memento(situation), room // 6)
+    before = {
         "Repository instructions": instructions(workspace, paths | {f"{situation.folder}/file"}, room),
         "Repository": situation.layout + standing,
         "Task": situation.task,
         "How to proceed": situation.manner,
         "Preview (not in the memento)": briefing.text,
+    }
+    after = {
+        "Changes so far": clip(situation.diff.rstrip("\n"), min(DIFF_TOKENS, room // 10)),
         "Notes": situation.notes,
         "Open TODOs": situation.todos,
-        "Steps so far": clip(situation.steps, room // 10),
-        "Changes so far": clip(situation.diff.rstrip("\n"), min(DIFF_TOKENS, room // 10)),
-        "Memento": "",
-        "The last step": clip(situation.last_step, min(FEEDBACK_TOKENS, room // 6)),
     }
-    budget = min(situation.budget, room - prompt_size(Prompt.of(system, sections)) - 10)
-    memento = render(workspace, situation.memento, budget)
+    steps, memento = _steps(workspace, situation, room, room - prompt_size(Prompt.of(system, before | after)))
     seen = {path: shown.version for path, shown in (briefing.shown | memento.shown).items()}
-    return Prompt.of(system, sections | {"Memento": memento.text}), seen
+    return Prompt.of(system, before | steps | after), seen
+
+
+def _steps(workspace: Workspace, situation: Situation, room: int, left: int) -> tuple[dict[str, str], Rendered]:
+    """The sections of the earlier steps and of the memento, in at most `left` tokens; and the memento as a whole."""
+    steps = situation.steps
+    added = _added_by_steps(workspace, situation.memento, [step.number for step in steps], situation.budget)
+    first = history.first_recent(steps, [estimate(text) for text in added], situation.cached_share, room)
+    sections = {"Steps so far": history.old(steps[:first], room // 8)}
+    # A plan that is too large for the room would leave none for the code.
+    recent = {f"Step {step.number}": clip(history.recent(step, room), room // 3) for step in steps[first:]}
+    budget = min(situation.budget, left - prompt_size(Prompt.of("", sections | recent)) - 10 * (len(recent) + 1))
+    memento = render(workspace, situation.memento, budget)
+    added = _added_by_steps(workspace, situation.memento, [step.number for step in steps[first:]], budget)
+    if not (recent and memento.complete and situation.cached_share < 1) or estimate("".join(added)) > budget:
+        return sections | recent | {"Memento": memento.text}, memento
+    for (name, text), code in zip(recent.items(), added, strict=True):
+        sections[name] = text
+        sections[f"Memento, added by {name.lower()}" if sections.get("Memento") else "Memento"] = code
+        sections = {name: text for name, text in sections.items() if text}
+    return sections, memento
+
+
+def _added_by_steps(workspace: Workspace, entries: list[Current], numbers: list[int], budget: int) -> list[str]:
+    """The memento in one part for each step, with no line twice. The first part holds all that is older too."""
+    shown: dict[str, set[int]] = {}
+    parts, left = [], entries
+    for number in numbers:
+        own = [each for each in left if each.entry.step <= number or number == numbers[-1]]
+        left = [each for each in left if each not in own]
+        rendered = render(workspace, [_without(each, shown) for each in own], budget)
+        for path, lines in rendered.shown.items():
+            shown.setdefault(path, set()).update(lines.lines)
+        parts.append(rendered.text)
+    return parts
+
+
+def _without(entry: Current, shown: dict[str, set[int]]) -> Current:
+    fragments = []
+    for each in entry.fragments:
+        new = set(range(each.start, each.end + 1)) - shown.get(each.path, set())
+        if each.path not in shown:
+            fragments.append(each)
+        elif new:
+            fragments += [replace(each, start=span.start, end=span[-1]) for span in spans(new)]
+    is_all_above = entry.fragments and not (fragments or entry.text)
+    return replace(entry, fragments=tuple(fragments), text="(shown above)" if is_all_above else entry.text)
 
 
 def _not_in_memento(situation: Situation) -> list[Current]:

@@ -10,15 +10,16 @@ from pilotage.records.policies import ToolCall
 
 
 def code_goal(log: Log, tree: Tree, models: Models, policies: Policies) -> None:
-    write_change(
-        log, tree, policies, ToolCall("coder", {"goal": log.step.intents["goal"]}), lambda: _edits(log, tree, models)
-    )
+    call = ToolCall("coder", {"goal": log.step.intents["goal"]})
+    write_change(log, tree, policies, call, lambda: _edits(log, tree, models, policies))
 
 
-def _edits(log: Log, tree: Tree, models: Models) -> Change:
+def _edits(log: Log, tree: Tree, models: Models, policies: Policies) -> Change:
     entries = context.memento(log, tree)
     if not any(each.fragments for each in entries):
         entries += context.briefing(log, tree)
     task = "" if log.state.own_plan else log.state.task
-    assignment = Assignment(task, log.state.all_notes, log.step.intents["goal"], entries, log.settings.memento_tokens)
+    # One Coder who sees all of a goal does better than several who see parts, so it may see more than the Planner.
+    budget = min(log.settings.memento_tokens * 3, models.room("coder") * 3 // 4)
+    assignment = Assignment(task, log.state.all_notes, log.step.intents["goal"], entries, budget, policies.readable)
     return code(tree.workspace, assignment, models.ask("coder"), tree.secrets.unmask)

@@ -9,7 +9,7 @@ from pilotage.engine.actions.trials import has_overlay
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import PlanGate
 from pilotage.engine.approvals.policies import Policies, misspelt
-from pilotage.engine.core import recap
+from pilotage.engine.core.past_steps import past
 from pilotage.engine.core.state import State
 from pilotage.engine.session import Log, Models, Tree
 from pilotage.llm.tokens import clip
@@ -26,6 +26,8 @@ from pilotage.tools.changes import diffs
 from pilotage.tools.secrets import MaskCharacters
 from pilotage.tools.symbols.suffixes import PYTHON_CODE, SCRIPT
 from pilotage.tools.tree import snapshots
+
+_PRINTED = "printed"
 
 
 class Toolbox(Protocol):
@@ -53,7 +55,7 @@ def propose(log: Log, tree: Tree, models: Models, policies: Policies, toolbox: T
         log.emit(Briefed(tuple(each for each in entries if each.fragments or each.text)))
     unneeded = () if log.state.start.conversation else ("recall", "revert")
     tools = reference.reference({name: each for name, each in toolbox.functions.items() if name not in unneeded})
-    situation, steers = _situation(log, tree), len(log.state.steers)
+    situation, steers = _situation(log, tree, models), len(log.state.steers)
     seen: dict[str, str] = {}
 
     def build(room: int) -> Prompt:
@@ -120,9 +122,15 @@ def _sandbox(log: Log, toolbox: Toolbox) -> Sandbox:
     return Sandbox(reference.stubs(toolbox.functions), log.settings.plan_timeout, log.state.started_at)
 
 
-def _situation(log: Log, tree: Tree) -> prompt.Situation:
-    state = log.state
-    has_looked = state.memento and any(step.ended and step.ended.result == "gathered" for step in state.task_steps)
+def _situation(log: Log, tree: Tree, models: Models) -> prompt.Situation:
+    state, cached_share = log.state, models.cached_share("planner")
+    # The Planner reads what it printed among its steps. The entry is for the Coder.
+    memento = [each for each in context.memento(log, tree) if each.entry.tag != _PRINTED or each.entry.pinned]
+    has_looked = memento and any(step.ended and step.ended.result == "gathered" for step in state.task_steps)
+    if state.task_changes:
+        briefing = _leftovers(log, tree)
+    else:  # to take it out of a cached prefix would cost more than to leave it
+        briefing = [] if has_looked and cached_share == 1 else context.briefing(log, tree)
     return prompt.Situation(
         task=state.task,
         manner=_manner(state),
@@ -130,12 +138,12 @@ def _situation(log: Log, tree: Tree) -> prompt.Situation:
         layout=tree.layout.describe(tree.workspace, state.changes),
         notes=log.state.all_notes,
         todos="\n".join(f"{number}. {text}" for number, text in state.todos.items()),
-        steps=recap.lines(state.task_steps),
+        steps=[past(step, log.texts.get, [each.text for each in memento]) for step in state.task_steps],
         diff=diffs.unified(tree.workspace, context.change_by_hand(log, tree), context=1),
-        last_step=recap.feedback(state.earlier[-1]) if state.task_steps else "",
-        briefing=_leftovers(log, tree) if state.task_changes else [] if has_looked else context.briefing(log, tree),
-        memento=context.memento(log, tree),
+        briefing=briefing,
+        memento=memento,
         budget=log.settings.memento_tokens,
+        cached_share=cached_share,
     )
 
 
@@ -151,4 +159,4 @@ def _leftovers(log: Log, tree: Tree) -> list[Current]:
 
 def _keep_printed(log: Log, printed: str) -> None:
     if printed:
-        log.emit(PlanPrinted(printed), EntryAdded(Entry("printed", (), log.texts.put(printed), log.step.number)))
+        log.emit(PlanPrinted(printed), EntryAdded(Entry(_PRINTED, (), log.texts.put(printed), log.step.number)))

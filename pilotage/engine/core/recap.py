@@ -1,4 +1,4 @@
-"""What the Planner is told of earlier steps: a line for each recent one, and more on the last."""
+"""Earlier steps in a few lines, for the roles that judge."""
 
 from collections.abc import Callable
 
@@ -10,16 +10,7 @@ _MOST_COMMANDS = 5
 
 
 def lines(steps: tuple[Step, ...]) -> str:
-    return "\n".join(_line(step, brief=step is not steps[-1]) for step in steps[-_MOST_STEPS:])
-
-
-def feedback(step: Step) -> str:
-    """Why a step did not end the run, with its plan if that is what went wrong."""
-    if not step.ended or not step.ended.reason:
-        return ""
-    if step.plan and not step.plan_ended:
-        return f"```python\n{step.plan.plan.rstrip()}\n```\n{step.ended.reason}"
-    return step.ended.reason
+    return "\n".join(line(step) for step in steps[-_MOST_STEPS:])
 
 
 def commands(steps: tuple[Step, ...], text: Callable[[str], str]) -> str:
@@ -41,21 +32,21 @@ def refactorings(state: State) -> str:
     )
     why = state.leftovers.left
     left = [f"{site.place} ({why[site.number]})" for site in state.sites if site.number in why]
-    return f"{told}\nLeft as they are: {_short(', '.join(left))}" if left else told
+    return f"{told}\nLeft as they are: {short(', '.join(left))}" if left else told
 
 
-def _line(step: Step, brief: bool) -> str:
+def line(step: Step) -> str:
     calls = [call.call + (f" -> {call.brief}" if call.brief else "") for call in step.calls if call.told != "nobody"]
-    parts = [_short("; ".join(calls))] if calls else []
-    parts += _leftovers(step)
+    parts = [short("; ".join(calls))] if calls else []
+    parts += leftovers(step)
     if step.changed:
-        parts.append(_short(f"changed {', '.join(sorted(step.changed))}"))
+        parts.append(short(f"changed {', '.join(sorted(step.changed))}"))
     if step.ended:
-        parts.append(step.ended.result + (f": {_short(step.ended.reason)}" if brief and step.ended.reason else ""))
+        parts.append(step.ended.result + (f": {short(step.ended.reason)}" if step.ended.reason else ""))
     return f"{step.number}. {' | '.join(parts)}"
 
 
-def _leftovers(step: Step) -> list[str]:
+def leftovers(step: Step) -> list[str]:
     taken = [
         site.place for batch, answer in step.batches if batch.by == "person" and answer.change for site in batch.sites
     ]
@@ -64,9 +55,9 @@ def _leftovers(step: Step) -> list[str]:
     parts = [f"the user took the suggestions at {', '.join(taken)}"] if taken else []
     if given:
         parts.append(f"the Coder went through {len(given)} leftovers, and left: {', '.join(left) or 'none'}")
-    return [_short(part) for part in parts]
+    return [short(part) for part in parts]
 
 
-def _short(text: str) -> str:
+def short(text: str) -> str:
     text = " ".join(text.split())
     return text if len(text) <= _LINE_CHARS else f"{text[:_LINE_CHARS]}..."

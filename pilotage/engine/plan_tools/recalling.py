@@ -1,13 +1,24 @@
-"""The tools that reach back into the conversation."""
+"""The tools that reach back into the run and the conversation."""
 
 # ruff: noqa: B006  (no tool changes its arguments, and these defaults read best in a prompt)
 from __future__ import annotations
 
 from pilotage.engine.core import messages
+from pilotage.engine.core.past_steps import past
 from pilotage.engine.plan_tools.tool import ToolContext, tool
+from pilotage.planner import history
 from pilotage.records.changes import Change
 from pilotage.records.errors import ToolError
 from pilotage.tools.changes.arithmetic import carry, inverse, total
+
+
+@tool(acts=False, told="planner")
+def reopen(session: ToolContext, step: int) -> str:
+    """an earlier step, with all that its commands printed"""
+    earlier = session.log.state.earlier
+    if not 0 < step <= len(earlier):
+        raise ToolError(f"There is no earlier step {step}. This is step {session.log.step.number}.")
+    return history.in_full(past(earlier[step - 1], session.log.texts.get))
 
 
 @tool(acts=False)
