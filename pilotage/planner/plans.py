@@ -13,6 +13,7 @@ from pilotage.tools.symbols.grammars import PYTHON, parse
 from pilotage.tools.symbols.syntax import lines, text, walk
 
 MAX_PLAN_BYTES = 1_000_000
+_STATEMENTS = ("expression_statement", "block", "module")
 
 
 class PlanError(PilotageError):
@@ -69,6 +70,12 @@ def commands(plan: str) -> set[str]:
     arguments = (call.child_by_field_name("arguments") for name, call in _calls(_root(plan)) if name == "shell")
     first = (each.named_children[0] for each in arguments if each and each.named_children)
     return {value for node in first if (value := _literal(node.child_by_field_name("value") or node)) is not None}
+
+
+def unused_results(plan: str) -> set[tuple[int, str]]:
+    """The line and name of each call that is a statement by itself."""
+    calls = _calls(_root(plan))
+    return {(lines(call).start, name) for name, call in calls if call.parent and call.parent.type in _STATEMENTS}
 
 
 def strings(plan: str) -> set[str]:

@@ -98,9 +98,11 @@ def execute(log: Log, tree: Tree, toolbox: Toolbox) -> None:
         sandbox.run(masks.pack_plan(source), perform)
     except PlanError as error:
         _keep_printed(log, masks.unpack(sandbox.printed))
+        if log.state.has_planner:
+            toolbox.keep_findings()
         raise PlanError(masks.unpack(str(error))) from None
     _keep_printed(log, masks.unpack(sandbox.printed))
-    if not (sandbox.printed or log.step.intents or log.step.changed or log.state.own_plan):
+    if log.state.has_planner and "answer" not in log.step.intents:
         toolbox.keep_findings()
     log.emit(PlanEnded())
 
