@@ -4,16 +4,18 @@ import keyword
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from pilotage.api.adapters import Adapter, Reply, Request
 from pilotage.engine.approvals.kinds import QuestionGate, offer
+from pilotage.engine.commands import custom
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.engine.plan_tools.registry import TOOLS
 from pilotage.engine.session.services import Extensions
+from pilotage.llm.images import attachment
 from pilotage.records import codec
 from pilotage.records.commands import Answer, Resume, Retry, Settle, Start, Steer, Undo
 from pilotage.records.errors import UsageError
@@ -78,9 +80,32 @@ class Assistant:
         """End the language servers, and close the store."""
         self._engine.close()
 
-    def start(self, task: str, *, plan: str | None = None, **settings: Any) -> RunStatus:
-        """Work until the run ends, stops or waits for an answer. With a `plan`, as `pilotage exec` does."""
-        return self._converse(Start(self._folder, task, plan, settings))
+    def start(
+        self,
+        task: str,
+        *,
+        plan: str | None = None,
+        after: str = "",
+        plan_first: bool = False,
+        images: Iterable[str | os.PathLike[str]] = (),
+        **settings: Any,
+    ) -> RunStatus:
+        """Work until the run ends, stops or waits for an answer. With a `plan`, as `pilotage exec` does.
+
+        It goes on with the conversation of the run named by `after`.
+        """
+        start = Start(self._folder, custom.expand(self._folder, task) or task, plan, settings)
+        attached = tuple(attachment(self._folder / path) for path in images)
+        start = replace(start, after=after and self._id(after), explores=plan_first or None, images=attached)
+        return self._converse(start)
+
+    def accept(self, run: str, edited: str = "", **settings: Any) -> RunStatus:
+        """Carry out the plan in prose that the run's conversation has come to, or an `edited` one."""
+        return self._converse(Start(self._folder, "", options=settings, after=self._id(run), accepts=edited))
+
+    def conversation(self, run: str) -> list[RunStatus]:
+        """All runs of the run's conversation, oldest first."""
+        return [_status(state) for state in self._engine.conversation(self._id(run))]
 
     def resume(self, run: str, **settings: Any) -> RunStatus:
         return self._converse(Resume(self._id(run), settings))

@@ -10,6 +10,7 @@ from pilotage.cli.following import follow
 from pilotage.cli.inputs import read_text
 from pilotage.cli.paths import from_root
 from pilotage.demo import sample
+from pilotage.engine.commands import custom
 from pilotage.engine.engine import Engine
 from pilotage.engine.workflows import flow_files
 from pilotage.llm import images
@@ -27,6 +28,7 @@ def run(arguments: Namespace) -> int:
     if arguments.accept and arguments.plan_first:
         raise UsageError("--accept carries a plan out, and --plan-first changes nothing. Give one of them.")
     task = read_text("-") if arguments.task == "-" else arguments.task or ""
+    task = custom.expand(arguments.folder, task) or task
     start = Start(arguments.folder, task, options=options(arguments), pins=tuple(arguments.pin))
     start = replace(start, explores=arguments.plan_first or None, accepts="" if arguments.accept else None)
     start = replace(start, images=tuple(images.attachment(path) for path in arguments.image))

@@ -116,3 +116,14 @@ def test_a_webhook_gets_a_request_once_and_its_answer_is_fetched_by_another_proc
     subprocess.run([sys.executable, "-c", later], cwd=repo.root, check=True)
 
     assert (repo["a"], len(hook.requests)) == ("1", 1)
+
+
+def test_a_conversation_with_a_plan_first(repo, model, user_settings):
+    user_settings("checks = []")
+    model.script(planner=['answer("1. Add a.py")', 'write("a.py", "A = 1\\n")\nclose_todo(1)', 'answer("Yes")'])
+    with Assistant(repo.root) as assistant:
+        planned = assistant.start("Never use tabs. Add a file.", plan_first=True, mode="auto")
+        assistant.accept(planned.id, mode="auto")
+        last = assistant.start("Is it there?", after=planned.id)
+        assert [run.files for run in assistant.conversation(last.id)] == [(), ("a.py",), ()]
+    assert "Never use tabs" in model.prompts("planner")[-1]

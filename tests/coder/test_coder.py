@@ -53,6 +53,41 @@ def test_need_goes_back_to_the_planner(repo, model):
     assert "It needs: the callers of g" in model.prompts("planner")[1]
 
 
+def test_a_named_symbol_or_range_is_fetched_without_a_new_plan(repo, model):
+    repo.add({"a.py": TWINS, "b.py": "import re\n\n\ndef h():\n    return 5\n"})
+    model.script(coder=[":need h\n:need a.py:4-5", ":e a.py\n:5s/0/1/\n:e b.py\n:5s/5/6/"])
+
+    assert repo.exec(GOAL).code == 5
+
+    assert "1|import re" in model.prompts("coder")[1]
+    assert (repo["a.py"].count("return 1"), "return 6" in repo["b.py"]) == (1, True)
+
+
+def test_what_a_policy_holds_back_is_not_fetched(repo, model, user_settings):
+    user_settings('[[policies]]\npath = "private/*"\nverdict = "reject"')
+    repo.add({"a.py": TWINS, "private/b.py": "def h():\n    return 5\n"})
+    model.script(coder=":need h")
+    assert "It needs: h" in repo.exec(GOAL).status["summary"] and len(model.requests) == 1
+
+
+def test_code_that_belongs_together_is_split_only_if_it_must_be_and_later_coders_see_the_edits(
+    repo, model, user_settings
+):
+    repo.add({f"m{n}.py": "old()\n" + "other(1, 2)\n" * 9 for n in range(14)})
+    model.script(coder=lambda prompt: "".join(f":e {p}\n:1s/old/new/\n" for p in re.findall(r"## (\S+)", prompt)))
+    plan = 'memento([read(path) for path in files("*.py")])\nset_coding_goal("Rename.")'
+    repo.exec(plan)
+    assert len(model.requests) == 1
+    assert repo.cli("undo").code == 0
+
+    user_settings("memento_tokens = 400")
+    repo.exec(plan)
+
+    _, first, second, *_ = model.prompts("coder")
+    assert "+new()" not in first and "+new()" in second
+    assert all(text.startswith(b"new()") for text in repo.tree().values())
+
+
 def test_an_edit_lands_on_its_code_when_the_user_shifts_it_during_the_call(repo, model):
     repo["a.py"] = TWINS
     model.script(coder=lambda _: repo.add({"a.py": f"# mine\n\n\n\n{TWINS}"}) and ":e a.py\n:9s/0/1/")
