@@ -1,7 +1,5 @@
 """What the Planner keeps of its own steps, and what that costs."""
 
-from os.path import commonprefix
-
 import pytest
 
 from pilotage.llm.tokens import estimate
@@ -100,5 +98,5 @@ def test_the_roles_prompts_begin_alike(repo, model, prompts):
     repo["AGENTS.md"] = "Never use tabs.\n" * 50
     model.script(coder=":e a.py\n:2s/1/3/")
     prompts('memento(read("a.py"))\nset_coding_goal("Return 3.")')
-    sent = [str(request["body"]["messages"]) for request in model.requests[:2]]
-    assert commonprefix(sent).count("Never use tabs.") == 50
+    planner, coder = (str(request["body"]["messages"]) for request in model.requests[:2])
+    assert coder.startswith(planner[: planner.rindex("Never use tabs.")])

@@ -1,4 +1,4 @@
-"""Keeping what a plan looked up and did not use. A plan that looked and kept nothing would have been paid for in vain."""
+"""Keeping what a plan looked up and did not use, which would else have been paid for in vain."""
 
 from pilotage.engine.plan_tools import values
 from pilotage.engine.session import Log
