@@ -144,7 +144,7 @@ class Coder:
         budget = min(assignment.budget, room - prompt_size(Prompt.of(system, sections)) - 10)
         rendered = render(self._workspace, self._part.entries, budget, terse=True)
         self.shown = rendered.shown
-        return Prompt.of(system, sections | {"Code": rendered.text})
+        return Prompt.of(system, sections | {"Code": rendered.text}).marked(shared=["Repository instructions"])
 
     def _share(self) -> str:
         if not (others := self._part.others):

@@ -40,10 +40,15 @@ class Past:
 
 def in_full(step: Past) -> str:
     """With nothing cut."""
-    return _told(step, [each.text for each in step.outputs], step.outcome)
+    return f"{fenced(step)}\n{_told(step, [each.text for each in step.outputs], step.outcome)}".strip()
+
+
+def fenced(step: Past) -> str:
+    return f"```python\n{step.plan.rstrip()}\n```" if step.plan else ""
 
 
 def recent(step: Past, room: int) -> str:
+    """What came of the step's plan."""
     budget, where = min(OUTPUT_TOKENS, room // 8), _where(step)
     wants = [_SHORT_OUTPUT_TOKENS if each.read else estimate_up_to(each.text, budget) for each in step.outputs]
     outputs = [clip(each.text, most, where) for each, most in zip(step.outputs, share(wants, budget), strict=True)]
@@ -55,7 +60,8 @@ def old(steps: Sequence[Past], budget: int) -> str:
     told: list[str] = []
     for step in reversed(steps):
         outputs = [_shrunk(each.text, step) for each in step.outputs]
-        whole = f"Step {step.number}:\n{_told(step, outputs, clip(step.outcome, _SHORT_OUTCOME_TOKENS, _where(step)))}"
+        results = _told(step, outputs, clip(step.outcome, _SHORT_OUTCOME_TOKENS, _where(step)))
+        whole = "\n".join(filter(None, [f"Step {step.number}:", fenced(step), results]))
         text = whole if estimate_up_to(whole, budget) <= budget * 2 // 3 else step.line
         if (budget := budget - estimate(text)) < 0:
             told.append(f"[steps up to {step.number} are left out; reopen(N) has each]")
@@ -70,7 +76,7 @@ def first_recent(steps: Sequence[Past], code_tokens: Sequence[int], cached_share
     `code_tokens` is what each step added to the memento. `cached_share` is the price of a cached token over that of
     a new one. The choice is made again for each earlier step, so it needs no record of earlier prompts.
     """
-    sizes = [estimate(recent(step, room)) for step in steps]
+    sizes = [estimate(fenced(step) + recent(step, room)) for step in steps]
     old_sizes = [estimate(old([step], room)) for step in steps]
 
     def size(first: int, end: int) -> int:
@@ -90,8 +96,7 @@ def first_recent(steps: Sequence[Past], code_tokens: Sequence[int], cached_share
 
 
 def _told(step: Past, outputs: Sequence[str], outcome: str) -> str:
-    parts = [f"```python\n{step.plan.rstrip()}\n```"] if step.plan else []
-    parts += step.calls
+    parts = list(step.calls)
     for each, text in zip(step.outputs, outputs, strict=True):
         parts.append(f"{each.heading}\n{text}".rstrip())
     return "\n".join(filter(None, [*parts, outcome]))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from importlib.resources import files
+from itertools import pairwise
 
 from pilotage.llm.tokens import clip, estimate, prompt_size
 from pilotage.memento.entries import Current
@@ -14,6 +15,7 @@ from pilotage.tools.changes.edits import spans
 from pilotage.tools.tree.workspace import Workspace
 
 DIFF_TOKENS = 2000
+_PLAN = "Your plan in step"
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,12 @@ def build(workspace: Workspace, tools: str, situation: Situation, room: int) -> 
     }
     steps, memento = _steps(workspace, situation, room, room - prompt_size(Prompt.of(system, before | after)))
     seen = {path: shown.version for path, shown in (briefing.shown | memento.shown).items()}
-    return Prompt.of(system, before | steps | after), seen
+    built = Prompt.of(system, before | steps | after)
+    names = [each.name for each in built.sections if each.name not in after]
+    plans = [name for name in names if name.startswith(_PLAN)]
+    # Each earlier prompt ended just before a plan, and the next one will begin as this one does.
+    ends = [name for name, following in pairwise(names) if following in plans] + names[-1:]
+    return built.marked(shared=["Repository instructions"], ends=ends if is_cached else (), replies=plans), seen
 
 
 def _steps(workspace: Workspace, situation: Situation, room: int, left: int) -> tuple[dict[str, str], Rendered]:
@@ -64,18 +71,24 @@ def _steps(workspace: Workspace, situation: Situation, room: int, left: int) -> 
     added = _added_by_steps(workspace, situation.memento, [step.number for step in steps], situation.budget)
     first = history.first_recent(steps, [estimate(text) for text in added], situation.cached_share, room)
     sections = {"Steps so far": history.old(steps[:first], room // 8)}
-    # A plan that is too large for the room would leave none for the code.
-    recent = {f"Step {step.number}": clip(history.recent(step, room), room // 3) for step in steps[first:]}
-    budget = min(situation.budget, left - prompt_size(Prompt.of("", sections | recent)) - 10 * (len(recent) + 1))
+    recent = [_step(step, room) for step in steps[first:]]
+    merged = sections | {name: text for step in recent for name, text in step.items()}
+    budget = min(situation.budget, left - prompt_size(Prompt.of("", merged)) - 10 * (len(recent) + 1))
     memento = render(workspace, situation.memento, budget)
     added = _added_by_steps(workspace, situation.memento, [step.number for step in steps[first:]], budget)
     if not (recent and memento.complete and situation.cached_share < 1) or estimate("".join(added)) > budget:
-        return sections | recent | {"Memento": memento.text}, memento
-    for (name, text), code in zip(recent.items(), added, strict=True):
-        sections[name] = text
-        sections[f"Memento, added by {name.lower()}" if sections.get("Memento") else "Memento"] = code
-        sections = {name: text for name, text in sections.items() if text}
+        return merged | {"Memento": memento.text}, memento
+    for step, told, code in zip(steps[first:], recent, added, strict=True):
+        sections |= told
+        if code:
+            sections[f"Added to the memento in step {step.number}" if "Memento" in sections else "Memento"] = code
     return sections, memento
+
+
+def _step(step: history.Past, room: int) -> dict[str, str]:
+    # Only a plan that would leave no room for the code is cut.
+    plan = clip(history.fenced(step), room // 4, f"reopen({step.number})")
+    return {f"{_PLAN} {step.number}": plan, f"Results of step {step.number}": history.recent(step, room)}
 
 
 def _added_by_steps(workspace: Workspace, entries: list[Current], numbers: list[int], budget: int) -> list[str]:

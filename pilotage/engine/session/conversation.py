@@ -47,12 +47,13 @@ class Conversation:
     def diff(self, state: State, context: int = 3) -> str:
         return diffs.unified(self._tree.workspace, total(self._tree.workspace, state.changes), context=context)
 
-    def told(self, room: int, with_diff: bool) -> str:
-        """The text for a prompt. The diff is the latest message's, which a follow-up is most often about."""
-        if not self.earlier:
+    def told(self, room: int, with_diff: bool = False) -> str:
+        """The text for a prompt, the same for every role."""
+        return f"{_HEADING}\n{messages.told(self.earlier, room)}" if self.earlier else ""
+
+    def last_diff(self, room: int) -> str:
+        """What the latest message changed, which a follow-up is most often about."""
+        if not (self.earlier and self.earlier[-1].files):
             return ""
-        parts = [_HEADING, messages.told(self.earlier, room)]
-        if with_diff and self.earlier[-1].files:
-            diff = self.diff(self.earlier[-1], context=1).rstrip("\n")
-            parts.append(clip(diff, min(_DIFF_TOKENS, room // 20), f"recall({len(self.earlier)})"))
-        return "\n".join(parts)
+        diff = self.diff(self.earlier[-1], context=1).rstrip("\n")
+        return clip(diff, min(_DIFF_TOKENS, room // 20), f"recall({len(self.earlier)})")
