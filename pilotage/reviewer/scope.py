@@ -1,7 +1,7 @@
 """What there is to review, read from the user's repository without touching it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from pilotage.records.errors import ToolError, UsageError
 from pilotage.records.reviews import Scope, Skipped
 from pilotage.tools.git import blobs, repository
 from pilotage.tools.git.command import git, index_of_hook, names
+from pilotage.tools.git.trees import SUBMODULE, Trees
 from pilotage.tools.text.notebooks import is_notebook
 from pilotage.tools.text.source import is_binary
 from pilotage.tools.tree.workspace import MAX_FILE_BYTES as MAX_READABLE_BYTES, Workspace
@@ -17,7 +18,6 @@ from pilotage.tools.tree.workspace import MAX_FILE_BYTES as MAX_READABLE_BYTES, 
 MAX_FILE_BYTES = 500_000
 MAX_FILES = 5000
 _STAGED = ("--cached", "--ita-invisible-in-index")
-_SUBMODULE = 0o160000
 _GENERATED_PATH = re.compile(
     r"(\.lock|-lock\.(json|yaml)|\.lockb|(^|/)go\.sum|\.min\.(js|css)|\.(js|css)\.map|_pb2(_grpc)?\.pyi?|\.pb\.go)$"
 )
@@ -41,6 +41,31 @@ def read(workspace: Workspace, scope: Scope) -> Subject:
     unstaged = {path: _stored(index, ours) for path, index in unstaged.items()}
     subject = reviewable(workspace, files)
     return Subject(subject.change, (*skipped, *subject.skipped), unstaged)
+
+
+def between(workspace: Workspace, trees: Trees, old: str, new: str) -> Subject:
+    change, skipped = copied(workspace, trees, old, new)
+    subject = reviewable(workspace, change)
+    return Subject(subject.change, (*skipped, *subject.skipped))
+
+
+def copied(workspace: Workspace, trees: Trees, old: str, new: str) -> tuple[Change, list[Skipped]]:
+    """What differs between two git trees, with the contents in our store; and the files that cannot be there."""
+    change = trees.difference(old, new)
+    in_git = {file.path: [each for each in (file.before, file.after) if each] for file in change}
+    if len(in_git) > MAX_FILES:
+        raise UsageError(f"Over {MAX_FILES:,} files differ, the limit. Let git ignore those that are built.")
+    sides = [(path, side) for path, own in in_git.items() for side in own]
+    ours = _copied(workspace, sides, MAX_FILE_BYTES, trees.env)
+    files, skipped = [], []
+    for file in change:
+        if any(side.mode == SUBMODULE for side in in_git[file.path]):
+            skipped.append(Skipped(file.path, "another repository"))
+        elif any(side.blob not in ours for side in in_git[file.path]):
+            skipped.append(Skipped(file.path, f"over {_limit(file.path, MAX_FILE_BYTES):,} bytes"))
+        else:
+            files.append(FileChange(file.path, _stored(file.before, ours), _stored(file.after, ours)))
+    return tuple(files), skipped
 
 
 def whole_change(workspace: Workspace, base: str) -> tuple[Change, list[Skipped]]:
@@ -67,13 +92,13 @@ def _differences(workspace: Workspace, scope: Scope, most_bytes: int) -> tuple[C
     # Plumbing, because `git diff` would refresh the user's index.
     rows = dict(_raw(workspace, "diff-index", *(_STAGED if scope.staged else ()), base))
     for path in () if scope.staged else names(git(root, "ls-files", "-z", "--others", "--exclude-standard")):
-        rows.setdefault(path.removesuffix("/"), (None, Version("", _SUBMODULE) if path.endswith("/") else None))
+        rows.setdefault(path.removesuffix("/"), (None, Version("", SUBMODULE) if path.endswith("/") else None))
     in_git = {path: (before, after) if scope.staged else (before,) for path, (before, after) in rows.items()}
     ours = _copied(workspace, [(path, side) for path, sides in in_git.items() for side in sides], most_bytes)
     files, skipped = [], []
     for path, (before, after) in sorted(rows.items()):
         try:
-            if any(side and side.mode == _SUBMODULE for side in (before, after)):
+            if any(side and side.mode == SUBMODULE for side in (before, after)):
                 skipped.append(Skipped(path, "another repository"))
             elif any(side and side.blob not in ours for side in in_git[path]):
                 skipped.append(Skipped(path, f"over {_limit(path, most_bytes):,} bytes"))
@@ -123,10 +148,15 @@ def _raw(workspace: Workspace, verb: str, *more: str) -> Iterator[tuple[str, tup
         yield path, (before, after)
 
 
-def _copied(workspace: Workspace, versions: list[tuple[str, Version | None]], most_bytes: int) -> dict[str, str]:
+def _copied(
+    workspace: Workspace,
+    versions: Sequence[tuple[str, Version | None]],
+    most_bytes: int,
+    env: dict[str, str] | None = None,
+) -> dict[str, str]:
     """Copy blobs into our own store, and give their names there for those that were small enough."""
-    limits = {each.blob: _limit(path, most_bytes) for path, each in versions if each and each.mode != _SUBMODULE}
-    return blobs.copy_in(workspace, limits)
+    limits = {each.blob: _limit(path, most_bytes) for path, each in versions if each and each.mode != SUBMODULE}
+    return blobs.copy_in(workspace, limits, env)
 
 
 def _stored(in_git: Version | None, ours: dict[str, str]) -> Version | None:

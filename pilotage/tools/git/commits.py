@@ -36,15 +36,15 @@ def commit(workspace: Workspace, changes: Sequence[Change], message: str) -> str
         try:
             if is_new := any(entry != head.get(path, _GONE) for path, entry in laid.items()):
                 _write(root, laid, own)
-                _git_commit(root, own, message)
+                commit_index(root, own, message)
         finally:  # a signal may have come once the commit was made
             if repository.head(root) != parent or (parent and not is_new):
                 _follow_in_index(workspace, edits, head, _read(root, own))
     return repository.head(root)
 
 
-def _git_commit(root: Path, index: dict[str, str], message: str) -> None:
-    """git has ended when this does, whatever the signal: with its index gone, it would commit an empty tree."""
+def commit_index(root: Path, index: dict[str, str], message: str) -> None:
+    """Commit an index of ours. git ends with this, whatever the signal: with no index it would commit an empty tree."""
     with tempfile.TemporaryFile() as output, closing(Guardian()) as guardian:
         Path(text := f"{index['GIT_INDEX_FILE']}.message").write_bytes(message.encode("utf-8", "replace"))
         command, environment = ["git", "commit", "-q", "-F", text], {**os.environ, **index, **guardian.mark}

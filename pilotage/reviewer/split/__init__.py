@@ -1,0 +1,1 @@
+"""Making a series of commits out of one change's units."""
