@@ -70,7 +70,9 @@ class Builder:
             if tree == before and later:
                 wanted, why = set(later[0].units), "as it changed nothing by itself"
                 continue
-            outcome = self._outcome(before, tree, judge, f"commit {len(earlier) + 1} of {len(earlier) + len(later) + 1}")
+            outcome = self._outcome(
+                before, tree, judge, f"commit {len(earlier) + 1} of {len(earlier) + len(later) + 1}"
+            )
             if not (outcome.own and later):
                 break
             wanted, why = drafts.suspects(self.parts, later, outcome.own, tried), f"for {outcome.own[0].name}"

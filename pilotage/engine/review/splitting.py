@@ -66,7 +66,9 @@ def _draft(log: Log, tree: Tree, models: Models, policies: Policies, git: Trees)
     builder.approved_checks(policies, wanted.fast)  # the person is asked before the wait for the model
     units = list(builder.parts.units.values())
     visible = [unit for unit in units if not tree.workspace.excludes(unit.path)]
-    by_model = walkthrough.by_purpose(visible, log.state.task, models.ask("reviewer")) if wanted.with_model and visible else ()
+    by_model = (
+        walkthrough.by_purpose(visible, log.state.task, models.ask("reviewer")) if wanted.with_model and visible else ()
+    )
     found = drafts.of_groups(walkthrough.completed(by_model, units), with_reasons=bool(by_model))
     log.emit(SeriesDrafted(parent, target, tuple(found)))
 

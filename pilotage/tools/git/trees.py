@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pilotage.records.changes import Change, FileChange, Version
-from pilotage.tools.git import repository
 from pilotage.tools.git.command import git, names
 
 SUBMODULE = 0o160000
@@ -36,7 +35,7 @@ class Trees:
 
     def of_commit(self, commit: str) -> str:
         if not commit:
-            return repository.empty_tree(self.root)
+            return self._name("hash-object", "-t", "tree", "--stdin")
         return self._name("rev-parse", "--verify", "--end-of-options", f"{commit}^{{tree}}")
 
     def load(self, tree: str) -> None:
