@@ -1,4 +1,4 @@
-"""Committing a series of trees on top of HEAD, with the user's hooks and signing. The working tree is not written to."""
+"""Committing a series of trees on top of HEAD, with the user's hooks and signing. No file is written to."""
 
 from collections.abc import Sequence
 from contextlib import suppress
