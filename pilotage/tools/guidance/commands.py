@@ -68,8 +68,8 @@ def is_expanded(message: str) -> bool:
 
 
 def typed_part(message: str) -> str:
-    """A message without the text that a repository's command put into it."""
-    return message.partition(_FROM_REPOSITORY)[0]
+    """A message without the text that a command put into it."""
+    return message.partition(_FROM_REPOSITORY)[0].partition(_FROM_USER)[0]
 
 
 def _files(folder: Place, above: tuple[str, ...]) -> Iterator[tuple[str, Place]]:

@@ -1,5 +1,6 @@
 """Reading the Markdown files of skills and commands, with their front matter."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,12 @@ class Place:
 
     def __str__(self) -> str:
         return str(self.path.relative_to(self.workspace.root) if self.workspace else self.path)
+
+    def sibling(self, name: str) -> "Place | None":
+        """The file that this one means by a name, if there is one. A repository's cannot name one outside."""
+        path = Path(os.path.normpath(self.path.parent / (name if self.workspace else os.path.expanduser(name))))  # noqa: PTH111
+        is_allowed = not self.workspace or path.is_relative_to(self.workspace.root)
+        return Place(path, self.workspace) if is_allowed and os.path.isfile(path) else None  # noqa: PTH113
 
     def children(self) -> list["Place"]:
         """None if this is no folder that may be read."""

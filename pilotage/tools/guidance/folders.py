@@ -7,6 +7,7 @@ from pilotage.places import user_file
 
 # In each list, the first that has a name wins.
 INSTRUCTION_NAMES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
+PRIVATE_INSTRUCTION_NAMES = ("AGENTS.local.md", "CLAUDE.local.md")
 REPOSITORY_COMMANDS = (".pilotage/commands", ".claude/commands", ".cursor/commands")
 REPOSITORY_SKILLS = tuple(f".{each}/skills" for each in "pilotage agents claude codex gemini cursor github".split())  # noqa: SIM905
 
@@ -29,5 +30,6 @@ def user_skills() -> list[Path]:
 
 
 def _in_home(*names: str) -> list[Path]:
-    home = Path(os.environ.get("PILOTAGE_USER_HOME") or "~").expanduser().absolute()
+    """With PILOTAGE_HOME, all that is the user's is in that one folder."""
+    home = user_file().parent if os.environ.get("PILOTAGE_HOME") else Path.home()
     return [home / name for name in names]
