@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 Tools = Mapping[str, Callable[..., Any]]
@@ -36,11 +36,17 @@ def stubs(tools: Tools) -> str:
     return _STUB_TYPES + "".join(f"def {name}{_signature(tool)}: ...\n" for name, tool in tools.items())
 
 
-def reference(tools: Tools) -> str:
-    """A line for each tool. The parameters' types are left out, as every prompt would pay for them."""
-    lines = [_TYPES]
+def reference(tools: Tools, brief: Collection[str] = ()) -> str:
+    """A line for each tool. The parameters' types are left out, as every prompt would pay for them.
+
+    The `brief` ones share the last line, with only what a call needs.
+    """
+    lines, mentions = [_TYPES], []
     for name, tool in tools.items():
         parameters = inspect.signature(tool).parameters.values()
+        if name in brief:
+            mentions.append(f"{name}({', '.join(each.name for each in parameters if each.default is each.empty)})")
+            continue
         signature = ", ".join(
             each.name + ("" if each.default is each.empty else f"={each.default!r}") for each in parameters
         )
@@ -51,7 +57,7 @@ def reference(tools: Tools) -> str:
             + (f" -> {returned}" if returned != "None" else "")
             + (f" # {summary}" if summary else "")
         )
-    return "\n".join(lines)
+    return "\n".join([*lines, f"Also: {', '.join(mentions)}"] if mentions else lines)
 
 
 def type_name(annotation: object) -> str:

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from pilotage.engine.actions import overlay
+from pilotage.engine.actions import background, overlay
 from pilotage.engine.actions.write import write_change
 from pilotage.engine.approvals import check_approval, gates
 from pilotage.engine.approvals.kinds import CommandGate, InterruptedGate, ToolGate, UnsandboxedGate
@@ -14,9 +15,10 @@ from pilotage.engine.session import Log, Tree, journal
 from pilotage.planner import plans
 from pilotage.records.errors import ToolError
 from pilotage.records.events import CommandBegan
-from pilotage.records.policies import Tool, ToolCall
+from pilotage.records.policies import Decision, Tool, ToolCall
 from pilotage.tools.mcp_client import ServerLost
 from pilotage.tools.shell import running
+from pilotage.tools.shell.background import refuse_if_full, started
 from pilotage.tools.shell.sandbox import Jail, remedy
 from pilotage.tools.shell.sandbox_paths import jail_for
 from pilotage.tools.tree import authorship, backup, snapshots
@@ -25,19 +27,22 @@ from pilotage.tools.tree.other_tree import can_overlay
 _UNKNOWN = "This began and was cut short, so its outcome is unknown. Approve to run it again."
 
 
-def run_command(log: Log, tree: Tree, policies: Policies, command: str, timeout: float) -> tuple[int, str]:
-    """The exit code, and the id of the output."""
+def run_command(
+    log: Log, tree: Tree, policies: Policies, command: str, timeout: float, in_background: bool = False
+) -> tuple[int, str]:
+    """The exit code, and the id of the output. For a background process, these are of the time until it is up."""
+    run = partial(_start, log, tree) if in_background else partial(_shell, log, tree, policies, timeout)
     if not log.step.pending.began:
-        command, by_name = _approved(log, tree, policies, command)
+        command, by_name = _approved(log, tree, policies, command, in_background)
         tree.secrets.search_named(command)
-        _shell(log, tree, policies, command, timeout, check_approval.has_sandbox(log), by_name)
+        run(command, check_approval.has_sandbox(log), by_name)
     while True:
         began, ended = log.step.pending.began, log.step.pending.finished
         assert ended
         command, attempt = began[-1].command, str(len(began))
         if ended.exit_code is None:
             gates.require(log, InterruptedGate(attempt, command, _UNKNOWN))
-            _shell(log, tree, policies, command, timeout, began[-1].sandboxed, by_name=True)
+            run(command, began[-1].sandboxed, by_name=True)
             continue
         if ended.refused:
             raise ToolError(f"The command ran, and what it wrote was thrown away. {ended.refused}")
@@ -51,7 +56,15 @@ def run_command(log: Log, tree: Tree, policies: Policies, command: str, timeout:
         )
         if not gates.require(log, UnsandboxedGate(attempt, command, warning)).approved:
             return ended.exit_code, log.texts.put(f"{output}\n[{hint} The user keeps it so.]")
-        _shell(log, tree, policies, command, timeout, sandboxed=False, by_name=True)
+        run(command, sandboxed=False, by_name=True)
+
+
+def restart(log: Log, tree: Tree, command: str, sandboxed: bool, number: int) -> None:
+    """Start a background process again that this step has had approved."""
+    jail = _jail(log, tree, command, by_name=False, in_background=True) if sandboxed else None
+    finished = background.start(log, tree, command, jail, number)
+    if not background.running_as(tree, command):
+        raise ToolError(f"`{command}` did not start again.\n{finished.output[-2000:]}")
 
 
 def call_added(log: Log, tree: Tree, policies: Policies, tool: Tool, call: ToolCall) -> str:
@@ -82,13 +95,15 @@ def call_added(log: Log, tree: Tree, policies: Policies, tool: Tool, call: ToolC
     return output
 
 
-def _approved(log: Log, tree: Tree, policies: Policies, command: str) -> tuple[str, bool]:
+def _approved(log: Log, tree: Tree, policies: Policies, command: str, in_background: bool) -> tuple[str, bool]:
     """The command to run, and whether a person let this very one through, by hand or by a rule."""
     if tree.secrets.withheld(command):
         raise ToolError("The command holds the mask of a secret. Have it read the variable or the file instead.")
     log.catch_up()
     step, mode = log.step, log.settings.mode
     decision = policies.enforce(ToolCall("shell", {"command": command}))
+    if in_background and decision.verdict == "defer" and _guards_paths(log):
+        decision = Decision("request", "Your policies on paths do not see what a background process writes.")
     if not (answer := gates.answer_to(log, CommandGate, command)):
         if decision.verdict == "approve":
             return command, True
@@ -105,7 +120,12 @@ def _approved(log: Log, tree: Tree, policies: Policies, command: str) -> tuple[s
     return command if answer.text is None else answer.text, answer.by == "person"
 
 
-def _jail(log: Log, tree: Tree, command: str, by_name: bool) -> Jail:
+def _guards_paths(log: Log) -> bool:
+    rules = (rule for rule in log.settings.policies if rule.decision in ("reject", "request"))
+    return any(rule.path or "shell_writes" in rule.tool or "change" in rule.tool for rule in rules)
+
+
+def _jail(log: Log, tree: Tree, command: str, by_name: bool, in_background: bool = False) -> Jail:
     """Only a git command that a person approved may write to `.git`. A stored text that it names can be read.
 
     A nested repository may be moved or removed as a whole, which undo can take back.
@@ -113,19 +133,31 @@ def _jail(log: Log, tree: Tree, command: str, by_name: bool) -> Jail:
     named = re.findall(rf"{re.escape(str(log.texts.folder))}/([0-9a-f]+)\.txt", command)
     texts = [log.texts.path(name) for name in named]
     git_writes = by_name and authorship.writes_to_git(command)
-    jail = jail_for(tree.workspace, log.settings, tree.temporary_folder, git_writes, texts)
+    joins = in_background or bool(started(tree.root))
+    jail = jail_for(tree.workspace, log.settings, tree.temporary_folder, git_writes, texts, joins)
     targets = authorship.Targets(tree.root, command)
     nested = tree.workspace.repositories()[1:]
     return jail.releasing([top for top in nested if targets.takes_away(str(top.relative_to(tree.root)))])
 
 
+def _start(log: Log, tree: Tree, command: str, sandboxed: bool, by_name: bool) -> None:
+    """In the real tree, where it sees later edits. Snapshots tell what it wrote until it was up."""
+    jail = _jail(log, tree, command, by_name, in_background=True) if sandboxed else None
+
+    def act(unsaved: list[str]) -> running.Finished:
+        return background.start(log, tree, command, jail and jail.guarding(tree.root, unsaved))
+
+    refuse_if_full(tree.root)
+    _once(log, tree, command, sandboxed, act)
+
+
 def _shell(
-    log: Log, tree: Tree, policies: Policies, command: str, timeout: float, sandboxed: bool, by_name: bool
+    log: Log, tree: Tree, policies: Policies, timeout: float, command: str, sandboxed: bool, by_name: bool
 ) -> None:
     jail = _jail(log, tree, command, by_name) if sandboxed else None
     # git's index, refs and stash change at once, so the files that go with them cannot wait on a stage.
     if jail and can_overlay(tree.workspace) and not (by_name and authorship.writes_to_git(command)):
-        can_repeat = not (jail.network or jail.ports or jail.sockets or log.settings.sandbox_write)
+        can_repeat = not (jail.network or jail.ports or jail.routes or jail.sockets or log.settings.sandbox_write)
         if overlay.run_staged(log, tree, policies, command, timeout, jail, can_repeat):
             return
 

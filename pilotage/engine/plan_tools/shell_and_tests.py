@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import re
+
 from pilotage.engine.actions import chosen_tests
 from pilotage.engine.actions.shell import run_command
 from pilotage.engine.plan_tools.tool import ToolContext, tool
 from pilotage.engine.plan_tools.values import Data, Result
+from pilotage.records.errors import ToolError
+
+# Such a command returns at once, and so its last job would be ended at once.
+_ENDS_IN_BACKGROUND = re.compile(r"(?<![&\\])&\s*(?:disown\s*|echo [^;&|\n]*)?$")
 
 
 @tool(acts=True, judged="by_effects", told="planner")
 def shell(session: ToolContext, command: str, timeout: float = 0) -> Result:
+    if _ENDS_IN_BACKGROUND.search(command) and not session.log.state.own_plan:
+        raise ToolError("What `&` starts ends with its command, so this was not run. Use start_process(command).")
     return Result(
         *run_command(
             session.log,

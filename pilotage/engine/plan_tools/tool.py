@@ -48,12 +48,18 @@ class PlanTool:
     acts: bool
     judged: Judged
     told: Audience
+    cue: str
 
 
-def tool(*, acts: bool, judged: Judged = "by_arguments", told: Audience = "everyone") -> Callable[[Any], PlanTool]:
+def tool(
+    *, acts: bool, judged: Judged = "by_arguments", told: Audience = "everyone", cue: str = ""
+) -> Callable[[Any], PlanTool]:
     """A plan that calls no tool that `acts` only reads, and the auto-critic is not asked about it.
 
     Policies judge a call by its arguments; a search also by the files that it finds. A tool that is judged by its
     effects leaves that to the action which writes its change or runs its command.
+
+    A tool that few tasks need has a `cue`, a regular expression. Until the person's words match it, a prompt only
+    names the tool.
     """
-    return lambda function: PlanTool(function, acts, judged, told)
+    return lambda function: PlanTool(function, acts, judged, told, cue)

@@ -176,11 +176,7 @@ _lock = Lock()
 def start(launch: Launch, number: int = 0) -> Background:
     """It takes the place and number of an ended one with the same command. Otherwise it gets `number`, if free."""
     with _lock:
-        ours = started(launch.root)
-        ended = [each for each in ours if each.exit_code is not None]
-        if len(ours) - len(ended) >= MOST_RUNNING:
-            launch.clean_up()
-            raise ToolError(f"{MOST_RUNNING} background processes are running, the limit. Stop one first.")
+        ended = [each for each in started(launch.root) if each.exit_code is not None]
         unused = number if number and number not in _started else max(_started, default=0) + 1
         number = next((each.number for each in ended if each.launch.command == launch.command), unused)
         for each in ended[:-_MOST_ENDED]:
@@ -189,6 +185,11 @@ def start(launch: Launch, number: int = 0) -> Background:
         atexit.register(stop_all)
         _started[number] = Background(number, launch)
         return _started[number]
+
+
+def refuse_if_full(root: Path) -> None:
+    if sum(each.exit_code is None for each in started(root)) >= MOST_RUNNING:
+        raise ToolError(f"{MOST_RUNNING} background processes are running, the limit. Stop one first.")
 
 
 def started(root: Path | None = None) -> list[Background]:

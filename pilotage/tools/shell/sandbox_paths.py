@@ -23,11 +23,13 @@ def jail_for(
     temporary: Path,
     git_writes: bool = False,
     reading: Iterable[Path] = (),
-    in_background: bool = False,
+    joins_processes: bool = False,
 ) -> Jail:
     """The sandbox for one command. The folder `temporary` stands in for /tmp.
 
     With `git_writes`, git may change the index and refs, but not the hooks and settings that run code later.
+    One that `joins_processes` can reach the tree's background processes, or be one. A check does not: its result
+    must rest on the files alone.
     """
     user, root = Path.home().resolve(), workspace.root
     temporary.mkdir(parents=True, exist_ok=True)
@@ -37,8 +39,8 @@ def jail_for(
         [root / Path(each).expanduser() for each in paths]
         for paths in (settings.sandbox_write, settings.sandbox_read, settings.sandbox_sockets)
     )
-    routes = background.routes(root)
-    needed = [*toolchains(user, root), *(_forwarder() if settings.sandbox_ports or routes or in_background else ())]
+    routes = background.routes(root) if joins_processes else {}
+    needed = [*toolchains(user, root), *(_forwarder() if settings.sandbox_ports or joins_processes else ())]
     needed += [path for folder in user_skills() for path in (folder, *folder.glob("*/"))]  # for their scripts
     programs = [path for path in _existing(needed) if not user.is_relative_to(path) and path != Path("/tmp")]
     hidden = _existing([*shared_folders(), user, home(), user_file().parent])
