@@ -75,9 +75,15 @@ class ContestGate(Gate):
     refusal = "does not agree to set that failure aside"
 
 
+class RuleGate(Gate):
+    kind = "rule"
+    offer = Offer("Add this rule to your own instructions, for every repository?", activity="edit")
+    refusal = "rejected the rule"
+
+
 AnyGate = (
     PlanGate | ChangeGate | CommandGate | ToolGate | ChecksGate | UnsandboxedGate | InterruptedGate | QuestionGate
-    | ReviewGate | ContestGate
+    | ReviewGate | ContestGate | RuleGate
 )  # fmt: skip
 
 
