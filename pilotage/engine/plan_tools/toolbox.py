@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 
 from pilotage.engine.actions.shell import call_added
-from pilotage.engine.plan_tools import values
+from pilotage.engine.plan_tools import findings, values
 from pilotage.engine.plan_tools.registry import TOOLS
 from pilotage.engine.plan_tools.tool import ToolContext
 from pilotage.engine.run import Run
@@ -16,8 +16,7 @@ from pilotage.planner import reference
 from pilotage.planner.sandbox import Call
 from pilotage.records import codec
 from pilotage.records.errors import ToolError
-from pilotage.records.events import EntryAdded, ToolCalled
-from pilotage.records.fragments import Entry
+from pilotage.records.events import ToolCalled
 from pilotage.records.policies import ToolCall
 from pilotage.tools.secrets import MaskCharacters
 
@@ -61,16 +60,7 @@ class Toolbox:
         return values.to_plan(log, tree, masks, result)
 
     def keep_findings(self) -> None:
-        """Put all results into the memento. A plan that looked and kept nothing would have been paid for in vain."""
-        log = self._run.log
-        if any(call.tool == "memento" for call in log.step.calls):
-            return
-        results = [values.from_log(call) for call in log.step.calls if isinstance(call.result, list | dict)]
-        # The Planner reads the output of commands among its earlier steps.
-        found = [each for each in results if not isinstance(each, values.Result | values.Data)]
-        if any(found):
-            fragments, text = tuple(values.fragments_in(found)), log.texts.put(values.text_of(found))
-            log.emit(EntryAdded(Entry(f"found in step {log.step.number}", fragments, text, log.step.number)))
+        findings.keep(self._run.log)
 
     def _call(self, name: str, given: dict[str, Any]) -> tuple[Any, str]:
         """The result, and what is to be said beside it."""
