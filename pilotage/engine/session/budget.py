@@ -16,8 +16,6 @@ from pilotage.records.events import ModelAsked, ModelCalled, ModelsChosen
 from pilotage.records.prompts import Usage
 from pilotage.store.database import Database
 
-# When money is short a call is allowed a shorter reply, but none shorter than this.
-LEAST_OUTPUT = 1000
 _FRAMING_TOKENS = 50
 _REMEDIES = {
     "budget": "Raise it with `pilotage resume --budget USD`.",
@@ -27,8 +25,9 @@ _REMEDIES = {
 
 
 def require_prices(settings: Settings, chosen: ModelsChosen) -> None:
-    for name in chosen.models.values() if (settings.budget, settings.daily_budget) != (None, None) else ():
-        _require_price(settings, name)
+    if (settings.budget, settings.daily_budget) != (None, None):
+        for name in filter(None, (*chosen.models.values(), settings.escalate_model)):
+            _require_price(settings, name)
 
 
 def _require_price(settings: Settings, name: str) -> None:
@@ -78,7 +77,7 @@ class Budget:
         model, settings = request.model, self._log.sources.config(state.options).settings
         # No tokenizer makes more than a token of a byte.
         most_input = len((request.prompt.system + request.prompt.user).encode()) + _FRAMING_TOKENS
-        most_input += len(request.prompt.images) * images.MOST_TOKENS
+        most_input += len(request.prompt.images) * images.MOST_TOKENS + request.carried_tokens
 
         def worst(output: int) -> float:
             return model.worst_cost(most_input, output) or 0.0
@@ -99,7 +98,7 @@ class Budget:
         fitting = bisect.bisect_right(range(1, model.max_output + 1), left, key=worst)
         if fitting < model.max_output and self._under_way:
             return None
-        if fitting < (least := min(LEAST_OUTPUT, model.max_output)):
+        if fitting < (least := model.least_output):
             remedy = _REMEDIES[name]
             raise BudgetError(
                 f"The {name} of ${limit:g} has ${max(left, 0):.4f} left, and the {request.role}'s next call "
