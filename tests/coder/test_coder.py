@@ -64,7 +64,7 @@ def test_a_named_symbol_or_range_is_fetched_without_a_new_plan(repo, model):
 
 
 def test_what_a_policy_holds_back_is_not_fetched(repo, model, user_settings):
-    user_settings('[[policies]]\npath = "private/*"\nverdict = "reject"')
+    user_settings('[[policies]]\npath = "private/*"\ndecision = "reject"')
     repo.add({"a.py": TWINS, "private/b.py": "def h():\n    return 5\n"})
     model.script(coder=":need h")
     assert "It needs: h" in repo.exec(GOAL).status["summary"] and len(model.requests) == 1

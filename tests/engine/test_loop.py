@@ -113,11 +113,14 @@ def test_the_step_limit_stops_a_run_and_resuming_grants_as_many_again(repo, mode
     assert repo.json("resume").status["steps"] == 4
 
 
-def test_the_prompt_lists_only_the_last_twenty_steps(repo, model, monkeypatch):
+def test_the_prompt_of_a_long_run_is_bounded(repo, model, monkeypatch, user_settings):
     monkeypatch.setenv("PILOTAGE_MAX_STEPS", "23")
-    model.script(planner=lambda _: f"print({len(model.requests)})")
+    user_settings('[models."openai/gpt-4.1"]\ncontext = 16000')
+    model.script(planner=lambda _: f"# reason {len(model.requests)}\nprint('a line of output\\n' * 200)")
     repo.json("run", "task", "--auto")
-    assert [f"\n{number}. " in model.prompts("planner")[-1] for number in (2, 3, 22)] == [False, True, True]
+    prompts = model.prompts("planner")
+    assert len(prompts) == 23 and "# reason 22\n" in prompts[-1] and "# reason 15\n" in prompts[-1]
+    assert max(map(len, prompts)) < 22_000 < 22 * len("a line of output\n" * 200)
 
 
 def test_an_unreadable_verdict_is_never_done(buggy, model):

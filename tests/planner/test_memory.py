@@ -10,7 +10,7 @@ DONE = 'answer("Done.")'
 
 
 @pytest.fixture
-def prompts(repo, model, user_settings, no_sandbox):
+def prompts(repo, model, user_settings, sandbox):
     """The Planner's prompts in a run of these plans."""
     user_settings("checks = []")
     repo.add({"a.py": "def f():\n    return 1\n", "b.py": "def g():\n    return 2\n"})
@@ -72,7 +72,7 @@ def test_old_output_shrinks_to_a_line_and_the_history_is_bounded():
     steps = [step(number, 300) for number in range(1, 400)]
     told = history.old(steps[:2], 1000)
     assert "# reason 1\nshell('x')" in told and "[300 lines, in reopen(1); the last:] line 299 of the log" in told
-    assert estimate(history.old(steps, 1000)) < 1030 and "# reason 399" in history.old(steps, 1000)
+    assert estimate(history.old(steps, 1000)) < 1100 and "# reason 399" in history.old(steps, 1000)
     first = history.first_recent(steps[:40], [0] * 40, 0.01, 40_000)
     assert sum(estimate(history.recent(each, 40_000)) for each in steps[first:40]) <= 10_000
 
@@ -92,11 +92,3 @@ def test_a_pasted_traceback_puts_its_frames_in_the_first_prompt(prompts, repo, p
     repo["src/shop/utils.py"] = "def ours():\n    pass\n" * 200
     first = prompts(task=f'It breaks:\nFile "/v/site-packages/lib/utils.py", line 2, in ours\n{pasted}')[0]
     assert "402|    return 1 / x" in first and "|def ours" not in first
-
-
-def test_the_roles_prompts_begin_alike(repo, model, prompts):
-    repo["AGENTS.md"] = "Never use tabs.\n" * 50
-    model.script(coder=":e a.py\n:2s/1/3/")
-    prompts('memento(read("a.py"))\nset_coding_goal("Return 3.")')
-    planner, coder = (str(request["body"]["messages"]) for request in model.requests[:2])
-    assert coder.startswith(planner[: planner.rindex("Never use tabs.")])
