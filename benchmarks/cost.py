@@ -28,7 +28,7 @@ def attempt(task: Task, tool: str, model: str, out: Path) -> dict:
     baseline(task.project)  # a suite that cannot run should stop the benchmark before anything is spent
     records = Path(tempfile.mkdtemp(prefix=f"{task.id}-{tool}-", dir=kept))
     with fresh_copy(task.project) as copy:
-        result = TOOLS[tool](copy, task.ask, model, records)
+        result = TOOLS[tool](copy, [task.ask, *task.follow_ups], model, records)
         (records / "change.diff").write_text(copy.diff(), "utf-8")
         (records / "answer.txt").write_text(result.answer, "utf-8")
         verdict = judge(task, copy, result.answer)
@@ -65,7 +65,7 @@ def run_tasks(options: argparse.Namespace) -> int:
         with options.out.open("ab", buffering=0) as file:
             file.write(f"{json.dumps(row)}\n".encode())
         outcome = f"{'passed' if row['passed'] else 'FAILED'}, {row['status']}, {row['calls']} calls"
-        print(f"{task.id}: {outcome}, ${options.prices.plain(row):.4f}", flush=True)
+        print(f"{task.id}: {outcome}, ${options.prices.caching(row):.4f}", flush=True)
     return 0
 
 
@@ -104,8 +104,10 @@ def main() -> int:
         command.add_argument("--set", choices=(*SETS, "all"), default=default)
         command.add_argument("--only", type=lambda text: text.split(","), default=[], metavar="ID,...")
     for command in (running, reporting):
-        meaning = "dollars for a million input, cached and output tokens (default: %(default)s)"
-        command.add_argument("--prices", type=prices, default="3,0.3,15", help=meaning)
+        meaning = (
+            "dollars for a million input tokens, cache reads, cache writes and output tokens (default: %(default)s)"
+        )
+        command.add_argument("--prices", type=prices, default="3,0.3,3.75,15", help=meaning)
     options = parser.parse_args()
     return options.act(options)
 

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from releases import CACHE, commit, run, unpack
 
+ROOT = Path(__file__).resolve().parent.parent
 STORE = CACHE.resolve() / "cost"
 PYTHON_NEEDS = (
     "pytest==7.4.4 trio==0.27.0 markupsafe==2.1.5 simplejson==3.19.3 packaging==24.2 tzdata==2024.2 pytz==2024.2 "
@@ -38,6 +40,7 @@ class Project:
     """`release` is in the words of the language's package manager. `loose` code does not compile with `strict`.
 
     `mend` is a file, a text and its replacement, for a type that a compiler newer than the release refuses.
+    One with `kept_tests` is a commit of this repository.
     """
 
     name: str
@@ -45,6 +48,7 @@ class Project:
     release: str
     loose: bool = False
     mend: tuple[str, str, str] | None = None
+    kept_tests: tuple[str, ...] = ()
 
 
 PROJECTS = {
@@ -107,7 +111,26 @@ def node_modules(name: str, needs: str) -> Path:
 
 
 def _fetch_python(project: Project, folder: Path) -> None:
-    unpack(project.release, folder)
+    if project.kept_tests:
+        _from_history(project, folder)
+    else:
+        unpack(project.release, folder)
+
+
+def _from_history(project: Project, folder: Path) -> None:
+    """Without its history, its benchmarks and its slow checks."""
+    folder.mkdir()
+    run("git", "archive", "-o", folder / "all.tar", project.release.partition("@")[2], cwd=ROOT)
+    run("tar", "xf", "all.tar", cwd=folder)
+    (folder / "all.tar").unlink()
+    for name in ("benchmarks", "scripts", ".ci"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    for test in folder.glob("tests/**/test_*.py"):
+        if str(test.relative_to(folder)) not in project.kept_tests:
+            test.unlink()
+    settings = folder / "pyproject.toml"
+    slow = r"^\[+tool\.(mypy|importlinter).*?(?=^\[|\Z)"
+    settings.write_text(re.sub(slow, "", settings.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL), "utf-8")
 
 
 def _fetch_typescript(project: Project, folder: Path) -> None:
@@ -157,18 +180,21 @@ def release(project: Project) -> Path:
 
 
 def label(project: Project) -> str:
-    return project.release.replace("==", "@").rpartition("/")[2]
+    kept = "".join(f"-{Path(each).stem.removeprefix('test_')}" for each in project.kept_tests)
+    return project.release.replace("==", "@").rpartition("/")[2] + kept
 
 
 def _activate(project: Project, folder: Path) -> dict[str, str]:
     """A virtualenv for this copy alone, with the copy installed in place and the test tools borrowed."""
-    shared, own = virtualenv("python", PYTHON_NEEDS), folder.with_name("venv")
+    shared = Path(sys.prefix) if project.kept_tests else virtualenv("python", PYTHON_NEEDS)
+    own = folder.with_name("venv")
     run(shared / "bin/python", "-m", "venv", "--without-pip", own)
     packages, borrowed = (next(each.glob("lib/*/site-packages")) for each in (own, shared))
     sources = folder / "src" if (folder / "src").is_dir() else folder
     (packages / "project.pth").write_text(f"{sources}\n{borrowed}\n")
-    (metadata := packages / f"{project.release.replace('==', '-')}.dist-info").mkdir()
-    shutil.copy(folder / "PKG-INFO", metadata / "METADATA")
+    if not project.kept_tests:
+        (metadata := packages / f"{project.release.replace('==', '-')}.dist-info").mkdir()
+        shutil.copy(folder / "PKG-INFO", metadata / "METADATA")
     for program in ("pytest", "mypy", "pip"):
         (own / "bin" / program).write_text(f'#!/bin/sh\nexec "{own}/bin/python" -P -m {program} "$@"\n')
         (own / "bin" / program).chmod(0o755)

@@ -2,24 +2,25 @@
 
 import json
 from pathlib import Path
-from statistics import mean
 from typing import NamedTuple
 
-from cost_tasks import MECHANICAL, SETS
+from cost_tasks import GROUPS, SETS
 
 
 class Prices(NamedTuple):
-    """Dollars for a million tokens. A provider's surcharge for writing to its cache is left out."""
+    """Dollars for a million tokens. With caching, all input that is not read from the cache counts as written to it."""
 
     input: float
     cached: float
+    written: float
     output: float
 
     def plain(self, row: dict) -> float:
         return (row["input_tokens"] * self.input + row["output_tokens"] * self.output) / 1e6
 
     def caching(self, row: dict) -> float:
-        return self.plain(row) - row["cached_tokens"] * (self.input - self.cached) / 1e6
+        cached, new = row["cached_tokens"], row["input_tokens"] - row["cached_tokens"]
+        return (cached * self.cached + new * self.written + row["output_tokens"] * self.output) / 1e6
 
 
 def read(files: list[Path]) -> list[dict]:
@@ -54,12 +55,16 @@ def _task(row: dict, prices: Prices) -> dict:
     }
 
 
+def _for_each_pass(rows: list[dict], cost) -> float:
+    return sum(map(cost, rows)) / max(sum(row["passed"] for row in rows), 1)
+
+
 def _summary(rows: list[dict], peers: dict[str, dict], prices: Prices) -> dict:
     shared = [row for row in rows if row["task"] in peers and row["tool"] != "mini"]
+    theirs = [peers[row["task"]] for row in shared]
 
-    def ratio(measure) -> str:
-        theirs = sum(measure(peers[row["task"]]) for row in shared)
-        return f"{sum(map(measure, shared)) / theirs:.2f}" if theirs else ""
+    def ratio(cost) -> str:
+        return f"{_for_each_pass(shared, cost) / _for_each_pass(theirs, cost):.2f}" if shared else ""
 
     def total(name: str) -> int:
         return sum(row.get(name, 0) for row in rows)
@@ -68,31 +73,30 @@ def _summary(rows: list[dict], peers: dict[str, dict], prices: Prices) -> dict:
     return {
         "Passed": f"{total('passed')}/{len(rows)}",
         "Done, suite broken": total("false_done"),
+        "At a gate": f"{total('runs_at_a_gate')}/{total('runs')}" if total("runs") else "",
         "Calls": f"{total('calls') / len(rows):.1f}",
-        "$": f"{mean(map(prices.plain, rows)):.4f}",
-        "$ caching": f"{mean(map(prices.caching, rows)):.4f}",
-        "Shared": len(shared) or "",
-        "Calls/mini": ratio(lambda row: row["calls"]),
-        "$/mini": ratio(prices.plain),
-        "$ caching/mini": ratio(prices.caching),
-        "First try": f"{total('coder_first_applied')}/{replies}" if replies else "",
+        "$ a pass": f"{_for_each_pass(rows, prices.caching):.4f}",
+        "Of mini's": ratio(prices.caching),
+        "With no cache": ratio(prices.plain),
+        "Coder's first try": f"{total('coder_first_applied')}/{replies}" if replies else "",
     }
 
 
 def report(rows: list[dict], prices: Prices) -> str:
     parts = [
-        f"Dollars for a million tokens: {prices.input:g} input, {prices.cached:g} cached, {prices.output:g} output.\n"
-        "Summaries are means for a task, failed ones included. Ratios cover the shared tasks, which both tools ran."
+        f"Dollars for a million tokens: {prices.input:g} input, {prices.cached:g} read from the cache, "
+        f"{prices.written:g} written to it, {prices.output:g} output.\n"
+        "A pass also bears the cost of the failed tasks. Ratios cover the tasks that both tools ran.",
+        _table([_task(row, prices) for row in rows]),
     ]
-    for name in SETS:
-        if not (chosen := [row for row in rows if row["set"] == name]):
-            continue
-        peers = {row["task"]: row for row in chosen if row["tool"] == "mini"}
-        summaries = [
-            {"Kinds": kinds, "Tool": tool} | _summary(own, peers, prices)
-            for kinds, group in (("mechanical", [row for row in chosen if row["kind"] in MECHANICAL]), ("all", chosen))
-            for tool in sorted({row["tool"] for row in group})
-            for own in [[row for row in group if row["tool"] == tool]]
-        ]
-        parts += [f"## {name.capitalize()}", _table([_task(row, prices) for row in chosen]), _table(summaries)]
+    peers = {row["task"]: row for row in rows if row["tool"] == "mini"}
+    for name in (*SETS, "all"):
+        summaries = []
+        for group, kinds in GROUPS.items():
+            chosen = [row for row in rows if name in (row["set"], "all") and row["kind"] in kinds]
+            for tool in sorted({row["tool"] for row in chosen}):
+                own = [row for row in chosen if row["tool"] == tool]
+                summaries.append({"Tasks": group, "Tool": tool} | _summary(own, peers, prices))
+        if summaries:
+            parts += [f"## {name.capitalize()}", _table(summaries)]
     return "\n\n".join(parts)

@@ -1,11 +1,15 @@
 """The tasks in `tasks/*.toml`, and their judge.
 
-A task has a `kind`, a `project` and the `ask` that a tool is given. The rest is hidden from the tool:
+A task has a `kind`, a `project` and the `ask` that a tool is given; a job also has `follow_ups`, each sent when the
+one before is finished. The rest is hidden from the tool:
 
     test      a program in the project's language that must succeed
     gone      for each glob, a pattern that no file may match any more; "" if no such file may exist
     facts     for a question, patterns that the answer must match; the tree must then be unchanged
     solution  a shell script that makes a right change, or prints a right answer; it needs GNU sed and perl
+
+A `project` is named in `cost_projects.py`, or is `pilotage@COMMIT`: this repository as it was then, with only the files
+of `tests` that the task lists as `kept_tests`, so that its suite takes seconds.
 
 The release's own suite must also be no worse than before: no new failure, and no fewer tests that pass.
 """
@@ -23,7 +27,12 @@ from pathlib import Path
 from cost_projects import PROJECTS, Copy, Project, cached, fresh_copy, label, node_modules
 
 SETS = ("tuning", "held-out")
-MECHANICAL = ("rename", "move", "signature")
+GROUPS = {
+    "Refactorings": ("rename", "move", "signature", "restructuring"),
+    "Fixes and features": ("fix", "feature"),
+    "Follow-up jobs": ("job",),
+    "Questions": ("question",),
+}
 BUNDLER = "esbuild@0.28.2"
 TIMEOUT = 600
 
@@ -77,6 +86,7 @@ class Task:
     test: str = ""
     gone: dict[str, str] = field(default_factory=dict)
     facts: list[str] = field(default_factory=list)
+    follow_ups: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -94,11 +104,16 @@ class Verdict:
 def load() -> list[Task]:
     """A file's name begins with its set, so that held-out tasks can stay unread."""
     return [
-        Task(name, chosen, **entry | {"project": PROJECTS[entry["project"]], "ask": entry["ask"].strip()})
+        _task(name, chosen, **entry)
         for chosen in SETS
         for file in sorted(Path(__file__).with_name("tasks").glob(f"{chosen}*.toml"))
         for name, entry in tomllib.loads(file.read_text("utf-8")).items()
     ]
+
+
+def _task(name: str, chosen: str, project: str, ask: str, kept_tests: tuple[str, ...] = (), **rest) -> Task:
+    own = Project("pilotage", "python", project, kept_tests=tuple(kept_tests))
+    return Task(name, chosen, project=own if kept_tests else PROJECTS[project], ask=ask.strip(), **rest)
 
 
 def execute(command: list, folder: Path, environment: dict[str, str], timeout: float, text: str = ""):

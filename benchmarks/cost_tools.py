@@ -8,12 +8,22 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cost_projects import Copy, virtualenv
+from cost_projects import ROOT, Copy, virtualenv
 from cost_tasks import execute
 
-ROOT = Path(__file__).resolve().parent.parent
 MINI = "mini-swe-agent==2.4.6"
 MINI_STEPS = 30
+# Its own limit of 30 s would make it pay for calls that only wait for a test suite.
+MINI_COMMAND_SECONDS = 600
+# Each follow-up is typed where it asks whether there is a new task.
+MINI_WITH_FOLLOW_UPS = """
+import json, sys
+from minisweagent.agents.utils.prompt_user import prompt_session
+from minisweagent.run.mini import app
+follow_ups = iter(json.loads(sys.argv.pop(1)))
+prompt_session.prompt = lambda _: next(follow_ups, "")
+app()
+"""
 PILOTAGE_SETTINGS = "max_steps = 12\nmodel_timeout = 3600\n"
 MAX_PAUSES = 20
 TIMEOUT = 3 * 3600
@@ -43,7 +53,7 @@ def _gate_answer(kind: str, critic: bool) -> list[str]:
     return ["--approve" if critic or kind == "checks" else "--reject"]
 
 
-def pilotage(copy: Copy, ask: str, model: str, records: Path, critic: bool = False) -> Attempt:
+def pilotage(copy: Copy, asks: list[str], model: str, records: Path, critic: bool = False) -> Attempt:
     (home := records / "home").mkdir()
     (home / "pilotage.toml").write_text(PILOTAGE_SETTINGS)
     # The caller's own settings would outrank the benchmark's.
@@ -57,17 +67,21 @@ def pilotage(copy: Copy, ask: str, model: str, records: Path, critic: bool = Fal
             file.write(output)
         return code, _objects(output)
 
-    started, pauses = time.monotonic(), []
-    code, events = command("run", ask, "--critic" if critic else "--auto", "--model", model)
-    while code == WAITING and len(pauses) < MAX_PAUSES:
-        pauses.append(_status(events)["gate"]["kind"])
-        command("answer", *_gate_answer(pauses[-1], critic))
-        code, more = command("resume")
-        events += more
+    started, pauses, calls, stopped_runs = time.monotonic(), [], [], 0
+    for number, ask in enumerate(asks):
+        flags = ["--critic" if critic else "--auto", "--model", model, *(["--continue"] if number else [])]
+        code, events = command("run", ask, *flags)
+        stopped_runs += code == WAITING
+        while code == WAITING and len(pauses) < MAX_PAUSES:
+            pauses.append(_status(events)["gate"]["kind"])
+            command("answer", *_gate_answer(pauses[-1], critic))
+            code, more = command("resume")
+            events += more
+        calls += [each for each in command("log", record="prompts.jsonl")[1] if each["type"] == "model_called"]
     seconds, status = time.monotonic() - started, _status(events)
-    calls = [each for each in command("log", record="prompts.jsonl")[1] if each["type"] == "model_called"]
     roles = _roles(calls)
     details = {"run": status.get("run"), "exit_code": code, "pauses": len(pauses), "gates": pauses, "roles": roles}
+    details |= {"runs": len(asks), "runs_at_a_gate": stopped_runs}
     details |= {"steps": status.get("steps"), "estimated": status.get("estimated"), **_first_tries(calls)}
     spend = {name: sum(role[name] for role in roles.values()) for name in SPEND}
     return Attempt(status.get("status", "crashed"), code == 0, status.get("summary") or "", seconds, spend, details)
@@ -103,7 +117,7 @@ def _first_tries(calls: list[dict]) -> dict[str, int]:
     return {"coder_first_replies": len(applied), "coder_first_applied": sum(applied)}
 
 
-def mini(copy: Copy, ask: str, model: str, records: Path) -> Attempt:
+def mini(copy: Copy, asks: list[str], model: str, records: Path) -> Attempt:
     trajectory = records / "trajectory.json"
     environment = copy.environment | {
         "MSWEA_CONFIGURED": "true",
@@ -113,8 +127,9 @@ def mini(copy: Copy, ask: str, model: str, records: Path) -> Attempt:
         "LITELLM_OFFLINE_MODE": "true",
         "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     }
-    command = [virtualenv("mini", MINI) / "bin/mini", "-y", "--exit-immediately", "-m", model, "-t", ask]
-    command += ["-o", trajectory, "-c", "mini.yaml", "-c", f"agent.step_limit={MINI_STEPS}"]
+    command = [virtualenv("mini", MINI) / "bin/python", "-P", "-c", MINI_WITH_FOLLOW_UPS, json.dumps(asks[1:])]
+    command += ["-y", "-m", model, "-t", asks[0], "-o", trajectory, "-c", "mini.yaml"]
+    command += ["-c", f"agent.step_limit={MINI_STEPS * len(asks)}", "-c", f"environment.timeout={MINI_COMMAND_SECONDS}"]
     started = time.monotonic()
     output = execute(command, copy.folder, environment, TIMEOUT)[1]
     seconds = time.monotonic() - started
