@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pilotage.records.options import MODES
+from pilotage.records.prompts import EFFORTS
 
 # Adds a command, given its name, its handler and a summary.
 Command = Callable[..., argparse.ArgumentParser]
@@ -64,6 +65,7 @@ def modes(parser: argparse.ArgumentParser) -> None:
 def paying(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--budget", type=amount, metavar="USD", help="the most that the whole run may cost")
     parser.add_argument("--model", metavar="M", help="a litellm model name, for every role")
+    parser.add_argument("--effort", choices=EFFORTS, metavar="E", help=f"how hard models think: {', '.join(EFFORTS)}")
 
 
 def running(parser: argparse.ArgumentParser) -> None:
@@ -112,7 +114,7 @@ def step(text: str) -> int | str:
 def options(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {
         name: getattr(arguments, name, None)
-        for name in ("mode", "model", "allow", "budget", "network", "commit", "finish")
+        for name in ("mode", "model", "effort", "allow", "budget", "network", "commit", "finish")
     }
     return {
         key: value
