@@ -26,6 +26,7 @@ class Situation:
     manner: str
     folder: str
     layout: str
+    processes: str
     notes: str
     todos: str
     steps: list[history.Past]
@@ -54,6 +55,7 @@ def build(workspace: Workspace, tools: str, situation: Situation, room: int) -> 
         "Changes so far": clip(situation.diff.rstrip("\n"), min(DIFF_TOKENS, room // 10)),
         "Notes": situation.notes,
         "Open TODOs": situation.todos,
+        "Background processes": situation.processes,
     }
     steps, memento = _steps(workspace, situation, room, room - prompt_size(Prompt.of(system, before | after)))
     seen = {path: shown.version for path, shown in (briefing.shown | memento.shown).items()}

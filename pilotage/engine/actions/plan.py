@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
-from pilotage.engine.actions import context
+from pilotage.engine.actions import context, surroundings
 from pilotage.engine.actions.trials import has_overlay
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import PlanGate
@@ -137,7 +137,8 @@ def _situation(log: Log, tree: Tree, models: Models) -> prompt.Situation:
         task=state.task,
         manner=_manner(state),
         folder=state.start.folder,
-        layout=tree.layout.describe(tree.workspace, state.changes),
+        layout=f"{tree.layout.describe(tree.workspace, state.changes)}\n{surroundings.standing(log, tree)}",
+        processes=surroundings.processes(tree),
         notes=log.state.all_notes,
         todos="\n".join(f"{number}. {text}" for number, text in state.todos.items()),
         steps=[past(step, log.texts.get, [each.text for each in memento]) for step in state.task_steps],

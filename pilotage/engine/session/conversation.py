@@ -5,6 +5,7 @@ from functools import cached_property
 from pilotage.engine.core import messages
 from pilotage.engine.core.fold import fold
 from pilotage.engine.core.state import State
+from pilotage.engine.core.typed import typed
 from pilotage.engine.session.log import Log
 from pilotage.engine.session.services import Services
 from pilotage.engine.session.tree import Tree
@@ -33,6 +34,12 @@ class Conversation:
     def words(self) -> list[str]:
         """All that the person has said, in this run too."""
         return [messages.said(state) for state in (*self.earlier, self._log.state)]
+
+    @property
+    def typed(self) -> list[str]:
+        """Only those words that no model or repository had a hand in. Rights may rest on these."""
+        logs = [self._database.events(state.run) for state in (*self.earlier, self._log.state)]
+        return [text for events in logs for text in typed(stored.event for stored in events)]
 
     @property
     def images(self) -> tuple[Image, ...]:
