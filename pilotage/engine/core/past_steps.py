@@ -1,5 +1,6 @@
 """A run's earlier steps, as the Planner is to remember them."""
 
+import json
 from collections.abc import Callable, Sequence
 
 from pilotage.engine.core import recap
@@ -21,6 +22,8 @@ def past(step: Step, text: Callable[[str], str], kept: Sequence[str] = ()) -> Pa
     outputs = []
     for call in with_output:
         output = text(call.result["output"]).rstrip()
+        if call.result_type == "data" and output.startswith('"'):  # a text reads better without JSON's escapes
+            output = json.loads(output).rstrip()
         is_shown = any(output in each for each in (step.printed, *kept))
         outputs.append(Output(_line(call), "" if is_shown else output, read=bool(step.printed)))
     if step.printed:
