@@ -3,10 +3,15 @@
 import argparse
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from pilotage.records.options import MODES
+from pilotage.records.prompts import EFFORTS
+
+# Adds a command, given its name, its handler and a summary.
+Command = Callable[..., argparse.ArgumentParser]
 
 
 def amount(text: str) -> float:
@@ -60,12 +65,28 @@ def modes(parser: argparse.ArgumentParser) -> None:
 def paying(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--budget", type=amount, metavar="USD", help="the most that the whole run may cost")
     parser.add_argument("--model", metavar="M", help="a litellm model name, for every role")
+    parser.add_argument("--effort", choices=EFFORTS, metavar="E", help=f"how hard models think: {', '.join(EFFORTS)}")
 
 
 def running(parser: argparse.ArgumentParser) -> None:
     modes(parser)
     paying(parser)
     checking(parser)
+
+
+def of_a_message(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--continue", dest="continues", action="store_true", help="follow the latest conversation here")
+    parser.add_argument("--plan-first", action="store_true", help="change nothing, and propose a plan to discuss")
+    parser.add_argument(
+        "--pin", action="append", default=[], metavar="WHAT", help="show it a path, path:10-20 or symbol"
+    )
+    parser.add_argument("--image", action="append", default=[], type=Path, metavar="PATH", help="show it an image")
+
+
+def placing(parser: argparse.ArgumentParser, worktree: bool = True) -> None:
+    parser.add_argument("--commit", action="store_const", const=True, help="commit the run's own changes at its end")
+    if worktree:
+        parser.add_argument("--worktree", action="store_true", help="work in a git worktree and branch of its own")
 
 
 def finishing(parser: argparse.ArgumentParser) -> None:
@@ -93,7 +114,7 @@ def step(text: str) -> int | str:
 def options(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {
         name: getattr(arguments, name, None)
-        for name in ("mode", "model", "allow", "budget", "network", "commit", "finish")
+        for name in ("mode", "model", "effort", "allow", "budget", "network", "commit", "finish")
     }
     return {
         key: value

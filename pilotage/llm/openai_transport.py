@@ -21,13 +21,13 @@ def _open(request: Request, incoming: Incoming) -> Any:
     key, organization = os.environ.get("OPENAI_API_KEY") or "none", os.environ.get("OPENAI_ORGANIZATION")
     client = (address, model.api_key, None, False) if model.api_key else (address, key, organization, True)
     # OpenAI's reasoning models refuse the older name, and some other servers ignore the newer.
-    limit = "max_completion_tokens" if model.reasons or not address else "max_tokens"
+    limit = "max_completion_tokens" if model.supports("reasoning") or not address else "max_tokens"
     try:
         completions = _client(*client).chat.completions
         incoming.start_clock()
         return completions.create(
             model=model.name.removeprefix(f"{model.provider}/"),
-            messages=[{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}],
+            messages=[{"role": "system", "content": prompt.system}, {"role": "user", "content": request.user_content}],
             stream=True,
             stream_options={"include_usage": True},
             timeout=request.timeout,

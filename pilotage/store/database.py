@@ -83,6 +83,14 @@ class Database:
         found = self._execute(f"SELECT id FROM runs WHERE id IN ({_IN_GROUP}) ORDER BY rowid", json.dumps(group))
         return [run for (run,) in found]
 
+    def conversation(self, first: str) -> list[str]:
+        """The run that began a conversation, and those that joined it, oldest first."""
+        joined = _STARTED.format("conversation")
+        found = self._execute(
+            f"SELECT id FROM runs WHERE id = ? OR id IN ({joined}) ORDER BY rowid", first, json.dumps(first)
+        )
+        return [run for (run,) in found]
+
     def runs_with_unmatched(self, root: Path, opening: type, *closing: type) -> list[str]:
         """Runs whose latest `opening` event has no `closing` event after it."""
         names = [codec.type_name(kind) for kind in (opening, *closing)]
@@ -147,6 +155,13 @@ class Database:
     def fact(self, root: Path, *key: str) -> Any:
         rows = self._execute("SELECT value FROM facts WHERE root = ? AND key = ?", bytes(root), json.dumps(key))
         return json.loads(rows[0][0]) if rows else None
+
+    def facts(self, root: Path, kind: str) -> dict[tuple[str, ...], Any]:
+        """All of one kind, by the rest of their keys."""
+        rows = self._execute(
+            "SELECT key, value FROM facts WHERE root = ? AND json_extract(key, '$[0]') = ?", bytes(root), kind
+        )
+        return {tuple(json.loads(key)[1:]): json.loads(value) for key, value in rows}
 
     def remember(self, root: Path, *key: str, value: Any) -> None:
         self._execute("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", bytes(root), json.dumps(key), json.dumps(value))

@@ -1,20 +1,20 @@
 """What the page is told about runs, as JSON data."""
 
+from collections.abc import Mapping
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pilotage import config
 from pilotage.critic import wording
-from pilotage.engine.approvals.kinds import offer
+from pilotage.engine.approvals.kinds import kind_of, offer
 from pilotage.engine.core.state import State
-from pilotage.engine.queries import Queries, Reviewed
+from pilotage.engine.queries import Queries
 from pilotage.engine.workflows import flow_files
 from pilotage.records import codec, events as e
 from pilotage.records.errors import UsageError
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
-from pilotage.records.reviews import Excerpt
 from pilotage.records.spend import Spend
 from pilotage.ui import jsonl, leftovers
 from pilotage.web import diffs, marking
@@ -28,15 +28,32 @@ _MOST_LEFTOVERS = 100
 
 
 def overview(queries: Queries, workers: Workers, root: Path, limit: int) -> Data:
-    runs, spent = queries.runs(root), queries.spend_by_day(root)
+    states, spent = list(map(queries.state, queries.runs(root))), queries.spend_by_day(root)
     days = [date.today() - timedelta(ago) for ago in reversed(range(CHART_DAYS))]
     return {
         "root": str(root),
-        "total": len(runs),
-        "runs": [_summary(queries.state(run), workers) for run in runs[:limit]],
+        "total": len(states),
+        "runs": [_summary(state, workers) for state in states[:limit]],
+        "waiting": [_summary(state, workers) for state in states if state.status == "waiting"],
+        **_settings(root, {}),
         "days": [{"day": day.isoformat(), **jsonl.spend(spent.get(day, Spend()))} for day in days],
         "flows": {name: flow_files.parse(name, text).labels for name, text in flow_files.shipped().items()},
     }
+
+
+def calls(queries: Queries, root: Path) -> list[Data]:
+    """The runs that need the person. An `id` stands for one occasion, and no code is in them."""
+    return [
+        {
+            "id": f"{state.run} {state.gate.gate if state.gate else state.step.number} {state.status}",
+            "run": state.run,
+            "title": _title(state)[:_TITLE_CHARS],
+            "why": offer(state.gate).title if state.gate else "A run has stopped",
+            "waits": state.status == "waiting",
+        }
+        for state in map(queries.state, queries.runs(root))
+        if state.status in ("waiting", "stopped")
+    ]
 
 
 def run(state: State, workers: Workers) -> Data:
@@ -44,7 +61,7 @@ def run(state: State, workers: Workers) -> Data:
     standing = {step for place, step in state.edits.items() if place not in state.undone}
     goals = [step for step in state.steps if "goal" in step.intents]
     return _summary(state, workers) | {
-        **_settings(state),
+        **_settings(Path(state.start.root), state.options),
         "root": state.start.root,
         "head": state.head,
         "task": state.task if state.kind == "task" else state.start.task,
@@ -52,7 +69,7 @@ def run(state: State, workers: Workers) -> Data:
         "summary": marking.markdown(state.summary) if state.ended else [["pre", state.summary]],
         "out_of_budget": state.exit_code == 4,
         "trouble": workers.trouble.get(state.run, ""),
-        "gate": state.gate and codec.dump(state.gate) | codec.dump(offer(state.gate)) | {"content": None},
+        "gate": state.gate and _gate(state, state.gate),
         "files": state.files,
         "unsure": sorted({*state.paths_of(state.unsure - state.undone), *state.overwritten_paths}),
         "undone_by_step": {step: step not in standing for step in state.edits.values()},
@@ -74,6 +91,13 @@ def run(state: State, workers: Workers) -> Data:
         "checking": state.step.checking and state.step.checking.check.label,
         "evidence": wording.lines(state.evidence) if state.evidence else [],
     }
+
+
+def _gate(state: State, gate: e.GateOpened) -> Data:
+    """Only a Planner can go on after a refusal."""
+    stage = state.stages.open
+    refusal_ends = bool(kind_of(gate).refusal) and (state.own_plan or bool(stage and stage.kind != "task"))
+    return codec.dump(gate) | codec.dump(offer(gate)) | {"content": None, "refusal_ends": refusal_ends}
 
 
 def _loose_ends(state: State) -> Data | None:
@@ -111,26 +135,25 @@ def _title(state: State) -> str:
     return f"Review of {what}" + (f": {state.task}" if state.task else "")
 
 
-def _settings(state: State) -> Data:
+def _settings(root: Path, options: Mapping[str, Any]) -> Data:
     """A broken settings file must not hide the run."""
     try:
-        settings = config.load(Path(state.start.root), state.options).settings
+        settings = config.load(root, options).settings
     except UsageError:
-        return {
-            "mode": state.options.get("mode", "manual"),
-            "budget": state.options.get("budget"),
-            "named_checks": None,
-        }
+        settings = config.Settings().model_copy(update=options)
     is_named = settings.checks is not None or settings.slow_checks is not None
     named = [*(settings.checks or ()), *(settings.slow_checks or ())] if is_named else None
-    return {"mode": settings.mode, "budget": settings.budget, "named_checks": named}
+    modes = get_args(config.Settings.model_fields["mode"].annotation)
+    return {"mode": settings.mode, "modes": modes, "budget": settings.budget, "named_checks": named}
 
 
 def event(queries: Queries, stored: e.Stored) -> Data:
     """What an event refers to, or holds in a form that needs working out."""
     match stored.event:
         case e.PlanProposed(plan=source) | e.GateAnswered(text=str(source)):
-            return {"lines": marking.code(source, "python")}
+            return marking.plan(source)
+        case e.GateOpened() as gate if offer(gate).language == "python":
+            return marking.plan(gate.content)
         case e.GateOpened() as gate if offer(gate).form == "hunks":
             return {"files": diffs.files(gate.content, gate.hunks)}
         case e.GateOpened() as gate:
@@ -145,7 +168,7 @@ def event(queries: Queries, stored: e.Stored) -> Data:
             return {"output": _tail(queries.text(result.output))}
         case e.ChecksEnded(Evidence() as evidence):
             return {"evidence": wording.lines(evidence, most=50)}
-        case StageEnded(output=text):
+        case StageEnded(output=text) | e.IntentSet(text=text):
             return {"markdown": marking.markdown(text)}
     return {}
 
@@ -167,32 +190,3 @@ def memento(queries: Queries, run: str) -> list[Data]:
         }
         for each, tokens in queries.memento(run)
     ]
-
-
-def review(reviewed: Reviewed) -> Data:
-    found, ready = reviewed.review.found, reviewed.review.ready
-    assert ready
-    return codec.dump(ready) | {
-        "analysis": marking.markdown(ready.analysis),
-        "prompt": reviewed.prompt,
-        "answer": reviewed.answer and {"approved": reviewed.answer.approved, "note": reviewed.answer.note},
-        "findings": [codec.dump(finding) for finding in reviewed.review.findings],
-        "skipped": [codec.dump(each) for each in found.skipped],
-        "units": [
-            {
-                "id": unit.id,
-                "title": unit.title,
-                "place": f"{unit.path}:{unit.line}",
-                "returned": unit.returned,
-                "accepted": unit.id in reviewed.review.accepted,
-                "changes": list(map(_excerpt, unit.changes)),
-                "callers": list(map(_excerpt, unit.callers)),
-                "more_callers": unit.more_callers,
-            }
-            for unit in found.units
-        ],
-    }
-
-
-def _excerpt(excerpt: Excerpt) -> Data:
-    return {"path": excerpt.path, "name": excerpt.name, "rows": diffs.excerpt(excerpt.text)}

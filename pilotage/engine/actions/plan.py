@@ -4,16 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
-from pilotage.engine.actions import context
+from pilotage.engine.actions import context, surroundings
 from pilotage.engine.actions.trials import has_overlay
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import PlanGate
 from pilotage.engine.approvals.policies import Policies, misspelt
-from pilotage.engine.core import recap
+from pilotage.engine.core.past_steps import past
+from pilotage.engine.core.state import State
 from pilotage.engine.session import Log, Models, Tree
 from pilotage.llm.tokens import clip
 from pilotage.memento.entries import Current
-from pilotage.planner import plans, prompt, reference
+from pilotage.planner import plans, prompt, prose_plans, reference
 from pilotage.planner.briefing import brief
 from pilotage.planner.plans import PlanError
 from pilotage.planner.sandbox import Call, Sandbox, at_line
@@ -25,6 +26,8 @@ from pilotage.tools.changes import diffs
 from pilotage.tools.secrets import MaskCharacters
 from pilotage.tools.symbols.suffixes import PYTHON_CODE, SCRIPT
 from pilotage.tools.tree import snapshots
+
+_PRINTED = "printed"
 
 
 class Toolbox(Protocol):
@@ -50,7 +53,9 @@ def propose(log: Log, tree: Tree, models: Models, policies: Policies, toolbox: T
         found = brief(tree.workspace, log.state.task)
         entries = (replace(each, fragments=tuple(policies.readable(each.fragments))) for each in found)
         log.emit(Briefed(tuple(each for each in entries if each.fragments or each.text)))
-    tools, situation, steers = reference.reference(toolbox.functions), _situation(log, tree), len(log.state.steers)
+    unneeded = ("reopen",) if log.state.start.conversation else ("reopen", "recall", "revert")  # a cut names reopen
+    tools = reference.reference({name: each for name, each in toolbox.functions.items() if name not in unneeded})
+    situation, steers = _situation(log, tree, models), len(log.state.steers)
     seen: dict[str, str] = {}
 
     def build(room: int) -> Prompt:
@@ -93,9 +98,11 @@ def execute(log: Log, tree: Tree, toolbox: Toolbox) -> None:
         sandbox.run(masks.pack_plan(source), perform)
     except PlanError as error:
         _keep_printed(log, masks.unpack(sandbox.printed))
+        if log.state.has_planner:
+            toolbox.keep_findings()
         raise PlanError(masks.unpack(str(error))) from None
     _keep_printed(log, masks.unpack(sandbox.printed))
-    if not (sandbox.printed or log.step.intents or log.step.changed or log.state.own_plan):
+    if log.state.has_planner and "answer" not in log.step.intents:
         toolbox.keep_findings()
     log.emit(PlanEnded())
 
@@ -117,22 +124,36 @@ def _sandbox(log: Log, toolbox: Toolbox) -> Sandbox:
     return Sandbox(reference.stubs(toolbox.functions), log.settings.plan_timeout, log.state.started_at)
 
 
-def _situation(log: Log, tree: Tree) -> prompt.Situation:
-    state = log.state
-    has_looked = state.memento and any(step.ended and step.ended.result == "gathered" for step in state.task_steps)
+def _situation(log: Log, tree: Tree, models: Models) -> prompt.Situation:
+    state, cached_share = log.state, models.cached_share("planner")
+    # The Planner reads what it printed among its steps. The entry is for the Coder.
+    memento = [each for each in context.memento(log, tree) if each.entry.tag != _PRINTED or each.entry.pinned]
+    has_looked = memento and any(step.ended and step.ended.result == "gathered" for step in state.task_steps)
+    if state.task_changes:
+        briefing = _leftovers(log, tree)
+    else:  # to take it out of a cached prefix would cost more than to leave it
+        briefing = [] if has_looked and cached_share == 1 else context.briefing(log, tree)
     return prompt.Situation(
         task=state.task,
+        manner=_manner(state),
         folder=state.start.folder,
-        layout=tree.layout.describe(tree.workspace, state.changes),
+        layout=f"{tree.layout.describe(tree.workspace, state.changes)}\n{surroundings.standing(log, tree)}",
+        processes=surroundings.processes(tree),
         notes=log.state.all_notes,
         todos="\n".join(f"{number}. {text}" for number, text in state.todos.items()),
-        steps=recap.lines(state.task_steps),
+        steps=[past(step, log.texts.get, [each.text for each in memento]) for step in state.task_steps],
         diff=diffs.unified(tree.workspace, context.change_by_hand(log, tree), context=1),
-        last_step=recap.feedback(state.earlier[-1]) if state.task_steps else "",
-        briefing=_leftovers(log, tree) if state.task_changes else [] if has_looked else context.briefing(log, tree),
-        memento=context.memento(log, tree),
+        briefing=briefing,
+        memento=memento,
         budget=log.settings.memento_tokens,
+        cached_share=cached_share,
     )
+
+
+def _manner(state: State) -> str:
+    if state.start.explores:
+        return prose_plans.INSTRUCTION
+    return prose_plans.STEPWISE if state.start.stepwise and state.todos else ""
 
 
 def _leftovers(log: Log, tree: Tree) -> list[Current]:
@@ -141,4 +162,4 @@ def _leftovers(log: Log, tree: Tree) -> list[Current]:
 
 def _keep_printed(log: Log, printed: str) -> None:
     if printed:
-        log.emit(PlanPrinted(printed), EntryAdded(Entry("printed", (), log.texts.put(printed), log.step.number)))
+        log.emit(PlanPrinted(printed), EntryAdded(Entry(_PRINTED, (), log.texts.put(printed), log.step.number)))

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from pilotage.engine.core.state import Review, State
+from pilotage.engine.core.review_state import Review
+from pilotage.engine.core.state import State
 from pilotage.records import events as e
 from pilotage.records.flows import END, StageBegan, StageEnded
 from pilotage.records.reviews import FindingsChanged, ReviewReady, UnitsAccepted, UnitsFound
@@ -39,6 +40,7 @@ def reviews(state: State, event: e.Event) -> State:
             return replace(state, review=replace(review, ready=ready, findings=ready.findings))
         case FindingsChanged(findings), Review() as review:
             return replace(state, review=replace(review, findings=findings))
-        case UnitsAccepted(units), Review() as review:
-            return replace(state, review=replace(review, accepted=review.accepted.union(units)))
+        case UnitsAccepted(units, undone), Review() as review:
+            accepted = review.accepted.difference(units) if undone else review.accepted.union(units)
+            return replace(state, review=replace(review, accepted=accepted))
     return state

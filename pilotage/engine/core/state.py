@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pilotage.engine.core.leftover_state import Leftovers
+from pilotage.engine.core.review_state import Review
 from pilotage.records import events as e
 from pilotage.records.changes import Change, Folders
 from pilotage.records.checks import Check, CheckResult
@@ -14,7 +15,6 @@ from pilotage.records.fragments import Entry
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
 from pilotage.records.prompts import Role
 from pilotage.records.reports import Report
-from pilotage.records.reviews import Finding, ReviewReady, UnitsFound
 from pilotage.records.spend import Spend
 
 Status = Literal["done", "unverified", "failed", "undone", "waiting", "stopped", "open"]
@@ -44,6 +44,7 @@ class Step:
     seen: Mapping[str, str] = field(default_factory=dict)
     calls: tuple[e.ToolCalled, ...] = ()
     pending: Pending = Pending()
+    printed: str = ""
     plan_ended: bool = False
     intents: Mapping[str, str] = field(default_factory=dict)
     changed: frozenset[str] = frozenset()
@@ -65,20 +66,6 @@ class Step:
 
     def unchecked(self) -> "Step":
         return replace(self, checks=(), checking=None, evidence=None, opinion=None)
-
-
-@dataclass(frozen=True)
-class Review:
-    """The latest review. `findings` are as the person left them, and `accepted` are ids of units."""
-
-    found: UnitsFound
-    ready: ReviewReady | None = None
-    findings: tuple[Finding, ...] = ()
-    accepted: frozenset[str] = frozenset()
-
-    @property
-    def standing(self) -> tuple[Finding, ...]:
-        return tuple(finding for finding in self.findings if finding.status != "discarded")
 
 
 @dataclass(frozen=True)
@@ -163,6 +150,11 @@ class State:
     ended: e.RunEnded | None = None
     commit: str = ""
     committed: int = 0
+
+    @property
+    def conversation(self) -> str:
+        """The id of the run that began it."""
+        return self.start.conversation or self.run
 
     @property
     def own_plan(self) -> bool:

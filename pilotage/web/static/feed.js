@@ -1,6 +1,7 @@
 // One run as the page knows it: its events, its state, and the way to command it.
 
 import { follow, get, post, sleep } from "./api.js";
+import { Draft } from "./drafts.js";
 
 export class Feed {
   events = [];
@@ -25,7 +26,9 @@ export class Feed {
       this.events.push(event);
       this.#latest.set(event.type, event.seq);
     }
+    const isOnlyText = !batch.length && this.state && pulse.answer && pulse.at_work === this.pulse.at_work;
     this.pulse = pulse;
+    if (isOnlyText) return this.onChange();
     this.#isStale = true;
     if (!this.#isFetching) this.#refresh();
   }
@@ -64,6 +67,14 @@ export class Feed {
       this.#details.get(seq).catch(() => this.#details.delete(seq));
     }
     return this.#details.get(seq);
+  }
+
+  openerOf(gate) {
+    return this.events.findLast((event) => event.type === "gate_opened" && event.gate === gate);
+  }
+
+  draft(subject) {
+    return new Draft(`${this.id} ${subject}`);
   }
 
   send(type, fields = {}) {
