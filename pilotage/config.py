@@ -16,6 +16,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    JsonValue,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
@@ -35,6 +36,7 @@ NEED_TRUST = (
     *("sandbox", "network", "sandbox_read", "sandbox_write", "sandbox_ports", "sandbox_sockets"),
     *("bell", "notify_command", "notify_url", "notify_on"),
 )
+_OWN_FIELDS = {"messages", "input", "system", "stream", "n", "max_tokens", "max_completion_tokens", "max_output_tokens"}
 BUDGETS = ("budget", "daily_budget")
 LISTS = (
     *("allow", "checks", "slow_checks", "exclude", "notify_on"),
@@ -58,7 +60,13 @@ class ModelSettings(BaseModel):
     vision: bool | None = None
     breakpoints: Literal["anthropic", "openai", "none"] | None = None
     headers: dict[str, str] = {}
-    body: dict[str, Any] = {}
+    body: dict[str, JsonValue] = {}
+
+    @model_validator(mode="after")
+    def _keeps_to_limits(self) -> "ModelSettings":
+        if taken := sorted(self.body.keys() & _OWN_FIELDS):
+            raise ValueError(f"`body` cannot hold `{taken[0]}`, which Pilotage sets; a reply's limit is `max_output`")
+        return self
 
 
 class ServerSettings(BaseModel):

@@ -4,7 +4,6 @@ import os
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 from pilotage.config import ModelSettings, Settings
 from pilotage.llm import price_list
@@ -22,6 +21,7 @@ OLLAMA = ("ollama", "ollama_chat")
 SELF_HOSTED = ("local", "lm_studio", *OLLAMA)
 _INPUT, _CACHED, _OUTPUT = "input_cost_per_token", "cache_read_input_token_cost", "output_cost_per_token"
 _WRITTEN = "cache_creation_input_token_cost"
+_OPENAI = re.compile(r"https://(\w+\.)?api\.openai\.com(/|$)")
 _PASS_ON_CACHE_CONTROL = ("openrouter", "bedrock", "vertex_ai", "azure_ai", "litellm_proxy")
 
 Breakpoints = Literal["anthropic", "openai", "none"]
@@ -77,14 +77,15 @@ class Model:
     @property
     def address(self) -> str:
         """The endpoint that the user has named, if any."""
-        prefix = self.provider.upper()
-        return self.api_base or os.environ.get(f"{prefix}_BASE_URL") or os.environ.get(f"{prefix}_API_BASE") or ""
+        # Where both variables are set, this is litellm's order.
+        endings = ("BASE_URL", "API_BASE") if self.provider == "openai" else ("API_BASE", "BASE_URL")
+        named = (os.environ.get(f"{self.provider.upper()}_{ending}") for ending in endings)
+        return self.api_base or next(filter(None, named), "")
 
     @property
     def is_at_openai(self) -> bool:
         """Other servers of the same protocol may refuse OpenAI's newer fields."""
-        host = urlsplit(self.address.replace("[", "").replace("]", "")).hostname or ""
-        return self.provider == "openai" and (not self.address or f".{host}".endswith(".api.openai.com"))
+        return self.provider == "openai" and (not self.address or bool(_OPENAI.match(self.address)))
 
     def supports(self, ability: str) -> bool:
         return bool(self.listed.get(f"supports_{ability}"))
@@ -94,6 +95,11 @@ class Model:
         if context >= self.context:
             return self
         return replace(self, context=context, max_output=min(self.max_output, context // 4))
+
+    def with_more_room(self, prompt_tokens: int) -> "Model | None":
+        """The model with twice the limit for its reply, as far as that fits. None if little would be gained."""
+        limit = min(self.max_output * 2, self.output_ceiling, self.context - prompt_tokens)
+        return replace(self, max_output=limit) if limit >= self.max_output * 1.2 else None
 
     def cost(self, usage: Usage) -> float | None:
         """Dollars, or None if the price is unknown. A request that used nothing is free at any price."""
@@ -167,6 +173,8 @@ def _nearest_effort(listed: price_list.Entry, wanted: Effort) -> Effort | None:
         return wanted
     if not listed.get("supports_reasoning"):
         return None
+    if wanted == "none" and listed.get("litellm_provider") == "anthropic" and not listed.get("thinking_always_on"):
+        return wanted
     usual = ("low", "medium", "high")
     levels = listed.get("reasoning_effort_levels") or [
         each for each in EFFORTS if listed.get(f"supports_{each}_reasoning_effort", each in usual)

@@ -1,9 +1,11 @@
 """Which model plays each role: the settings' choice, else a default for the API key that is set."""
 
+import importlib.util
 import os
 from dataclasses import dataclass
 
 from pilotage.config import Settings
+from pilotage.llm import extras
 from pilotage.llm.catalog import Model, describe
 from pilotage.records.errors import UsageError
 from pilotage.records.events import ModelsChosen
@@ -21,10 +23,13 @@ PROVIDERS = {
     "anthropic": Provider(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "claude-sonnet-5-5", "claude-haiku-5-5"),
     "openai": Provider(("OPENAI_API_KEY",), "gpt-6.2-sol", "gpt-5.6-luna"),
     "gemini": Provider(("GEMINI_API_KEY", "GOOGLE_API_KEY"), "gemini-pro-latest", "gemini-flash-lite-latest"),
-    "deepseek": Provider(("DEEPSEEK_API_KEY",), "deepseek-v4-pro", "deepseek-v4-flash"),
+    "deepseek": Provider(("DEEPSEEK_API_KEY",), "deepseek-flash", "deepseek-flash"),
     "mistral": Provider(("MISTRAL_API_KEY",), "mistral-large-latest", "mistral-small-latest"),
     "xai": Provider(("XAI_API_KEY",), "grok-4.7", "grok-4.3"),
 }
+
+# Gemini's Pro models have no free tier.
+_FREE_GEMINI = ("gemini/gemini-flash-latest", "gemini/gemini-flash-lite-latest")
 
 
 def choose(settings: Settings, earlier: ModelsChosen | None = None) -> ModelsChosen:
@@ -38,7 +43,18 @@ def choose(settings: Settings, earlier: ModelsChosen | None = None) -> ModelsCho
     for name in filter(None, {*chosen.models.values(), settings.escalate_model}):
         model = describe(name, settings)
         (_require_llama if model.provider == "local" else _require_key)(model)
+        _require_library(model)
+        extras.headers(model)
     return chosen
+
+
+def without_quota(model: Model) -> str:
+    """What to do about a key that may not use the model at all."""
+    provider = PROVIDERS.get(model.provider)
+    others = _FREE_GEMINI if model.provider == "gemini" else (f"{model.provider}/{provider.cheap}",) if provider else ()
+    if not (other := next((each for each in others if each != model.name), None)):
+        return "Turn on billing with the provider, or name another model."
+    return f"Turn on billing with the provider, or go on with `pilotage resume --model {other}`."
 
 
 def key_variable(provider: str) -> str | None:
@@ -68,6 +84,16 @@ def _require_llama(model: Model) -> None:
         raise UsageError(f"Pilotage serves {model.name} itself. For a server at `api_base`, name it openai/NAME.")
     llama.weights(model.name)
     llama.program()
+
+
+def _require_library(model: Model) -> None:
+    if model.provider.startswith("vertex_ai") and not (
+        importlib.util.find_spec("google") and importlib.util.find_spec("google.auth")
+    ):
+        raise UsageError(
+            f"The model {model.name} needs Google's libraries. "
+            "Run `pip install 'litellm[google]'` in Pilotage's environment."
+        )
 
 
 def _require_key(model: Model) -> None:

@@ -1,4 +1,4 @@
-"""Reading a stream of chat-completion chunks, which both client libraries give."""
+"""Reading a stream of chat-completion chunks, which every transport gives."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -13,6 +13,12 @@ FAILED = ("error", "network_error", "abort", "insufficient_system_resource", "MA
 _THINKING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text", "thinking", "reasoning_details")
 _THINKING_PARTS = ("thinking", "reasoning")
 _MOST_TOKENS = 10**12
+_MOST_USD = 10**6
+_TICKS_A_DOLLAR = 10**10
+
+
+def chunk(text: Any = None, thinking: Any = None, finish: str | None = None) -> dict[str, Any]:
+    return {"choices": [{"delta": {"content": text, "reasoning_content": thinking}, "finish_reason": finish}]}
 
 
 def read(stream: Iterable[Any], incoming: Incoming) -> Ending:
@@ -33,7 +39,23 @@ def read(stream: Iterable[Any], incoming: Incoming) -> Ending:
         raise TransportError(f"The provider gave up on the reply ({detail or finish}).", retryable=True)
     if finish == "content_filter":
         refusal = refusal or detail or "a safety filter"
-    return Ending(finish in _CUT_OFF, _usage(usage), refusal)
+    return Ending(finish in _CUT_OFF, _usage(usage), refusal, reported_cost(usage))
+
+
+def reported_cost(usage: Any) -> float | None:
+    """The dollars that xAI, OpenRouter, Perplexity or a litellm proxy says that it has charged."""
+    if (ticks := _amount(usage, "cost_in_usd_ticks", _MOST_USD * _TICKS_A_DOLLAR)) is not None:
+        return ticks / _TICKS_A_DOLLAR
+    if (cost := _amount(usage, "cost")) is None:
+        return _amount(_field(usage, "cost"), "total_cost")
+    # With a key of the user's own, OpenRouter's `cost` is only its fee.
+    upstream = _amount(_field(usage, "cost_details"), "upstream_inference_cost") if _field(usage, "is_byok") else 0
+    return None if upstream is None else round(cost + upstream, 10)
+
+
+def _amount(holder: Any, name: str, most: int = _MOST_USD) -> float | None:
+    value = _field(holder, name)
+    return float(value) if type(value) in (int, float) and 0 <= value < most else None
 
 
 def refusal_in(chunk: Any) -> str:
@@ -44,6 +66,8 @@ def refusal_in(chunk: Any) -> str:
 def _chunks(stream: Iterable[Any]) -> Iterator[Any]:
     try:
         yield from stream
+    except TransportError:
+        raise
     except Exception as error:
         raise explained(error) from None
 

@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from pilotage.llm import thinking
+from pilotage.llm import choice, reasoning, thinking
 from pilotage.llm.catalog import Model
 from pilotage.llm.incoming import Closed, Incoming
 from pilotage.llm.tokens import estimate, prompt_size
@@ -21,6 +21,7 @@ from pilotage.records.prompts import Prompt, PromptBuilder, Reply, Role, Usage
 BACKOFF_SECONDS = (1.0, 2.0, 4.0)
 LONGEST_WAIT = 120.0
 SHRINKS = 3
+RAISES = 2
 _INTERRUPTED = "Interrupted."
 _POLL_SECONDS = 0.1
 
@@ -33,12 +34,8 @@ class Purse(Protocol):
         """Record a call that has ended, unless it is recorded already."""
 
 
-class Texts(Protocol):
-    """Where prompts and images are stored."""
-
-    def put(self, text: str) -> str: ...
-
-    def get(self, name: str) -> str: ...
+class _AllThinking(Exception):
+    """Raised when thinking has used up a reply's limit."""
 
 
 @dataclass
@@ -47,12 +44,14 @@ class Client:
 
     transport: Transport
     timeout: float
-    texts: Texts
+    texts: reasoning.Texts
     purse: Purse
     progress: Callable[[Progress], None]
     raise_if_paused: Callable[[], None]
     cancelled: threading.Event = field(default_factory=threading.Event)
     _room: dict[str, int] = field(default_factory=dict)
+    # The parts of a request that a model's endpoint has refused, as (model, part).
+    _refused: set[tuple[str, str]] = field(default_factory=set)
 
     def room(self, model: Model) -> int:
         """The tokens a prompt may take: less than the model's list says once it has refused one."""
@@ -64,7 +63,8 @@ class Client:
         for shrinks_left in range(SHRINKS, -1, -1):
             try:
                 images = tuple(self.texts.get(image.text) for image in prompt.images)
-                return self._with_retries(Request(role, model, _sendable(prompt), self.timeout, images))
+                carried = reasoning.load(self.texts, prompt)
+                return self._with_room_to_think(Request(role, model, _sendable(prompt), self.timeout, images, carried))
             except ContextOverflowError:
                 self._room[model.name] = prompt_size(prompt) // 2
                 if not shrinks_left or (smaller := build(self.room(model))) == prompt:
@@ -75,12 +75,36 @@ class Client:
             "Use a model with a larger context, or shorten the task."
         )
 
+    def _with_room_to_think(self, request: Request) -> Reply:
+        """A shorter reply would not help one that was cut off while thinking, so the limit is raised instead."""
+        raises_left = RAISES
+        while True:
+            try:
+                return self._with_retries(request)
+            except _AllThinking:
+                model = request.model
+                roomier = model.with_more_room(prompt_size(request.prompt) + request.carried_tokens)
+                if not roomier or not raises_left:
+                    raise ModelError(
+                        f"{model.name} spent the {model.max_output:,} tokens of its reply on thinking. Resume with a "
+                        f'lower --effort, or raise `max_output` under [models."{model.name}"].'
+                    ) from None
+                self.progress(Progress(f"asking {model.name} again, with more room to think"))
+                request, raises_left = replace(request, model=roomier), raises_left - 1
+
     def _with_retries(self, request: Request) -> Reply:
         name, waits = request.model.name, list(BACKOFF_SECONDS)
         while True:
+            sent = self._acceptable(request)
             try:
-                return self._attempt(request)
+                return self._attempt(sent)
             except TransportError as error:
+                if error.refused:
+                    self._refused.add((name, error.refused))
+                    if self._acceptable(request) != sent:
+                        continue
+                if error.no_quota:
+                    raise ModelError(f"{name} failed: {error.message} {choice.without_quota(request.model)}") from None
                 if error.overflow:
                     raise ContextOverflowError(error.message) from None
                 if not error.retryable or not waits:
@@ -90,6 +114,13 @@ class Client:
                     raise ModelError(f"{name} asks to wait {delay:.0f} s: {error.message} Resume later.") from None
                 self.progress(Progress(f"waiting {delay:g} s to try {name} again"))
                 self._sleep(delay)
+
+    def _acceptable(self, request: Request) -> Request:
+        """The request without what its endpoint has refused before."""
+        name = request.model.name
+        if (name, "reasoning") in self._refused:
+            request = replace(request, prompt=reasoning.without(request.prompt), reasoning={})
+        return replace(request, other_limit=(name, "limit") in self._refused)
 
     def _attempt(self, request: Request) -> Reply:
         began, ending, failure = time.monotonic(), Ending(cut_off=False, usage=None), _INTERRUPTED
@@ -104,13 +135,13 @@ class Client:
             thought = "\n\n".join(filter(None, [incoming.thinking, tagged]))
             # A reply that broke off, if only while thinking, is billed by the provider, though its counts never arrive.
             is_billed = incoming.has_begun or incoming.seconds > self.timeout or failure in ("", _INTERRUPTED)
-            guess = Usage(
-                prompt_size(request.prompt), output=min(estimate(thought + text), most_output), estimated=True
-            )
+            sent = prompt_size(request.prompt) + request.carried_tokens
+            guess = Usage(sent, output=min(estimate(thought + text), most_output), estimated=True)
             usage = ending.usage or (guess if is_billed else Usage())
-            call = ModelCalled(
-                role, model.name, prompt, text, usage, model.cost(usage), round(time.monotonic() - began, 3)
-            )
+            usd = model.cost(usage) if ending.usd is None else ending.usd
+            call = ModelCalled(role, model.name, prompt, text, usage, usd, round(time.monotonic() - began, 3))
+            sealed = reasoning.keep(self.texts, ending) if role == "planner" else ""
+            call = replace(call, reasoning=sealed, effort=model.effort or "")
             call = replace(call, thinking=thought, cut_off=ending.cut_off, error=failure, released=reserved)
             self.purse.settle(call)
             return call
@@ -124,7 +155,7 @@ class Client:
             raise
         finally:
             try:
-                text = record().reply
+                call = record()
             except KeyboardInterrupt:  # the call is paid for, whenever the signal comes
                 record()
                 raise
@@ -132,7 +163,9 @@ class Client:
             raise TransportError(f"{failure} Reword the task, or name another model.")
         if ending.cut_off and most_output < model.max_output:
             raise BudgetError(f"The {role}'s reply was cut off at the {most_output:,} tokens that were left.")
-        return Reply(text, ending.cut_off)
+        if ending.cut_off and _was_mostly_thinking(call, most_output):
+            raise _AllThinking
+        return Reply(call.reply, ending.cut_off)
 
     def _awaited(self, request: Request, incoming: Incoming) -> Ending:
         """Send in a thread of its own, which can be left whatever the endpoint and the libraries do."""
@@ -173,6 +206,11 @@ class Client:
         if self.cancelled.is_set():
             raise KeyboardInterrupt
         self.raise_if_paused()
+
+
+def _was_mostly_thinking(call: ModelCalled, limit: int) -> bool:
+    """Some providers show no thinking, and only count it."""
+    return not call.reply.strip() or (call.usage.output > limit / 2 and estimate(call.reply) < limit / 4)
 
 
 def _sendable(prompt: Prompt) -> Prompt:

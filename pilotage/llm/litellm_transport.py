@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from pilotage.llm import chunks, metering
+from pilotage.llm import chunks, extras, layout, metering
 from pilotage.llm.catalog import OLLAMA, Model
 from pilotage.llm.choice import key_variable
 from pilotage.llm.failures import explained
@@ -78,26 +78,29 @@ def _keep_finish_reasons() -> None:
     StreamingChoices.__init__ = construct_verbatim
 
 
-def _overhear_refusal(stream: Any) -> list[str]:
-    """A list that fills with the pieces of a refusal, which litellm drops."""
-    pieces, create = list[str](), stream.chunk_creator
+def _overhear(stream: Any) -> tuple[list[str], list[float]]:
+    """Lists that fill with what litellm drops: the pieces of a refusal, and the provider's own word on the cost."""
+    pieces, costs, create = list[str](), list[float](), stream.chunk_creator
 
     def create_overheard(chunk: Any) -> Any:
         pieces.append(chunks.refusal_in(chunk))
+        if (cost := chunks.reported_cost(getattr(chunk, "usage", None))) is not None:
+            costs.append(cost)
         return create(chunk=chunk)
 
     stream.chunk_creator = create_overheard
-    return pieces
+    return pieces, costs
 
 
 def send(request: Request, incoming: Incoming) -> Ending:
     with closing(_open(request, incoming)) as stream:
-        refusal = _overhear_refusal(stream)
+        refusal, costs = _overhear(stream)
         ending = chunks.read(stream, incoming)
         ending = replace(ending, refusal=ending.refusal or "".join(refusal))
         # litellm makes up a last chunk with counts of its own if the provider sent none.
         counted = any(getattr(chunk, "usage", None) for chunk in stream.chunks)
-    return ending if counted else replace(ending, usage=None)
+    # It also adds a cost of its own, which is zero for a model that it does not know.
+    return replace(ending, usage=ending.usage if counted else None, usd=costs[-1] if costs else None)
 
 
 def _open(request: Request, incoming: Incoming) -> Any:
@@ -106,17 +109,14 @@ def _open(request: Request, incoming: Incoming) -> Any:
     if model.provider in OLLAMA:
         _keep_ollamas_text()
     keyless = model.provider == "openai" and model.address and not key_variable("openai")
-    system = request.prompt.system
-    cached_system = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
+    options = extras.merged(_naming(model) | _effort(model), _extras(model))
     incoming.start_clock()
     try:
         return litellm.completion(
-            **_naming(model),
-            messages=[
-                {"role": "system", "content": cached_system if model.provider == "anthropic" else system},
-                {"role": "user", "content": request.user_content},
-            ],
-            max_tokens=model.max_output,
+            **options,
+            # An Azure deployment's name need not tell whether its model refuses the older name.
+            **request.limit(newer_name=model.provider == "azure"),
+            messages=layout.chat_messages(request),
             stream=True,
             stream_options={"include_usage": True},
             drop_params=True,
@@ -127,6 +127,20 @@ def _open(request: Request, incoming: Incoming) -> Any:
         )
     except Exception as error:  # litellm lets the errors of several HTTP and provider libraries through
         raise explained(error) from None
+
+
+def _effort(model: Model) -> dict[str, Any]:
+    if not model.effort:
+        return {}
+    # litellm would drop it for a name that it does not know.
+    is_passed_on = model.provider in ("azure", "hosted_vllm", "litellm_proxy", "openrouter")
+    return {"reasoning_effort": model.effort, "allowed_openai_params": ["reasoning_effort"] if is_passed_on else None}
+
+
+def _extras(model: Model) -> dict[str, Any]:
+    body = (layout.ONLY_OUR_BREAKPOINTS if model.breakpoints == "openai" else {}) | model.own.body
+    given = {"extra_headers": extras.headers(model), "extra_body": body, "base_model": model.own.base_model}
+    return {name: value for name, value in given.items() if value}
 
 
 def _naming(model: Model) -> dict[str, Any]:

@@ -1,47 +1,56 @@
-"""The transport for OpenAI-compatible endpoints. Its SDK imports in a fifth of litellm's time."""
+"""The transport for chat completions, at OpenAI and at any server that speaks its protocol."""
 
 import os
-from functools import cache
+from contextlib import closing
 from typing import Any
 
-from pilotage.llm import chunks, metering
-from pilotage.llm.failures import explained
+from pilotage.llm import chunks, layout, streaming
+from pilotage.llm.catalog import Model
 from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, Request
+from pilotage.records import codec
+
+ADDRESS = "https://api.openai.com/v1"
 
 
 def send(request: Request, incoming: Incoming) -> Ending:
-    with _open(request, incoming) as stream:
-        return chunks.read(stream, incoming)
+    model = request.model
+    body = {
+        "model": model.name.removeprefix(f"{model.provider}/"),
+        "messages": layout.chat_messages(request),
+        "stream_options": {"include_usage": True},
+        # OpenAI's reasoning models refuse the older name, and some other servers ignore the newer.
+        **request.limit(newer_name=model.is_at_openai or _is_openais_reasoner(model)),
+        **caching(request),
+        **({"reasoning_effort": model.effort} if model.effort else {}),
+    }
+    with closing(streaming.events(request, incoming, url(model, "chat/completions"), headers(model), body)) as events:
+        return chunks.read(events, incoming)
 
 
-def _open(request: Request, incoming: Incoming) -> Any:
-    model, prompt = request.model, request.prompt
-    address = model.api_base or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE") or None
-    key, organization = os.environ.get("OPENAI_API_KEY") or "none", os.environ.get("OPENAI_ORGANIZATION")
-    client = (address, model.api_key, None, False) if model.api_key else (address, key, organization, True)
-    # OpenAI's reasoning models refuse the older name, and some other servers ignore the newer.
-    limit = "max_completion_tokens" if model.supports("reasoning") or not address else "max_tokens"
-    try:
-        completions = _client(*client).chat.completions
-        incoming.start_clock()
-        return completions.create(
-            model=model.name.removeprefix(f"{model.provider}/"),
-            messages=[{"role": "system", "content": prompt.system}, {"role": "user", "content": request.user_content}],
-            stream=True,
-            stream_options={"include_usage": True},
-            timeout=request.timeout,
-            **{limit: model.max_output},
-        )
-    except Exception as error:  # a malformed address fails in the HTTP library
-        raise explained(error) from None
+def url(model: Model, path: str) -> str:
+    base, mark, query = (model.address or ADDRESS).partition("?")
+    return f"{base.rstrip('/')}/{path}{mark}{query}"
 
 
-@cache
-def _client(address: str | None, key: str, organization: str | None, proxied: bool) -> Any:
-    import httpx2
-    from openai import DefaultHttpxClient, OpenAI
+def headers(model: Model) -> dict[str, str]:
+    if model.api_key:
+        return {"Authorization": f"Bearer {model.api_key}"}
+    given = {
+        "Authorization": f"Bearer {os.environ.get('OPENAI_API_KEY', '').strip() or 'none'}",
+        "OpenAI-Organization": os.environ.get("OPENAI_ORGANIZATION") or os.environ.get("OPENAI_ORG_ID"),
+        "OpenAI-Project": os.environ.get("OPENAI_PROJECT_ID"),
+    }
+    return {name: value for name, value in given.items() if value}
 
-    metering.install(httpx2.Response)
-    http = None if proxied else DefaultHttpxClient(trust_env=False)
-    return OpenAI(base_url=address, api_key=key, organization=organization, max_retries=0, http_client=http)
+
+def caching(request: Request) -> dict[str, Any]:
+    """The key sends prompts that begin alike to the machine that holds their prefix."""
+    if request.model.breakpoints != "openai":
+        return {}
+    beginning = [turn.blocks[0].text for turn in layout.turns(request)[:2]]
+    return {**layout.ONLY_OUR_BREAKPOINTS, "prompt_cache_key": codec.digest(*beginning)}
+
+
+def _is_openais_reasoner(model: Model) -> bool:
+    return model.supports("reasoning") and model.listed.get("litellm_provider") == "openai"

@@ -10,7 +10,7 @@ from pilotage.engine.session.budget import Budget
 from pilotage.engine.session.conversation import Conversation
 from pilotage.engine.session.log import Log
 from pilotage.engine.session.services import Services
-from pilotage.llm import catalog, choice, images
+from pilotage.llm import catalog, choice, images, reasoning
 from pilotage.llm.client import Client
 from pilotage.llm.tokens import estimate
 from pilotage.records import codec
@@ -75,7 +75,11 @@ class Models:
         def ask(build: PromptBuilder) -> Reply:
             def final(room: int) -> Prompt:
                 prompt = self._in_conversation(role, model, build, room)
-                return self._secrets().mask_record(prompt.edited(log.state.sections.get(role, {})))
+                prompt = self._secrets().mask_record(prompt.edited(log.state.sections.get(role, {})))
+                if not any(section.is_reply for section in prompt.sections):
+                    return prompt
+                calls = [each.event for each in log.branch() if isinstance(each.event, ModelCalled)]
+                return reasoning.attach(prompt, model, calls, log.texts, room)
 
             if (amended := log.state.amended) and amended.role == role:
                 prompt = final(client.room(model))
