@@ -87,12 +87,15 @@ class McpSettings(BaseModel):
     command: tuple[str, ...] = ()
     env: dict[str, str] = {}
     url: str = ""
+    headers: dict[str, str] = {}
     tools: tuple[str, ...] | None = None
 
     @model_validator(mode="after")
     def _is_whole(self) -> "McpSettings":
         if bool(self.command) == bool(self.url):
             raise ValueError("an MCP server needs either a `command` or a `url`")
+        if self.headers and not self.url:
+            raise ValueError("`headers` are for an MCP server with a `url`; one with a `command` takes `env`")
         return self
 
 
