@@ -2,6 +2,8 @@
 
 from pilotage.engine.plan_tools import (
     editing,
+    fetching,
+    guidance,
     looking,
     processes,
     recalling,
@@ -20,6 +22,7 @@ _TOOLS = (
     *(shell_and_tests.shell, shell_and_tests.try_tests, shell_and_tests.contest),
     *(recalling.reopen, recalling.recall, recalling.revert),
     *(talking.ask, remembering.todo, remembering.close_todo, talking.keep_going, talking.answer),
-    *(processes.start_process, processes.process_output, processes.stop_process),
+    *(guidance.skill, fetching.fetch, processes.start_process, processes.process_output, processes.stop_process),
+    guidance.remember,
 )
 TOOLS = {each.function.__name__: each for each in _TOOLS}

@@ -117,7 +117,8 @@ class Jail:
             return f"changing {in_use or self.in_use[0]}, which another program has open"
         if is_denied:
             return "writing outside the workspace, or to .git"
-        if program := next(filter(None, map(self._hidden_program, symptoms.programs)), None):
+        names = [*symptoms.programs, *(str(path) for path in symptoms.missing if path.parent.name == "bin")]
+        if program := next(filter(None, map(self._hidden_program, names)), None):
             return f"running {program}, which it hides"
         return next((f"reading {path}" for path in symptoms.missing if self._keeps_from_file(path)), "")
 
@@ -148,9 +149,10 @@ class Jail:
         return "\n".join(filter(None, rules))
 
     def _hidden_program(self, name: str) -> Path | None:
-        """The file of a program that is on the PATH outside, and is not to be found inside."""
+        """The file of a program that can be run outside, and is not to be found inside; or else the link to it."""
         found = shutil.which(name)
-        return Path(found).resolve() if found and self._keeps_from_file(Path(found)) else None
+        paths = (Path(found).resolve(), Path(found).absolute()) if found else ()
+        return next(filter(self._keeps_from_file, paths), None)
 
     def _closed_port(self, symptoms: Symptoms) -> str:
         if not symptoms.refused or self.network or sys.platform == "darwin":
