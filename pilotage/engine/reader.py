@@ -6,13 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pilotage import places
-from pilotage.engine.core import messages
+from pilotage.engine.core import messages, overview
 from pilotage.engine.core.fold import caught_up, fold
 from pilotage.engine.core.state import State
 from pilotage.records import codec, events as e
 from pilotage.records.errors import UsageError
 from pilotage.records.prompts import Prompt
 from pilotage.records.spend import Spend
+from pilotage.records.standing import Standing
 from pilotage.store.database import Database
 from pilotage.store.texts import Texts
 from pilotage.store.tree_lock import lock_holder
@@ -46,6 +47,21 @@ class Reader:
     def is_at_work(self, run: str) -> bool:
         """Whether some process is moving the run on."""
         return lock_holder(self._home, self._database.roots()[run]) == run
+
+    def standing(self, run: str) -> Standing:
+        is_at_work = self.is_at_work(run)  # first, so that a run which ends just now does not seem interrupted
+        return self.state(run).standing(is_at_work)
+
+    def actions(self, run: str) -> frozenset[overview.Action]:
+        """Those that can work now."""
+        at_work = lock_holder(self._home, self._database.roots()[run])
+        return overview.actions(self.state(run), at_work)
+
+    def undo_rows(self, run: str) -> list[overview.UndoRow]:
+        return overview.undo_rows(self.state(run))
+
+    def left_branches(self, run: str) -> list[overview.LeftBranch]:
+        return overview.left_branches(self.events(run))
 
     def runs(self, folder: Path | None) -> list[str]:
         """Newest first: those of the repository around a folder, or all."""

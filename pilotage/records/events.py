@@ -124,7 +124,14 @@ class Committed:
 
 @dataclass(frozen=True)
 class Warned:
+    """The `text` ends with the command line's wording of the `remedy`, if there is one."""
+
     text: str
+    remedy: Remedy | None = None
+
+    @property
+    def problem(self) -> str:
+        return without_remedy(self.text, self.remedy)
 
 
 @dataclass(frozen=True)

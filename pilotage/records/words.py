@@ -69,8 +69,10 @@ class Word:
                 return f"Asked {self.about!r}, the user said: {self.text}"
             case "edit" | "left_out" if self.is_left_behind:
                 return f"In an earlier try, which was taken back, the user {self.about}:\n{self.text}"
+            case "edit" if self.about.endswith("by hand"):
+                return f"The user {self.about}. Keep their edits.\n{self.text}".rstrip()
             case "edit":
-                return f"The user {self.about}. Keep their edits:\n{self.text}".removesuffix(":\n")
+                return f"The user {self.about}:\n{self.text}"
             case "drop" if self.entry and self.entry.fragments:
                 places = ", ".join(each.place for each in self.entry.fragments[:5])
                 return f"The user dropped {places} from the memento."

@@ -10,6 +10,7 @@ from pilotage.records.changes import Change, FileChange
 from pilotage.records.checks import Check
 from pilotage.records.errors import PilotageError, ToolError
 from pilotage.records.events import ChecksWrote
+from pilotage.records.remedies import Remedy
 from pilotage.tools.changes import diffs, vanished
 from pilotage.tools.git.command import tracked
 from pilotage.tools.tree.contents import tree_hash
@@ -31,8 +32,8 @@ def require_work(log: Log, tree: Tree) -> None:
     """After a stash or a checkout there is nothing of the run's to build on, to check or to commit."""
     if log.state.changes and (paths := vanished.edits(tree.workspace, tree.change())):
         raise PilotageError(
-            f"The run's work on {', '.join(paths[:10])} is gone from the working tree, as after a stash or a checkout. "
-            "Bring it back and resume, or drop it with `pilotage undo` or `pilotage retry --step N`."
+            f"The run's work on {', '.join(paths[:10])} is gone from the working tree, as after a stash or a checkout.",
+            Remedy("undo", "Bring it back and resume, or drop it with `pilotage undo` or `pilotage retry --step N`."),
         )
 
 

@@ -1,56 +1,44 @@
 """Going back to an earlier point of a run, on a new branch of its log."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 
-from pilotage.engine.commands.steer import steered
-from pilotage.engine.commands.undo import restore
+from pilotage.coder.script import NeedError, parse
+from pilotage.engine.commands.rewinding import rewind
+from pilotage.engine.commands.steer import check_task, steered
 from pilotage.engine.core.fold import branch_to, fold
 from pilotage.engine.core.state import State
 from pilotage.engine.session import Log, Tree
-from pilotage.engine.workflows import placeholders
 from pilotage.planner import plans
 from pilotage.records import codec, events as e
 from pilotage.records.commands import Retry
-from pilotage.records.errors import UsageError
+from pilotage.records.errors import ToolError, TypedTextError, UsageError
 from pilotage.records.flows import StageBegan
-from pilotage.records.prompts import SYSTEM, Prompt, Role
-from pilotage.tools.changes.arithmetic import inverse
-from pilotage.tools.tree import folders
+from pilotage.records.prompts import SYSTEM, Prompt, Reply, Role
+from pilotage.records.remedies import Remedy
+
+_SEE_LOG = Remedy("show", "See `pilotage log`.")
 
 
-def retry(log: Log, tree: Tree, command: Retry) -> None:
+def retry(log: Log, tree: Tree, command: Retry, check_plan: Callable[[str], None]) -> None:
     """The files are restored on the old branch, so a crash leaves either an undo there or the new branch."""
-    events, old = log.events(), log.state
+    events = log.events()
     point, call = branching_point(events, command)
-    new = fold(events, point)
+    then = fold(events, point)
     role: Role = call.role if call else "planner"
-    prompt = _prompt(log, call) if call else None
-    edits = [*_sections(role, prompt, command), *_stand_in(new, role, prompt, command)]
-    _check_rewording(new, edits)
-    shared = next((at for at, (a, b) in enumerate(zip(old.changes, new.changes, strict=False)) if a != b), None)
-    shared = min(len(old.changes), len(new.changes)) if shared is None else shared
-    doubtful = sorted(place for place in old.unsure - old.undone if place >= shared)
-    sure = [change for place, change in enumerate(old.changes) if place >= shared and place not in doubtful]
-    if changes := [*inverse(sure), *new.changes[shared:]]:
-        live = [place for place in old.edits if place >= shared and place not in {*old.undone, *doubtful}]
-        series = folders.inverse(old.folders.get(place, ()) for place in live)
-        series += [each for place, each in new.folders.items() if place >= shared and place not in new.undone]
-        restore(log, tree, changes, series, live, redo=False, skip_conflicts=command.skip_conflicts)
-    left = f"These changed while a command ran, and stay in case that was you: {', '.join(old.paths_of(doubtful)[:20])}"
-
-    def branch(latest: State) -> tuple[e.Event, ...]:
-        notes = [replace(each, options={}) for each in latest.steers if each not in new.steers]
-        notes += [steered(command.note)] if command.note.strip() else []
-        read = len(new.steers) + len(notes)
-        later = [replace(each, steers=read) if isinstance(each, e.PlanProposed) else each for each in edits]
-        # A new text for the notes replaces those that its prompt showed, and no others.
-        sections = [each for each in later if isinstance(each, e.SectionSet)]
-        return (e.Retried(new.step.number, dict(latest.options)), *sections, *notes, *later[len(sections) :])
-
-    log.emit_from(branch, below=point)
-    if doubtful:
-        log.emit(e.Warned(left))
+    shown = _prompt(log, call).named() if call else {SYSTEM: ""}
+    said = [*_sections(then, role, shown, command), *([steered(command.note)] if command.note.strip() else [])]
+    stand_in = _stand_in(then, role, shown, command, check_plan)
+    doubtful = log.state.unsure - then.unsure
+    doubted = sorted({piece.path for piece in log.state.standing_pieces if piece.place in doubtful})
+    retried = replace(rewind(log, tree, then, command.skip_conflicts), note=command.note.strip())
+    log.emit_from(lambda latest: (replace(retried, options=dict(latest.options)), *said), below=point)
+    if isinstance(stand_in, e.PlanProposed):  # its author has read all that they said
+        stand_in = replace(stand_in, steers=len(log.state.steers))
+    log.emit(*filter(None, [stand_in]))
+    if doubted:
+        log.emit(e.Warned(f"These changed while a command ran, and stay in case that was you: {', '.join(doubted[:20])}"))
 
 
 def branching_point(events: list[e.Stored], command: Retry) -> tuple[int, e.ModelCalled | None]:
@@ -58,7 +46,7 @@ def branching_point(events: list[e.Stored], command: Retry) -> tuple[int, e.Mode
     calls = [(stored, stored.event) for stored in events if isinstance(stored.event, e.ModelCalled)]
     if command.call is not None:
         if not 0 < command.call <= len(calls):
-            raise UsageError(f"There is no call {command.call}; the run made {len(calls)}. See `pilotage log`.")
+            raise UsageError(f"There is no call {command.call}; the run made {len(calls)}.", _SEE_LOG)
         stored, call = calls[command.call - 1]
         asking = (e.ModelAsked, e.ModelCalled, e.ReplyAmended)
         return next(s.seq for s in reversed(branch_to(events, stored.seq)) if not isinstance(s.event, asking)), call
@@ -67,9 +55,9 @@ def branching_point(events: list[e.Stored], command: Retry) -> tuple[int, e.Mode
     if isinstance(number := len(starts) if command.step is None else command.step, str):
         number = _step_of(branch, number)
     if number not in starts:
-        raise UsageError(f"There is no step {number}; the run has taken {len(starts)}. See `pilotage show`.")
+        raise UsageError(f"There is no step {number}; the run has taken {len(starts)}.", _SEE_LOG)
     # What the person set for this step on an earlier retry stays.
-    kept = (e.Retried, e.SectionSet, e.Steered, e.RunResumed)
+    kept = (e.Retried, e.SectionSet, e.Steered, e.WordEdited, e.WordWithdrawn, e.RunResumed)
     point = starts[number]
     for stored in branch:
         point = stored.seq if stored.parent == point and isinstance(stored.event, kept) else point
@@ -90,45 +78,69 @@ def _step_of(branch: list[e.Stored], label: str) -> int:
     return steps[label]
 
 
-def _check_rewording(state: State, edits: list[e.Event]) -> None:
-    flow, stages = state.start.flow, state.stages
-    if not flow:
-        return
-    label = stages.open.label if stages.open else stages.last.next if stages.last else flow.labels[0]
-    at = flow.labels.index(label)
-    for edit in edits:
-        if isinstance(edit, e.PlanProposed) and flow.stages[at].kind != "task":
-            raise UsageError(f"{label} is no task, so it takes no plan. Give it a new --prompt.")
-        if isinstance(edit, e.SectionSet) and edit.name == "Task" and not stages.open:
-            for name in placeholders.names(edit.text):
-                if fault := placeholders.fault(name, flow.labels[:at], flow.labels[at:]):
-                    raise UsageError(fault)
-            placeholders.filled_command(edit.text if flow.stages[at].kind == "shell" else "", str)
-
-
 def _prompt(log: Log, call: e.ModelCalled) -> Prompt:
     return codec.load(Prompt, json.loads(log.texts.get(call.prompt)))
 
 
-def _sections(role: Role, prompt: Prompt | None, command: Retry) -> list[e.Event]:
-    names = [*(prompt.named() if prompt else [SYSTEM]), "Task", "Notes"]
+def _sections(state: State, role: Role, shown: dict[str, str], command: Retry) -> list[e.Event]:
+    names = [*shown, "Task", "Notes"]
     events: list[e.Event] = []
     for given, text in command.sections.items():
         matching = [name for name in names if name.lower() == given.lower()]
         if not (matching := matching or [name for name in names if name.lower().startswith(given.lower())]):
-            raise UsageError(f"That prompt has no section {given!r}. It has: {', '.join(dict.fromkeys(names))}.")
-        events.append(e.SectionSet(role, matching[0], text.strip()))
+            raise TypedTextError(f"That prompt has no section {given!r}. It has: {', '.join(dict.fromkeys(names))}.")
+        name, text = matching[0], text.strip()
+        if name == "Task":
+            check_task(state, text, state.stage_label)
+            events.append(e.SectionSet(role, name, text, "run"))
+        elif name == "Notes":
+            events += _new_notes(state, role, shown.get(name, ""), text)
+        elif command.once or name in ("Goal", "Your share"):
+            events.append(e.SectionSet(role, name, text, "call", shown.get("Your share", "")))
+        else:
+            events.append(e.SectionSet(role, name, text, "run"))
     return events
 
 
-def _stand_in(state: State, role: Role, prompt: Prompt | None, command: Retry) -> list[e.Event]:
+def _new_notes(state: State, role: Role, shown: str, text: str) -> list[e.Event]:
+    """Words that the prompt showed and the new text lacks are withdrawn. What it has besides is a new note."""
+    events: list[e.Event] = []
+    shown, rest = f"\n{shown}\n", f"\n{text}\n"
+    for note in state.notes:
+        if f"\n{note}\n" in rest:
+            rest = rest.replace(f"\n{note}\n", "\n", 1)
+        elif f"\n{note}\n" in shown:
+            events += [e.WordWithdrawn(word.id) for word in state.words if word.as_note == note]
+    return [*events, e.SectionSet(role, "Notes", rest.strip(), "run")]
+
+
+def _stand_in(
+    state: State, role: Role, shown: dict[str, str], command: Retry, check_plan: Callable[[str], None]
+) -> e.PlanProposed | e.ReplyAmended | None:
     """The person's own plan or reply."""
     if command.plan is not None:
-        if state.step.plan or not command.plan.strip():
-            raise UsageError("A plan must not be empty, and goes with a step or a call of the Planner.")
-        if problem := plans.oversize(command.plan):
-            raise UsageError(problem)
-        return [e.PlanProposed(command.plan, own=True)]
+        if state.step.plan:
+            raise UsageError("A plan goes with a step, or with a call of the Planner.")
+        if (flow := state.start.flow) and flow.stage(state.stage_label).kind != "task":
+            raise UsageError(f"{state.stage_label} is no task, so it takes no plan. Give it a new prompt.")
+        check_plan(command.plan)
+        return e.PlanProposed(command.plan, own=True)
     if command.reply is not None:
-        return [e.ReplyAmended(role, command.reply, prompt.named().get("Your share", "") if prompt else "")]
-    return []
+        check_reply(role, command.reply, check_plan)
+        return e.ReplyAmended(role, command.reply, shown.get("Your share", ""))
+    return None
+
+
+def check_reply(role: Role, text: str, check_plan: Callable[[str], None]) -> None:
+    """Refuse what could not be read. A reply that fails only when it is carried out stops the run then."""
+    if not text.strip():
+        raise TypedTextError("The reply is empty. Write one, or let the model answer.")
+    try:
+        if role == "planner":
+            check_plan(plans.extract(Reply(text)))
+        elif role == "coder":
+            parse(text, str)
+    except NeedError:
+        return
+    except (plans.PlanError, ToolError) as error:
+        raise TypedTextError(f"Your reply cannot be used, and nothing was changed. {error}") from None

@@ -8,6 +8,7 @@ from pilotage.engine.core.state import State, Step
 from pilotage.records.events import Event, RunEnded, RunStopped, StepEnded, StepStarted
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import END
+from pilotage.records.remedies import Cause, Remedy
 
 
 class Work(Enum):
@@ -17,6 +18,7 @@ class Work(Enum):
     PLAN = auto()
     RUN_PLAN = auto()
     CODE = auto()
+    WRITE_HELD = auto()
     LIST_LEFTOVERS = auto()
     FINISH_LEFTOVERS = auto()
     CHECK = auto()
@@ -44,8 +46,8 @@ def decide(state: State, settings: Settings) -> Work | Event | None:
         return Work.PLAN
     if not step.plan_ended:
         return Work.RUN_PLAN
-    if "goal" in step.intents and step.pending.applied is None and not step.pending.batch:
-        return Work.CODE
+    if step.has_unwritten_work:
+        return Work.CODE if "goal" in step.intents else Work.WRITE_HELD
     if state.leftovers.written and not step.leftovers_checked:
         with_coder = _is_judged(state) and (state.has_planner or settings.finish)
         return Work.FINISH_LEFTOVERS if with_coder else Work.LIST_LEFTOVERS
@@ -132,23 +134,34 @@ def _between_steps(state: State, settings: Settings) -> Event:
             return RunEnded(ended.result, ended.reason.strip())
         if ended.result == "given_up" or state.own_plan:
             return RunEnded("failed", ended.reason)
-    if reason := _limit(state.steps[state.counted_from :], settings):
-        return RunStopped(reason)
-    return StepStarted(state.step.number + 1)
+    steps = state.steps[state.counted_from :]
+    return _own_work_failed(steps) or _limit(steps, settings) or StepStarted(state.step.number + 1)
 
 
-def _limit(steps: tuple[Step, ...], settings: Settings) -> str:
+def _own_work_failed(steps: tuple[Step, ...]) -> RunStopped | None:
+    """No model takes the place of a plan or a reply that the person wrote, unless they resume."""
+    if not (steps and steps[-1].own_text and (ended := steps[-1].ended) and ended.result == "failed"):
+        return None
+    remedy = Remedy("retry", "Mend it with `pilotage retry --plan FILE` or `--edit`, or `resume` to let the Planner try.")
+    reason = f"What you wrote for step {steps[-1].number} failed. {ended.reason.strip()} {remedy.in_flags}"
+    return RunStopped(reason, cause="own_work_failed", remedy=remedy)
+
+
+def _limit(steps: tuple[Step, ...], settings: Settings) -> RunStopped | None:
+    def stopped(cause: Cause, reason: str) -> RunStopped:
+        return RunStopped(reason, cause=cause, remedy=Remedy("resume", ""))
+
     most = settings.max_failures
     last = [(step, step.ended) for step in steps[-most:] if step.ended]
     if len(last) == most:
         reason = last[-1][1].reason
         if all(ended.result == "failed" for _, ended in last):
-            return f"{most} steps in a row failed (the setting max_failures). The last: {reason}"
+            return stopped("max_failures", f"{most} steps in a row failed (the setting max_failures). The last: {reason}")
         if all(ended.result == "unfinished" and ended.reason == reason for _, ended in last):
-            return f"{most} steps in a row ended the same way (the setting max_failures): {reason}"
+            return stopped("max_failures", f"{most} steps in a row ended the same way (the setting max_failures): {reason}")
     plans = [step.plan.plan for step in steps if step.plan]
     if plans and plans.count(plans[-1]) >= max(most, 2):
-        return f"The run repeats itself: the Planner wrote the same plan {plans.count(plans[-1])} times."
+        return stopped("repetition", f"The run repeats itself: the Planner wrote the same plan {plans.count(plans[-1])} times.")
     if len(steps) >= settings.max_steps:
-        return f"The run took {len(steps)} steps (the setting max_steps)."
-    return ""
+        return stopped("max_steps", f"The run took {len(steps)} steps (the setting max_steps).")
+    return None

@@ -3,35 +3,44 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
-from pilotage.engine.core import fold_leftovers
+from pilotage.engine.core import fold_leftovers, fold_words
+from pilotage.engine.core.fold_files import backups, files
 from pilotage.engine.core.fold_flows import flows, reviews
 from pilotage.engine.core.state import Pending, State, Step
 from pilotage.records import events as e
-from pilotage.records.changes import Change, Folders
+from pilotage.records.changes import Change
 from pilotage.records.options import ADDED_UP
 
-# Starts the key of a question that is no part of the task.
-ABOUT_A_MODEL = "model:"
+# These show that a run which the person had left at rest was moved on.
+_WORK = (
+    e.RunResumed | e.RunStopped | e.StepStarted | e.ModelAsked | e.ToolCalled | e.PlanEnded | e.GateOpened
+    | e.ChangeApplied | e.CommandBegan | e.CheckBegan
+)  # fmt: skip
 
 
 def fold(events: list[e.Stored], tip: int | None = None) -> State:
-    """The state on the newest branch, or at the event `tip`. Money, backups and gates' numbers count on any branch."""
-    first, *branch = branch_to(events, tip)
-    start = first.event
-    assert isinstance(start, e.RunStarted)
-    state = everywhere = State(first.run, start, first.time, start.options, first.seq, start.task)
-    for stored in branch:
-        state = apply(state, stored)
-    if len(branch) + 1 == len(events):
-        return state
-    for stored in events:
-        everywhere = _backups(_money(everywhere, stored.event), stored.event)
-    gates, retries = (sum(isinstance(each.event, kind) for each in events) for kind in (e.GateOpened, e.Retried))
-    state = replace(state, spend=everywhere.spend, held=everywhere.held, asking=everywhere.asking)
-    state = replace(state, backup=everywhere.backup, overwritten=everywhere.overwritten)
-    return replace(state, gates_opened=gates, retries=retries)
+    """The state on the newest branch, or as a retry from the event `tip` would find it."""
+    first, *later = events
+    assert isinstance(start := first.event, e.RunStarted)
+    state = State(first.run, start, first.time, start.options, first.seq, start.task)
+    forks = {tip, *(stored.parent for before, stored in pairwise(events) if stored.parent != before.seq)}
+    states: dict[int | None, State] = {first.seq: state}
+    for stored in later:
+        state = apply(state if stored.parent == state.head else _rewound(states[stored.parent], state), stored)
+        if stored.seq in forks:
+            states[stored.seq] = state
+    return _rewound(states[tip], state) if tip else state
+
+
+def _rewound(then: State, latest: State) -> State:
+    """An earlier state, with all that belongs to the run and not to a branch."""
+    state = replace(then, spend=latest.spend, held=latest.held, asking=latest.asking)
+    state = replace(state, backup=latest.backup, overwritten=latest.overwritten)
+    state = replace(state, gates_opened=latest.gates_opened, retries=latest.retries)
+    return fold_words.carried_over(state, latest)
 
 
 def caught_up(state: State, news: list[e.Stored], all_events: Callable[[], list[e.Stored]]) -> State:
@@ -43,8 +52,9 @@ def caught_up(state: State, news: list[e.Stored], all_events: Callable[[], list[
 
 def apply(state: State, stored: e.Stored) -> State:
     after, event = state, stored.event
-    for part in (_money, _steering, fold_leftovers.leftovers, _files, _backups, _checks, _run, flows, reviews):
+    for part in (_money, _options, fold_leftovers.leftovers, files, backups, _checks, _run, flows, reviews, _rest):
         after = part(after, event)
+    after = fold_words.words(after, event, before=state)
     return replace(after, head=stored.seq, step=fold_leftovers.step(_step(after.step, state.gate, event), event))
 
 
@@ -52,9 +62,7 @@ def _money(state: State, event: e.Event) -> State:
     match event:
         case e.ModelAsked():
             return replace(state, held=state.held + event.reserved, asking=(*state.asking, event))
-        case e.ModelCalled(amended=True):
-            return replace(state, amended=None)
-        case e.ModelCalled():
+        case e.ModelCalled(amended=False):
             ended = next((each for each in state.asking if each.prompt == event.prompt), None)
             asking = tuple(each for each in state.asking if each is not ended)
             held = round(state.held - event.released, 10)
@@ -62,99 +70,29 @@ def _money(state: State, event: e.Event) -> State:
     return state
 
 
-def _steering(state: State, event: e.Event) -> State:
+def _options(state: State, event: e.Event) -> State:
     match event:
-        case e.Steered(note, todo, options):
-            number = state.todos_added + 1 if todo else state.todos_added
-            return replace(
-                state,
-                options=_merged(state.options, options),
-                notes=state.notes + ((f"The user says: {note}",) if note else ()),
-                todos={**state.todos, number: todo} if todo else state.todos,
-                todos_added=number,
-                steers=state.steers + ((event,) if note or todo else ()),
-            )
+        case e.Steered(options=options) if options:
+            return replace(state, options=_merged(state.options, options))
         case e.Retried(step, options):
             return replace(
                 state, options=options, counted_from=max(step - 1, 0), stopped=None, retries=state.retries + 1
             )
-        # These two keep growing or are shared by the roles, so the new text takes the place of the state's own.
-        case e.SectionSet(_, "Task", text) if text:
-            return replace(state, task=text, briefing=None)
-        case e.SectionSet(_, "Notes", text):
-            return replace(state, notes=(text,) if text else ())
-        case e.SectionSet(role, name, text):
-            return replace(state, sections={**state.sections, role: {**state.sections.get(role, {}), name: text}})
-        case e.ReplyAmended():
-            return replace(state, amended=event)
     return state
 
 
-def _files(state: State, event: e.Event) -> State:
+def _rest(state: State, event: e.Event) -> State:
+    """How the person left the run, until it works again."""
     match event:
-        case e.WriteBegan():
-            return replace(state, writing=event)
-        case e.WriteReversed():
-            return replace(state, writing=None)
-        case e.ChangeApplied(change):
-            pending = state.step.pending
-            reports = (*state.reports, pending.refactored.report) if pending.refactored else state.reports
-            is_refactoring = change and pending.refactored and pending.refactored.report.keeps_behaviour
-            is_exact = is_refactoring and all(answer.change is None for _, answer in pending.answers)
-            exact = state.exact | {len(state.changes)} if is_exact else state.exact
-            return replace(_edited(state, change, event.folders), reports=reports, exact=exact, writing=None)
-        case e.CommandEnded():
-            return _after_command(state, event)
-        case e.ChecksWrote(change, _, litter):
-            return replace(_edited(state, change), litter=state.litter.union(litter))
-        case e.OverwritesAdopted(changes):
-            return reduce(_perhaps_edited, changes, state)
-        case e.Undone(change, _, edits, redo):
-            steps = ", ".join(str(step) for step in sorted({state.edits[each] for each in edits}))
-            return replace(
-                state,
-                changes=(*state.changes, change),
-                undone=state.undone.difference(edits) if redo else state.undone.union(edits),
-                undos=(*state.undos, event),
-                notes=(*state.notes, f"The user {'put back' if redo else 'undid'} the changes of step {steps}."),
-                reports=(),
-                exact=frozenset(),
-                writing=None,
-                gate=None,
-            )
+        case e.Undone():
+            return replace(state, rest=state.how_far_undone or "paused")
+        case e.Retried(stayed=stayed):
+            return replace(state, rest="partly undone" if stayed else "paused")
+        case e.GateAnswered(by="person"):
+            return replace(state, rest="paused")
+        case _ if state.rest and isinstance(event, _WORK):
+            return replace(state, rest=None)
     return state
-
-
-def _backups(state: State, event: e.Event) -> State:
-    match event:
-        case e.BackupTaken(manifest):
-            return replace(state, backup=manifest)
-        case e.BackupCompared(change):
-            return replace(state, backup="", overwritten=(*state.overwritten, change) if change else state.overwritten)
-        case e.OverwritesAdopted():
-            return replace(state, overwritten=())
-    return state
-
-
-def _after_command(state: State, ended: e.CommandEnded) -> State:
-    sure = tuple(file for file in ended.change if file.path not in ended.unsure)
-    if sure or not ended.unsure:
-        state = _edited(state, sure, ended.folders)
-    state = _perhaps_edited(state, tuple(file for file in ended.change if file.path in ended.unsure), ended.folders)
-    touched = state.changed_by_commands | {file.path for file in ended.change}
-    return replace(state, changed_by_commands=touched, commands=state.commands + 1, writing=None)
-
-
-def _perhaps_edited(state: State, change: Change, folders: Folders = ()) -> State:
-    return replace(_edited(state, change, folders), unsure=state.unsure | {len(state.changes)}) if change else state
-
-
-def _edited(state: State, change: Change, folders: Folders = ()) -> State:
-    if not (change or folders):
-        return state
-    place = len(state.changes)
-    state = replace(state, folders={**state.folders, place: folders}) if folders else state
-    return replace(state, changes=(*state.changes, change), edits={**state.edits, place: state.step.number})
 
 
 def _merged(options: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:
@@ -190,17 +128,8 @@ def _run(state: State, event: e.Event) -> State:
             return replace(state, gate=replace(state.gate, reviewer="person", warning=reason))
         case e.GateAnswered() if state.gate:
             return _answered(state, state.gate, event)
-        case e.EntryAdded(entry):
-            pinned = entry.pinned or (entry.tag in state.memento and state.memento[entry.tag].pinned)
-            return replace(state, memento={**state.memento, entry.tag: replace(entry, pinned=pinned)})
-        case e.EntryPinned(tag, pinned) if tag in state.memento:
-            return replace(state, memento={**state.memento, tag: replace(state.memento[tag], pinned=pinned)})
-        case e.EntryDropped(tag):
-            return replace(state, memento={key: entry for key, entry in state.memento.items() if key != tag})
-        case e.TodoAdded(number, text):
-            return replace(state, todos={**state.todos, number: text}, todos_added=number)
-        case e.TodoClosed(number):
-            return replace(state, todos={key: text for key, text in state.todos.items() if key != number})
+        case e.TodoClosed() if state.start.stepwise:  # each step of an accepted plan has the limits to itself
+            return replace(state, counted_from=max(state.step.number - 1, state.counted_from))
     return state
 
 
@@ -220,27 +149,21 @@ def _checks(state: State, event: e.Event) -> State:
 
 
 def _answered(state: State, gate: e.GateOpened, answer: e.GateAnswered) -> State:
-    """What a person says at a gate stays in every later prompt."""
-    stage = state.stages.open
-    notes, what = [], f"the {gate.kind} of step {stage.label if stage else state.step.number}"
-    if gate.kind == "question" and answer.approved and not gate.key.startswith(ABOUT_A_MODEL):
-        notes.append(f"Asked {gate.content!r}, the user said: {answer.text}")
-    if answer.edited:
-        notes.append(f"The user edited {what} by hand. Keep their edits.")
-    if answer.note and answer.by == "person":
-        how = "rejecting part of" if answer.rejected else "approving" if answer.approved else "rejecting"
-        notes.append(f"The user, {how} {what}: {answer.note}")
     declined = () if answer.approved else {"checks": gate.choices, "unsandboxed": (gate.key,)}.get(gate.kind, ())
-    return replace(state, gate=None, notes=(*state.notes, *notes), declined_checks=state.declined_checks | {*declined})
+    return replace(state, gate=None, declined_checks=state.declined_checks | {*declined})
 
 
 def _step(step: Step, gate: e.GateOpened | None, event: e.Event) -> Step:
     pending = step.pending
     match event:
         case e.PlanProposed():
-            return replace(step, plan=event, seen=event.seen, approved=event.own)
+            own_text = event.plan if event.own else step.own_text
+            return replace(step, plan=event, seen=event.seen, approved=event.own, own_text=own_text)
+        case e.ModelCalled(amended=True):
+            return replace(step, own_text=event.reply)
         case e.GateAnswered(approved=True, text=text) if gate and gate.kind == "plan" and step.plan:
-            return replace(step, approved=True, plan=step.plan if text is None else replace(step.plan, plan=text))
+            step = step if text is None else replace(step, plan=replace(step.plan, plan=text), own_text=text)
+            return replace(step, approved=True)
         case e.GateAnswered() if gate:
             return replace(step, pending=replace(pending, answers=(*pending.answers, (gate, event))))
         case e.ToolCalled():
@@ -248,19 +171,22 @@ def _step(step: Step, gate: e.GateOpened | None, event: e.Event) -> Step:
         case e.PlanPrinted(text):
             return replace(step, printed=text)
         case e.PlanEnded():
-            return replace(step, plan_ended=True, pending=Pending())
+            return replace(step, plan_ended=True, pending=Pending(), own_text="")
         case e.IntentSet(intent, text):
             return replace(step, intents={**step.intents, intent: text})
-        case e.TodoClosed():
-            return replace(step, closed_todo=True)
         case e.Refactored():
             return replace(step, pending=replace(pending, refactored=event))
+        case e.ChangeHeld(change):
+            return replace(step, held=(*step.held, event), pending=Pending(is_held=True), seen=_seen(step, change))
         case e.ChangeProposed(change):
-            return replace(step, pending=replace(pending, proposal=change))
+            own_text = "" if step.plan_ended else step.own_text
+            return replace(step, pending=replace(pending, proposal=change), own_text=own_text)
         case e.Undone() if step.number and not step.ended:  # its plan was written for files that are now gone
             return replace(step, ended=e.StepEnded("rejected", "The user's undo ended this step."))
         case e.ChangeApplied(change):
-            return _changed(step, change, replace(pending, applied=change))
+            # Held edits are written ahead of a call, which then begins afresh. One that was cut down ends the plan.
+            goes_on = step.held and not (step.plan_ended or any(answer.rejected for _, answer in pending.answers))
+            return _changed(replace(step, held=()), change, Pending() if goes_on else replace(pending, applied=change))
         case e.CommandBegan():
             return replace(step, pending=replace(pending, began=(*pending.began, event), finished=None))
         case e.CommandEnded(change=change):
@@ -281,16 +207,20 @@ def _step(step: Step, gate: e.GateOpened | None, event: e.Event) -> Step:
         case e.Contested():
             return replace(step, contests=True)
         case e.Summarized():
-            return replace(step, opinion=event)
+            return replace(step, opinion=event, own_text="")
         case e.StepEnded():
             return replace(step, ended=event)
     return step
 
 
 def _changed(step: Step, change: Change, pending: Pending) -> Step:
-    seen = {**step.seen, **{file.path: file.after.blob if file.after else "" for file in change}}
     changed = step.changed | {file.path for file in change}
-    return replace(step, pending=pending, changed=changed, seen={path: blob for path, blob in seen.items() if blob})
+    return replace(step, pending=pending, changed=changed, seen=_seen(step, change))
+
+
+def _seen(step: Step, change: Change) -> dict[str, str]:
+    seen = {**step.seen, **{file.path: file.after.blob if file.after else "" for file in change}}
+    return {path: blob for path, blob in seen.items() if blob}
 
 
 def _versions(call: e.ToolCalled) -> dict[str, str]:

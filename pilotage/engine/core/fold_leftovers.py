@@ -14,18 +14,11 @@ from pilotage.records.leftovers import (
     RunReopened,
 )
 
-_MOST_NOTED = 30
-
 
 def leftovers(state: State, event: e.Event) -> State:
     known = _known(state, event)
     if isinstance(event, RunReopened):
         state = replace(state, ended=None)
-    if isinstance(event, LeftoversDecided) and event.left:
-        places = [site.place for site in known.sites if site.number in event.left]
-        more = f" and {len(places) - _MOST_NOTED} more" if len(places) > _MOST_NOTED else ""
-        note = f"The user leaves these lines as they are: {', '.join(places[:_MOST_NOTED])}{more}."
-        state = replace(state, notes=(*state.notes, note))
     return state if known is state.leftovers else replace(state, leftovers=known)
 
 

@@ -16,8 +16,11 @@ from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
 from pilotage.records.prompts import Role
 from pilotage.records.reports import Report
 from pilotage.records.spend import Spend
+from pilotage.records.standing import Standing
+from pilotage.records.words import Word
 
-Status = Literal["done", "unverified", "failed", "undone", "waiting", "stopped", "open"]
+Undoing = Literal["undone", "partly undone"]
+Status = Literal["done", "unverified", "failed", "waiting", "stopped", "open"] | Undoing
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,16 @@ class Pending:
     applied: Change | None = None
     began: tuple[e.CommandBegan, ...] = ()
     finished: e.CommandEnded | None = None
+    is_held: bool = False
 
 
 @dataclass(frozen=True)
 class Step:
-    """`seen` holds the version of each file that the plan last saw or made: its line numbers refer to these."""
+    """`seen` holds the version of each file that the plan last saw or made: its line numbers refer to these.
+
+    `held` are edits that wait for one gate. `closed` are the TODOs that it closed. `own_text` is a plan or a reply
+    that the person wrote, until it has done its work.
+    """
 
     number: int = 0
     plan: e.PlanProposed | None = None
@@ -48,7 +56,9 @@ class Step:
     plan_ended: bool = False
     intents: Mapping[str, str] = field(default_factory=dict)
     changed: frozenset[str] = frozenset()
-    closed_todo: bool = False
+    held: tuple[e.ChangeHeld, ...] = ()
+    closed: frozenset[int] = frozenset()
+    own_text: str = ""
     checks: tuple[CheckResult, ...] = ()
     checking: e.CheckBegan | None = None
     evidence: Evidence | None = None
@@ -63,6 +73,14 @@ class Step:
         pending = self.pending
         is_over = pending.applied is not None or (pending.batch_answer and not pending.batch_answer.change)
         return bool(pending.batch) and not is_over
+
+    @property
+    def closed_todo(self) -> bool:
+        return bool(self.closed)
+
+    @property
+    def has_unwritten_work(self) -> bool:
+        return bool(self.held) or ("goal" in self.intents and self.pending.applied is None and not self.pending.batch)
 
     def unchecked(self) -> "Step":
         return replace(self, checks=(), checking=None, evidence=None, opinion=None)
@@ -96,6 +114,10 @@ class State:
     stage's, and `laps` counts the jumps back. `trials` are those that need not run again, by their keys, and
     `contested` says for each failure that the Planner contests whether the person agreed. `commit` holds the first
     `committed` changes.
+
+    `words` are the person's, from any branch; `todo_numbers` gives the TODO of each that is one. `steers` are the
+    events that the Planner must read. `taken_back` is what the person has undone, and `stayed` are the places of edits
+    that a retry could not take back. `rest` is how the person left the run, if it has not worked since.
     """
 
     run: str
@@ -108,8 +130,6 @@ class State:
     spend: Spend = field(default_factory=Spend)
     held: float = 0.0
     asking: tuple[e.ModelAsked, ...] = ()
-    sections: Mapping[Role, Mapping[str, str]] = field(default_factory=dict)
-    amended: e.ReplyAmended | None = None
     earlier: tuple[Step, ...] = ()
     step: Step = Step()
     counted_from: int = 0
@@ -118,14 +138,20 @@ class State:
     delivered: str = ""
     briefing: tuple[Entry, ...] | None = None
     memento: Mapping[str, Entry] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    steers: tuple[e.Steered, ...] = ()
+    words: tuple[Word, ...] = ()
+    words_said: int = 0
+    withdrawn: frozenset[int] = frozenset()
+    steers: tuple[e.Event, ...] = ()
+    todo_numbers: Mapping[int, int] = field(default_factory=dict)
     todos: Mapping[int, str] = field(default_factory=dict)
     todos_added: int = 0
     changes: tuple[Change, ...] = ()
     edits: Mapping[int, int] = field(default_factory=dict)
     folders: Mapping[int, Folders] = field(default_factory=dict)
-    undone: frozenset[int] = frozenset()
+    taken_back: frozenset[e.Piece] = frozenset()
+    taken_back_at_end: frozenset[e.Piece] = frozenset()
+    stayed: frozenset[int] = frozenset()
+    rest: Literal["paused"] | Undoing | None = None
     undos: tuple[e.Undone, ...] = ()
     writing: e.WriteBegan | None = None
     reports: tuple[Report, ...] = ()
@@ -181,6 +207,41 @@ class State:
         return f"{flow.name}: {self.start.task}".removesuffix(": ") if flow else self.task or self.kind
 
     @property
+    def stage_label(self) -> str:
+        """That of the workflow's stage which is open, or comes next."""
+        flow, stages = self.start.flow, self.stages
+        if not flow:
+            return ""
+        return stages.open.label if stages.open else stages.last.next if stages.last else flow.labels[0]
+
+    def overrides(self, role: Role, share: str = "") -> dict[str, str]:
+        """The person's texts for the sections of a role's next prompt. One for that very call outranks the others."""
+        words = (w for w in self.words if w.kind == "override" and w.role == role and w.share in ("", share))
+        return {word.about: word.text for word in sorted(words, key=lambda word: word.span == "call")}
+
+    @property
+    def sections(self) -> dict[Role, dict[str, str]]:
+        return {word.role: self.overrides(word.role) for word in self.words if word.role}
+
+    @property
+    def amended(self) -> e.ReplyAmended | None:
+        """The person's reply for a call that is yet to come."""
+        replies = (word for word in reversed(self.words) if word.kind == "reply")
+        return next((e.ReplyAmended(word.role, word.text, word.share) for word in replies if word.role), None)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What every role is told of the person's words, and of what they took back."""
+        notes = [word.as_note for word in self.words if word.as_note]
+        for step in sorted({self.edits[piece.place] for piece in self.taken_back if piece.place not in self.stayed}):
+            pieces = self.pieces(place for place, made_in in self.edits.items() if made_in == step)
+            standing = ", ".join(sorted({piece.path for piece in pieces if piece not in self.taken_back}))
+            notes.append(f"The user undid the changes of step {step}{f', except in {standing}' if standing else ''}.")
+        if stayed := sorted({piece.path for piece in self.pieces(self.stayed) if piece not in self.taken_back}):
+            notes.append(f"The user went back, but edits of the earlier try are still in {', '.join(stayed)}.")
+        return tuple(notes)
+
+    @property
     def all_notes(self) -> str:
         return "\n".join(self.notes)
 
@@ -208,7 +269,27 @@ class State:
     @property
     def files(self) -> tuple[str, ...]:
         """Those that the run changed, apart from changes that are undone."""
-        return tuple(self.paths_of(self.edits.keys() - self.undone))
+        return tuple(sorted({piece.path for piece in self.standing_pieces if piece.path}))
+
+    def pieces(self, places: Iterable[int]) -> list[e.Piece]:
+        return [e.Piece(at, path) for at in sorted(places) for path in [file.path for file in self.changes[at]] or [""]]
+
+    @property
+    def standing_pieces(self) -> list[e.Piece]:
+        return [piece for piece in self.pieces(self.edits) if piece not in self.taken_back]
+
+    @property
+    def undone(self) -> frozenset[int]:
+        """The places of the edits that are wholly taken back."""
+        touched = {piece.place for piece in self.taken_back}
+        return frozenset(touched - {piece.place for piece in self.pieces(touched) if piece not in self.taken_back})
+
+    @property
+    def how_far_undone(self) -> Undoing | None:
+        """An undo that the run then went on from is part of its work, and does not make it partly undone."""
+        if self.taken_back and not self.standing_pieces:
+            return "undone"
+        return "partly undone" if self.taken_back - self.taken_back_at_end else None
 
     @property
     def refactorings(self) -> list[e.Refactored]:
@@ -269,7 +350,20 @@ class State:
     def status(self) -> Status:
         """`open` is a run at work, or one that is ready to be resumed."""
         if self.ended:
-            return "undone" if self.undone and self.undone == self.edits.keys() else self.ended.outcome
+            return self.how_far_undone or self.ended.outcome
         if self.gate and self.gate.reviewer == "person":
             return "waiting"
         return "stopped" if self.stopped else "open"
+
+    def standing(self, is_at_work: bool) -> Standing:
+        """The status for people. It also says why a run that has not ended is not going on."""
+        status = self.status
+        if status != "open" and status != "stopped":
+            return status
+        if is_at_work and not self.stopped:
+            return "running"
+        if not self.stopped or self.rest in ("undone", "partly undone"):
+            return self.rest or "interrupted"
+        # Runs that were stored with no cause have only the reason.
+        cause = self.stopped.cause or self.stopped.reason.lower().removesuffix(".")
+        return "paused" if cause == "paused" else "interrupted" if cause == "interrupted" else "stopped"

@@ -9,6 +9,7 @@ from pilotage.engine.session.tree import Tree
 from pilotage.records import events as e
 from pilotage.records.changes import Change, Folders
 from pilotage.records.prompts import Usage
+from pilotage.records.remedies import Remedy
 from pilotage.store.database import Database
 from pilotage.tools.changes import diffs, writer
 from pilotage.tools.changes.stale_mentions import describe
@@ -110,12 +111,9 @@ def compare_backup(log: Log, tree: Tree, died: bool = False) -> None:
     paths = {file.path for file in change} - set(log.state.overwritten_paths)
     log.emit(e.BackupCompared(change))
     if paths:
-        log.emit(
-            e.Warned(
-                f"Changed or removed while the checks ran, by them or by you: {', '.join(sorted(paths)[:10])}. "
-                f"Copies are kept, which `pilotage undo {log.state.run} --unsure` brings back."
-            )
-        )
+        problem = f"Changed or removed while the checks ran, by them or by you: {', '.join(sorted(paths)[:10])}."
+        remedy = Remedy("undo_unsure", f"Copies are kept, which `pilotage undo {log.state.run} --unsure` brings back.")
+        log.emit(e.Warned(f"{problem} {remedy.in_flags}", remedy))
 
 
 def unsettled(database: Database, root: Path) -> set[str]:

@@ -44,7 +44,7 @@ def total(workspace: Workspace, changes: Iterable[Change]) -> Change:
     files: dict[str, FileChange] = {}
     for file in (file for change in changes for file in change):
         before = file.before
-        if earlier := files.get(file.path):
+        if (earlier := files.get(file.path)) and earlier.before != earlier.after:
             if _blob(earlier.after) == _blob(file.before) or not earlier.before:
                 before = earlier.before
             elif earlier.after and file.before:

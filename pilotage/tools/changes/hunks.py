@@ -1,6 +1,6 @@
 """A Change as numbered hunks, of which a person may take some and rewrite others."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -9,7 +9,7 @@ from pilotage.tools.changes import diffs
 from pilotage.tools.changes.arithmetic import effective, has_unshown_part, sides
 from pilotage.tools.text import notebooks, patches
 from pilotage.tools.text.align import Block, align
-from pilotage.tools.text.source import Source, body, split_lines
+from pilotage.tools.text.source import Source, body, readable, split_lines
 from pilotage.tools.tree.workspace import Workspace
 
 
@@ -76,9 +76,28 @@ def select(workspace: Workspace, hunks: list[Hunk], numbers: Collection[int], te
         written = file
         if number in texts:
             new = sides(workspace, file)[1]
-            written = workspace.amended(file, new.rewritten(texts[number]).data)
+            written = workspace.amended(file, new.rewritten(with_lone_returns(new.lines, texts[number])).data)
         files += [written] if first.origin.path == file.path else [written, first.origin]
     return effective(files)
+
+
+def with_lone_returns(lines: Sequence[str], typed: str) -> str:
+    """Browsers and editors make a line end of every CR. This gives it back to the `lines` that were not touched."""
+    bodies = [readable(body(line)) for line in lines]
+    if "\r" in typed or not any("\r" in each for each in bodies):
+        return typed
+    parts = [(at, part) for at, each in enumerate(bodies) for part in each.removesuffix("\r").split("\r")]
+    edited, result = [body(line) for line in split_lines(typed)], []
+    for same, old, new in align([part for _, part in parts], edited):
+        if not same:
+            result += [f"{line}\n" for line in edited[new.start : new.stop]]
+            continue
+        for at, group in groupby(parts[old.start : old.stop], lambda each: each[0]):
+            kept = [part for _, part in group]
+            is_whole = "\r".join(kept) == bodies[at].removesuffix("\r")
+            result += [readable(lines[at].removesuffix("\n")) + "\n"] if is_whole else [f"{part}\n" for part in kept]
+    text = "".join(result)
+    return text if typed.endswith("\n") else body(text)
 
 
 def _patched(workspace: Workspace, numbered: list[tuple[int, Hunk]], texts: Mapping[int, str]) -> Source:
@@ -89,7 +108,8 @@ def _patched(workspace: Workspace, numbered: list[tuple[int, Hunk]], texts: Mapp
     for number, hunk in numbered:
         lines += old.lines[done : hunk.old.start]
         if number in texts:
-            lines += new.retyped(hunk.new.start + 1, hunk.new.stop, [body(line) for line in split_lines(texts[number])])
+            text = with_lone_returns(new.lines[hunk.new.start : hunk.new.stop], texts[number])
+            lines += new.retyped(hunk.new.start + 1, hunk.new.stop, [body(line) for line in split_lines(text)])
         else:
             lines += new.lines[hunk.new.start : hunk.new.stop]
         done = hunk.old.stop
