@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import assert_never
 
 from pilotage import config
 from pilotage.engine.actions import context
 from pilotage.engine.approvals import answers
-from pilotage.engine.commands import commit, leftover_decisions, prune, retry, share, steer, undo
+from pilotage.engine.commands import commit, leftover_decisions, prune, retry, share, steer, undo, words
 from pilotage.engine.commands.recover import holding_tree
 from pilotage.engine.commands.start import needs_model, started
 from pilotage.engine.core.state import State
@@ -60,13 +61,17 @@ class Engine(Reader):
                 commit.commit_conversation(runs[-1].tree, [each.log for each in runs], command.message)
             return runs[-1].log.state
         run = Run(self._services, command.run)
-        if isinstance(command, c.Resume | c.Answer | c.Steer | c.Retry):
+        if isinstance(command, c.Resume | c.Answer | c.Steer | c.Retry | c.Reword):
             run.tree.secrets.note(command, "given")
         match command:
             case c.Resume():
                 return self._resume(run, command)
             case c.Answer():
-                answers.answer(run.log, run.tree, command)
+                answers.answer(run.log, run.tree, command, partial(_check_plan, run))
+            case c.Reword():
+                words.reword(run.log, run.tree, command, partial(_check_plan, run))
+            case c.Withdraw():
+                words.withdraw(run.log, command)
             case c.Settle():
                 leftover_decisions.settle(run.log, command)
             case c.Steer():
@@ -83,7 +88,7 @@ class Engine(Reader):
                     self._keep_diff(run)
             case c.Retry():
                 with holding_tree(self._services, run):
-                    retry.retry(run.log, run.tree, command)
+                    retry.retry(run.log, run.tree, command, partial(_check_plan, run))
             case c.Judge():
                 self._judge(run, command)
             case c.Curate():
@@ -113,6 +118,10 @@ class Engine(Reader):
             if state.status != "waiting" or not (answer := ask(state)):
                 return state
             command = answer
+
+    def mode(self, run: str) -> str:
+        """The one in force, whether an option, a setting or the default names it."""
+        return Run(self._services, run).log.settings.mode
 
     def mark_delivered(self, run: str, gate: str) -> None:
         Run(self._services, run).log.emit(e.GateDelivered(gate))
@@ -249,3 +258,9 @@ class Engine(Reader):
             log.emit_from(lambda state: (RunReopened(),) if reopens and state.ended else ())
             log.emit_from(lambda state: (e.RunResumed(command.options),) if state.stopped or command.options else ())
             return self._drive(run)
+
+
+def _check_plan(run: Run, plan: str) -> None:
+    from pilotage.engine.plan_tools.toolbox import Toolbox
+
+    Toolbox(run).check_typed(plan)

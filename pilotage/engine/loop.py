@@ -3,10 +3,11 @@
 import shutil
 from typing import assert_never
 
-from pilotage.engine.actions import check, mend_leftovers, outside_edits, plan
+from pilotage.engine.actions import check, holding, mend_leftovers, outside_edits, plan
 from pilotage.engine.actions.code import code_goal
 from pilotage.engine.actions.criticise import criticise
 from pilotage.engine.actions.summarize import summarize_step
+from pilotage.engine.actions.write import write_held
 from pilotage.engine.approvals import gates
 from pilotage.engine.core.decide import Work, decide
 from pilotage.engine.plan_tools.toolbox import Toolbox
@@ -33,13 +34,16 @@ def drive(run: Run) -> None:
                 _follow(run, action)
     except KeyboardInterrupt as interrupt:
         run.models.cancel()
-        run.log.emit(RunStopped("Paused." if isinstance(interrupt, PauseRequested) else "Interrupted."))
         if not isinstance(interrupt, PauseRequested):
+            run.log.emit(RunStopped("Interrupted.", cause="interrupted"))
             raise
+        run.log.emit(RunStopped("Paused.", cause="paused"))
     except BudgetError as error:
-        run.log.emit(RunStopped(str(error), out_of_budget=True))
-    except (PilotageError, OSError) as error:
-        run.log.emit(RunStopped(str(error)))
+        run.log.emit(RunStopped(str(error), out_of_budget=True, cause=error.limit, remedy=error.remedy, usd=error.usd))
+    except PilotageError as error:
+        run.log.emit(RunStopped(str(error), cause="error", remedy=error.remedy))
+    except OSError as error:
+        run.log.emit(RunStopped(str(error), cause="error"))
     finally:
         run.tree.early_snapshot.finish()
         if run.log.state.ended:
@@ -70,11 +74,11 @@ def _attempt(run: Run, work: Work) -> None:
     except gates.Rejected as rejection:
         if work is Work.REVIEW:  # it has no step to end
             raise UsageError("The review's model was not approved. Review again, with --model or --no-model.") from None
-        run.log.emit(StepEnded("rejected", str(rejection)))
+        run.log.emit(StepEnded("rejected", f"{rejection}{holding.dropped(run.log)}"))
     except (PlanError, ToolError) as error:
         if work is Work.REVIEW:
             raise
-        run.log.emit(StepEnded("failed", str(error)))
+        run.log.emit(StepEnded("failed", f"{error}{holding.dropped(run.log)}"))
 
 
 def _perform(run: Run, work: Work) -> None:
@@ -87,6 +91,8 @@ def _perform(run: Run, work: Work) -> None:
             plan.execute(run.log, run.tree, Toolbox(run))
         case Work.CODE:
             code_goal(run.log, run.tree, run.models, run.policies)
+        case Work.WRITE_HELD:
+            write_held(run.log, run.tree, run.policies)
         case Work.LIST_LEFTOVERS | Work.FINISH_LEFTOVERS:
             mend_leftovers.advance(
                 run.log, run.tree, run.models, run.policies, with_coder=work is Work.FINISH_LEFTOVERS

@@ -61,4 +61,7 @@ class Resume:
     options: dict[str, Any] = field(default_factory=dict)
 
 
-Command = Start | Share | Commit | Resume | Answer | Settle | Curate | Steer | Pause | Skip | Undo | Retry | Judge
+Command = (
+    Start | Share | Commit | Resume | Answer | Settle | Curate | Steer | Reword | Withdraw
+    | Pause | Skip | Undo | Retry | Judge
+)  # fmt: skip

@@ -275,10 +275,14 @@ class IntentSet:
 
 @dataclass(frozen=True)
 class ChangeHeld:
-    """An edit that waits for the plan's next ones, to go through one gate with them. A policy may have a `request`."""
+    """An edit that waits for the plan's next ones, to go through one gate with them.
+
+    A policy may `request` that gate, with a reason, or say that the edit `is_allowed` without one.
+    """
 
     change: Change
     request: str | None = None
+    is_allowed: bool = False
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ def _open_gate(state: State, command: Answer) -> GateOpened:
         problem = f"Gate {command.gate} of run {state.run} is not open, so this answer was not recorded."
         if not gate:
             raise UsageError(f"{problem} No gate is open.")
-        raise UsageError(f"{problem} Gate {gate.gate} is open now.", Remedy("show", f"See `pilotage show {state.run}`."))
+        raise UsageError(
+            f"{problem} Gate {gate.gate} is open now.", Remedy("show", f"See `pilotage show {state.run}`.")
+        )
     if not gate:
         problem = f"Run {state.run} is not waiting for an answer."
         if state.ended:

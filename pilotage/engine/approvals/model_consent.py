@@ -2,7 +2,7 @@
 
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import QuestionGate
-from pilotage.engine.core.fold import ABOUT_A_MODEL
+from pilotage.engine.core.hearing import ABOUT_A_MODEL
 from pilotage.engine.session import Log
 from pilotage.records.errors import UsageError
 from pilotage.records.events import GateAnswered, GateOpened, RunStopped

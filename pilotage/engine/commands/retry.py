@@ -38,7 +38,9 @@ def retry(log: Log, tree: Tree, command: Retry, check_plan: Callable[[str], None
         stand_in = replace(stand_in, steers=len(log.state.steers))
     log.emit(*filter(None, [stand_in]))
     if doubted:
-        log.emit(e.Warned(f"These changed while a command ran, and stay in case that was you: {', '.join(doubted[:20])}"))
+        log.emit(
+            e.Warned(f"These changed while a command ran, and stay in case that was you: {', '.join(doubted[:20])}")
+        )
 
 
 def branching_point(events: list[e.Stored], command: Retry) -> tuple[int, e.ModelCalled | None]:
@@ -85,11 +87,11 @@ def _prompt(log: Log, call: e.ModelCalled) -> Prompt:
 def _sections(state: State, role: Role, shown: dict[str, str], command: Retry) -> list[e.Event]:
     names = [*shown, "Task", "Notes"]
     events: list[e.Event] = []
-    for given, text in command.sections.items():
+    for given, typed in command.sections.items():
         matching = [name for name in names if name.lower() == given.lower()]
         if not (matching := matching or [name for name in names if name.lower().startswith(given.lower())]):
             raise TypedTextError(f"That prompt has no section {given!r}. It has: {', '.join(dict.fromkeys(names))}.")
-        name, text = matching[0], text.strip()
+        name, text = matching[0], typed.strip()
         if name == "Task":
             check_task(state, text, state.stage_label)
             events.append(e.SectionSet(role, name, text, "run"))

@@ -142,7 +142,9 @@ def _own_work_failed(steps: tuple[Step, ...]) -> RunStopped | None:
     """No model takes the place of a plan or a reply that the person wrote, unless they resume."""
     if not (steps and steps[-1].own_text and (ended := steps[-1].ended) and ended.result == "failed"):
         return None
-    remedy = Remedy("retry", "Mend it with `pilotage retry --plan FILE` or `--edit`, or `resume` to let the Planner try.")
+    remedy = Remedy(
+        "retry", "Mend it with `pilotage retry --plan FILE` or `--edit`, or `resume` to let the Planner try."
+    )
     reason = f"What you wrote for step {steps[-1].number} failed. {ended.reason.strip()} {remedy.in_flags}"
     return RunStopped(reason, cause="own_work_failed", remedy=remedy)
 
@@ -156,12 +158,18 @@ def _limit(steps: tuple[Step, ...], settings: Settings) -> RunStopped | None:
     if len(last) == most:
         reason = last[-1][1].reason
         if all(ended.result == "failed" for _, ended in last):
-            return stopped("max_failures", f"{most} steps in a row failed (the setting max_failures). The last: {reason}")
+            return stopped(
+                "max_failures", f"{most} steps in a row failed (the setting max_failures). The last: {reason}"
+            )
         if all(ended.result == "unfinished" and ended.reason == reason for _, ended in last):
-            return stopped("max_failures", f"{most} steps in a row ended the same way (the setting max_failures): {reason}")
+            return stopped(
+                "max_failures", f"{most} steps in a row ended the same way (the setting max_failures): {reason}"
+            )
     plans = [step.plan.plan for step in steps if step.plan]
     if plans and plans.count(plans[-1]) >= max(most, 2):
-        return stopped("repetition", f"The run repeats itself: the Planner wrote the same plan {plans.count(plans[-1])} times.")
+        return stopped(
+            "repetition", f"The run repeats itself: the Planner wrote the same plan {plans.count(plans[-1])} times."
+        )
     if len(steps) >= settings.max_steps:
         return stopped("max_steps", f"The run took {len(steps)} steps (the setting max_steps).")
     return None

@@ -24,7 +24,8 @@ _WORK = (
 def fold(events: list[e.Stored], tip: int | None = None) -> State:
     """The state on the newest branch, or as a retry from the event `tip` would find it."""
     first, *later = events
-    assert isinstance(start := first.event, e.RunStarted)
+    start = first.event
+    assert isinstance(start, e.RunStarted)
     state = State(first.run, start, first.time, start.options, first.seq, start.task)
     forks = {tip, *(stored.parent for before, stored in pairwise(events) if stored.parent != before.seq)}
     states: dict[int | None, State] = {first.seq: state}

@@ -80,9 +80,9 @@ def _memento(state: State, event: e.Event) -> State:
                 return state
             is_pinned = entry.tag in state.memento and state.memento[entry.tag].pinned
             return _keeping(state, replace(entry, pinned=is_pinned))
-        case e.EntryPinned(tag, False) if entry := state.memento.get(tag):
+        case e.EntryPinned(tag, False) if kept := state.memento.get(tag):
             state = _without(state, lambda word: word.kind == "pin" and word.text == tag)
-            return _keeping(state, replace(entry, pinned=False))
+            return _keeping(state, replace(kept, pinned=False))
         case e.EntryDropped(tag, by_person=False):
             return _forgetting(_without(state, lambda word: word.kind == "pin" and word.text == tag), tag)
     return state
@@ -114,8 +114,8 @@ def _todos(state: State, event: e.Event) -> State:
 
 
 def _adding(state: State, said: Iterable[Word]) -> State:
-    for word in said:
-        word = replace(word, id=state.words_said + 1, step=state.step.number)
+    for each in said:
+        word = replace(each, id=state.words_said + 1, step=state.step.number)
         kept = [old for old in state.words if not _is_replaced(old, word)]
         withdrawn = state.withdrawn | ({old.id for old in state.words} - {old.id for old in kept})
         state = _with(replace(state, words_said=word.id, withdrawn=withdrawn), (*kept, word))

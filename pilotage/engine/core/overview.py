@@ -1,6 +1,7 @@
 """What a front end lists about a run: the actions that can work now, its steps to undo, and the branches left."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from pilotage.engine.core.fold import branch_to
@@ -90,7 +91,7 @@ def left_branches(events: list[e.Stored]) -> list[LeftBranch]:
     """Oldest first."""
     current, found = {stored.seq for stored in branch_to(events)}, []
     calls = [stored.seq for stored in events if isinstance(stored.event, e.ModelCalled)]
-    for tip, stored in zip(events, events[1:], strict=False):
+    for tip, stored in pairwise(events):
         if not isinstance(retried := stored.event, e.Retried) or tip.seq in current:
             continue
         branch = branch_to(events, tip.seq)

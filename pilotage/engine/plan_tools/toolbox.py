@@ -7,15 +7,18 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
+from pilotage.engine.actions import holding
 from pilotage.engine.actions.shell import call_added
+from pilotage.engine.actions.write import ONLY_PLANNING, write_held
+from pilotage.engine.core.state import Step
 from pilotage.engine.plan_tools import findings, values
 from pilotage.engine.plan_tools.registry import TOOLS
 from pilotage.engine.plan_tools.tool import ToolContext
 from pilotage.engine.run import Run
-from pilotage.planner import reference
-from pilotage.planner.sandbox import Call
+from pilotage.planner import plans, reference
+from pilotage.planner.sandbox import Call, Sandbox
 from pilotage.records import codec
-from pilotage.records.errors import ToolError
+from pilotage.records.errors import ToolError, TypedTextError
 from pilotage.records.events import ToolCalled
 from pilotage.records.policies import ToolCall
 from pilotage.tools.secrets import MaskCharacters
@@ -50,7 +53,15 @@ class Toolbox:
             if recorded.digest not in (digest, codec.digest(call.tool, *unmasked)):
                 raise ToolError("On resuming, the plan did not make the same calls as before, so it was ended.")
             return values.to_plan(log, tree, masks, values.from_log(recorded))
-        result, remark = self._call(call.tool, self._checked(call.tool, args, kwargs))
+        given = self._checked(call.tool, args, kwargs)
+        if log.state.start.explores and call.tool in self.acting:
+            raise ToolError(ONLY_PLANNING)
+        if holding.must_write_before(log, call.tool):
+            write_held(log, tree, self._run.policies)
+        with holding.as_if_written(log, tree):
+            result, remark = self._call(call.tool, given)
+        if (edited := _edited_command(log.step)) is not None:
+            args, kwargs, remark = [edited], {}, f"{remark} (the user's command, in place of the plan's)"
         written = values.signature(call.tool, args, kwargs)
         brief = "" if result is None else values.brief(result) + remark
         told = TOOLS[call.tool].told if call.tool in TOOLS else "everyone"
@@ -60,7 +71,20 @@ class Toolbox:
         return values.to_plan(log, tree, masks, result)
 
     def keep_findings(self) -> None:
-        findings.keep(self._run.log)
+        if not self._run.log.step.held:
+            findings.keep(self._run.log)
+
+    def check_typed(self, plan: str) -> None:
+        """Refuse a plan of the person's own that could not run."""
+        log, masks = self._run.log, MaskCharacters(self._run.tree.secrets.mask_pattern)
+        if not plan.strip():
+            raise TypedTextError("A plan must not be empty.")
+        try:
+            plans.vet(plan, self.acting)
+            sandbox = Sandbox(reference.stubs(self.functions), log.settings.plan_timeout, log.state.started_at)
+            sandbox.check(masks.pack_plan(plan))
+        except plans.PlanError as error:
+            raise TypedTextError(masks.unpack(str(error))) from None
 
     def _call(self, name: str, given: dict[str, Any]) -> tuple[Any, str]:
         """The result, and what is to be said beside it."""
@@ -92,3 +116,7 @@ class Toolbox:
                     f"{name}(): `{parameter}` must be {reference.type_name(tool.__annotations__[parameter])}."
                 ) from None
         return given
+
+
+def _edited_command(step: Step) -> str | None:
+    return next((answer.text for gate, answer in step.pending.answers if gate.kind == "command"), None)

@@ -14,13 +14,17 @@ from pilotage.places import user_file
 from pilotage.records.errors import BudgetError, UsageError
 from pilotage.records.events import ModelAsked, ModelCalled, ModelsChosen
 from pilotage.records.prompts import Usage
+from pilotage.records.remedies import Cause, Remedy
 from pilotage.store.database import Database
 
 _FRAMING_TOKENS = 50
-_REMEDIES = {
-    "budget": "Raise it with `pilotage resume --budget USD`.",
-    "daily_budget": "Raise it, or wait a day.",
-    "batch's budget": "Run the batch again with a higher --budget.",
+_LIMITS: dict[Cause, tuple[str, Remedy]] = {
+    "budget": ("budget", Remedy("raise_budget", "Raise it with `pilotage resume --budget USD`.")),
+    "daily_budget": (
+        "daily budget",
+        Remedy("raise_daily_budget", "Raise the setting daily_budget and resume, or wait until tomorrow."),
+    ),
+    "batch_budget": ("batch's budget", Remedy("raise_batch_budget", "Run the batch again with a higher --budget.")),
 }
 
 
@@ -82,7 +86,7 @@ class Budget:
         def worst(output: int) -> float:
             return model.worst_cost(most_input, output) or 0.0
 
-        limits = []
+        limits: list[tuple[float, Cause, float]] = []
         if settings.budget is not None:
             limits.append((settings.budget - state.spend.known_usd - state.held, "budget", settings.budget))
         if settings.daily_budget is not None:
@@ -90,18 +94,21 @@ class Budget:
             limits.append((settings.daily_budget - today, "daily_budget", settings.daily_budget))
         database, group = self._database, state.start.group
         if group and (total := database.budget_of(group)) is not None:
-            limits.append((total - database.committed_in(group), "batch's budget", total))
+            limits.append((total - database.committed_in(group), "batch_budget", total))
         if not limits:
             return model.max_output, worst(model.max_output)
         _require_price(settings, model.name)
-        left, name, limit = min(limits)
+        left, cause, limit = min(limits)
         fitting = bisect.bisect_right(range(1, model.max_output + 1), left, key=worst)
         if fitting < model.max_output and self._under_way:
             return None
         if fitting < (least := model.least_output):
-            remedy = _REMEDIES[name]
+            name, remedy = _LIMITS[cause]
             raise BudgetError(
                 f"The {name} of ${limit:g} has ${max(left, 0):.4f} left, and the {request.role}'s next call "
-                f"could cost ${worst(least):.4f}. {remedy}"
+                f"could cost ${worst(least):.4f}.",
+                remedy,
+                cause,
+                limit,
             )
         return fitting, worst(fitting)

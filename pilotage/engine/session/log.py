@@ -1,6 +1,7 @@
 """A run's log: its events, the state that they fold to, and the settings that are in force."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -44,7 +45,12 @@ class Log:
     @property
     def config(self) -> Config:
         if not self._config or self._config[0] is not self.state.options:
-            self._config = self.state.options, self.sources.config(self.state.options)
+            found = self.sources.config(self.state.options)
+            if "mode" not in found.settings.model_fields_set:
+                found = replace(
+                    found, settings=found.settings.model_copy(update={"mode": self.state.start.default_mode})
+                )
+            self._config = self.state.options, found
         return self._config[1]
 
     @property
