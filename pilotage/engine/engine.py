@@ -25,7 +25,9 @@ from pilotage.memento import entries, render
 from pilotage.records import commands as c, events as e
 from pilotage.records.changes import Change, Version
 from pilotage.records.errors import PilotageError, UsageError
+from pilotage.records.ledger import Memory
 from pilotage.records.leftovers import RunReopened
+from pilotage.records.pull_requests import Place
 from pilotage.tools.changes import diffs, hunks
 from pilotage.tools.changes.arithmetic import total
 from pilotage.tools.git.command import find_root
@@ -143,6 +145,24 @@ class Engine(Reader):
             return tree.secrets.mask(tree.workspace.source_of(blob).text()) if blob else None
 
         return [(file.path, text(file.path, file.before), text(file.path, file.after)) for file in change]
+
+    def export_reviews(self, folder: Path) -> str:
+        """What a repository's reviews remember, as JSON."""
+        from pilotage.engine.review import memory_file
+
+        return memory_file.exported(Facts(self._database, find_root(folder)))
+
+    def import_reviews(self, folder: Path, content: bytes) -> Memory:
+        from pilotage.engine.review import memory_file
+
+        return memory_file.take_in(Facts(self._database, find_root(folder)), content)
+
+    def places_in_diff(self, run: str) -> dict[str, Place]:
+        """For the findings that a pull request can show beside their lines, by id."""
+        from pilotage.engine.review import pull_request
+
+        opened = Run(self._services, run)
+        return pull_request.places(opened.log, opened.tree)
 
     def distrust(self, folder: Path) -> None:
         """Forget every standing approval for a repository."""

@@ -11,7 +11,7 @@ from pilotage.engine.actions.write import write_held
 from pilotage.engine.approvals import gates
 from pilotage.engine.core.decide import Work, decide
 from pilotage.engine.plan_tools.toolbox import Toolbox
-from pilotage.engine.review import reviewing
+from pilotage.engine.review import reviewing, splitting
 from pilotage.engine.run import Run
 from pilotage.engine.session.log import PauseRequested
 from pilotage.engine.workflows import stages
@@ -72,11 +72,11 @@ def _attempt(run: Run, work: Work) -> None:
     except gates.Paused:
         return
     except gates.Rejected as rejection:
-        if work is Work.REVIEW:  # it has no step to end
-            raise UsageError("The review's model was not approved. Review again, with --model or --no-model.") from None
+        if work in (Work.REVIEW, Work.SPLIT):  # they have no step to end
+            raise UsageError("The review's model was not approved. Start again, with --model or --no-model.") from None
         run.log.emit(StepEnded("rejected", f"{rejection}{holding.dropped(run.log)}"))
     except (PlanError, ToolError) as error:
-        if work is Work.REVIEW:
+        if work in (Work.REVIEW, Work.SPLIT):
             raise
         run.log.emit(StepEnded("failed", f"{error}{holding.dropped(run.log)}"))
 
@@ -103,6 +103,8 @@ def _perform(run: Run, work: Work) -> None:
             summarize_step(run.log, run.tree, run.models)
         case Work.REVIEW:
             reviewing.review(run.log, run.tree, run.models)
+        case Work.SPLIT:
+            splitting.advance(run.log, run.tree, run.models, run.policies)
         case Work.STAGE:
             stages.advance(run.log, run.tree, run.models, run.policies)
         case _:

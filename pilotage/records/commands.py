@@ -8,6 +8,7 @@ from pilotage.records.checks import Comparison
 from pilotage.records.conversations import Attachment as Attachment, Commit as Commit, Share as Share
 from pilotage.records.flows import Flow
 from pilotage.records.reviews import Judge as Judge, Scope
+from pilotage.records.series import Splitting
 from pilotage.records.steering import (
     Answer as Answer,
     Curate as Curate,
@@ -26,7 +27,8 @@ from pilotage.records.steering import (
 class Start:
     """Begin a run in the repository around `folder`. `options` are settings that outrank every file.
 
-    It is the main loop, unless it has a `plan` of the user's, a `flow`, or something to `review` or to `check`.
+    It is the main loop, unless it has a `plan` of the user's, a `flow`, or something to `review`, `check` or `split`.
+    A review is of a `patch`, if it has one: a diff or a mailed series.
     It joins the conversation of the run that it comes `after`. Its memento begins with `pins`, as for Curate.
 
     With `explores` it changes nothing, and answers with a plan in prose. By default it does so while such a plan is
@@ -47,6 +49,8 @@ class Start:
     explores: bool | None = None
     accepts: str | None = None
     images: tuple[Attachment, ...] = ()
+    split: Splitting | None = None
+    patch: bytes | None = None
 
 
 def remembering(start: Start, everywhere: bool = False) -> Start:

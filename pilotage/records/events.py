@@ -38,6 +38,7 @@ from pilotage.records.prompts import Image, Role, Usage
 from pilotage.records.remedies import Cause, Remedy, without_remedy
 from pilotage.records.reports import Report
 from pilotage.records.reviews import FindingsChanged, ReviewReady, Scope, UnitsAccepted, UnitsFound
+from pilotage.records.series import SeriesChecked, SeriesDrafted, Splitting
 
 StepResult = Literal["gathered", "continued", "rejected", "failed", "unfinished", "given_up", "done", "unverified"]
 ResultType = Literal["plain", "fragment", "fragments", "report", "command", "data"]
@@ -77,17 +78,19 @@ class RunStarted:
     shared: bool = False
     images: tuple[Image, ...] = ()
     default_mode: str = "manual"
+    split: Splitting | None = None
 
     @property
     def only_looks(self) -> bool:
-        """Reviews and checks change nothing, so commands that steer pass over them."""
-        return bool(self.review or self.check)
+        """Reviews, checks and splits change no file, so commands that steer pass over them."""
+        return bool(self.review or self.check or self.split)
 
     @property
     def needs_model(self) -> bool:
         if self.flow:
             return any(stage.kind not in ("shell", "ask") for stage in self.flow.stages)
-        return self.review.with_model if self.review else self.plan is None and not self.check
+        wanted = self.review or self.split
+        return wanted.with_model if wanted else self.plan is None and not self.check
 
 
 @dataclass(frozen=True)
@@ -488,6 +491,7 @@ Event = (
     | CheckBegan | CheckTried | CheckSkipped | CheckRan | ChecksWrote | ChecksEnded | EvidenceLapsed
     | BackupTaken | BackupCompared | OverwritesAdopted | Contested | Summarized
     | LeftoversListed | LeftoversChecked | LeftoversDecided | BatchBegan | BatchAnswered | RunReopened
+    | SeriesDrafted | SeriesChecked
     | StageBegan | StageEnded | UnitsFound | ReviewReady | FindingsChanged | UnitsAccepted
 )  # fmt: skip
 

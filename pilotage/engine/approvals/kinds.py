@@ -69,6 +69,13 @@ class ReviewGate(Gate):
     refusal = "stopped the workflow"
 
 
+class SeriesGate(Gate):
+    kind = "series"
+    offer = Offer("Make these commits?", edited_as="series.txt", takes_note=False)
+    refusal = ""
+    critic_may_answer = True
+
+
 class ContestGate(Gate):
     kind = "contest"
     offer = Offer("Set this failure aside?")
@@ -83,7 +90,7 @@ class RuleGate(Gate):
 
 AnyGate = (
     PlanGate | ChangeGate | CommandGate | ToolGate | ChecksGate | UnsandboxedGate | InterruptedGate | QuestionGate
-    | ReviewGate | ContestGate | RuleGate
+    | ReviewGate | SeriesGate | ContestGate | RuleGate
 )  # fmt: skip
 
 

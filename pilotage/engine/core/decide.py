@@ -24,6 +24,7 @@ class Work(Enum):
     CHECK = auto()
     SUMMARIZE = auto()
     REVIEW = auto()
+    SPLIT = auto()
     STAGE = auto()
 
 
@@ -36,6 +37,8 @@ def decide(state: State, settings: Settings) -> Work | Event | None:
         return Work.CRITICISE
     if state.start.review:
         return RunEnded("done", "") if state.review and state.review.ready else Work.REVIEW
+    if state.start.split:
+        return Work.SPLIT
     if state.start.check:
         return _in_check(state)
     if state.start.flow and (action := _in_flow(state)):

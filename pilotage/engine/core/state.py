@@ -193,7 +193,7 @@ class State:
     @property
     def kind(self) -> str:
         if self.start.only_looks:
-            return "review" if self.start.review else "check"
+            return "review" if self.start.review else "split" if self.start.split else "check"
         return "flow" if self.start.flow else "plan" if self.own_plan else "task"
 
     @property
