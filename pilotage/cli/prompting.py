@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import Namespace
 
-from pilotage.cli import parser
+from pilotage.cli import flags, parser
 from pilotage.records.errors import UsageError
 
 
@@ -16,8 +16,19 @@ def prompt(arguments: Namespace) -> int:
             "The prompt needs a terminal that can move its cursor. Use `pilotage run TASK`, or see `pilotage --help`."
         )
     from pilotage.interactive.loop import Loop
+    from pilotage.llm import images
+    from pilotage.records.commands import Start
 
-    Loop(arguments.folder).run()
+    first = Start(
+        arguments.folder,
+        "",
+        options=flags.options(arguments),
+        pins=tuple(arguments.pin),
+        worktree=arguments.worktree,
+        explores=arguments.plan_first or None,
+        images=tuple(map(images.attachment, arguments.image)),
+    )
+    Loop(first, arguments.continues).run()
     return 0
 
 

@@ -9,21 +9,23 @@ from itertools import chain, islice
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
+from pilotage.engine.commands import custom
 from pilotage.interactive import mentions
 from pilotage.interactive.slash import COMMANDS
 from pilotage.records.errors import PilotageError
 from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace
-from pilotage.ui.text import safe
+from pilotage.ui.text import one_line, safe
 
+_NAME = re.compile(r"/[\w:.-]*")
 _MOST = 30
 _SEARCH_SECONDS = 1.0
 
 
 def is_due(before: str) -> bool:
     """Whether the text before the cursor ends in something that completes without a Tab."""
-    return bool(re.fullmatch(r"/\w*", before) or mentions.UNFINISHED.search(before))
+    return bool(_NAME.fullmatch(before) or (mentions.UNFINISHED.search(before) and not before.startswith("!")))
 
 
 class Completions(Completer):
@@ -39,10 +41,14 @@ class Completions(Completer):
                     yield each
 
     def _all(self, before: str) -> Iterator[Completion]:
-        if re.fullmatch(r"/\w*", before):
+        if _NAME.fullmatch(before):
             for name, command in COMMANDS.items():
                 if name.startswith(before[1:]):
                     yield Completion(f"/{name}", -len(before), display_meta=command.summary)
+            for each in custom.listed(self._workspace().root):
+                if each.name.startswith(before[1:]) and each.name not in COMMANDS:
+                    about = one_line(f"{each.usage} {each.description}")
+                    yield Completion(f"/{each.name}", -len(before), display_meta=about)
         elif match := re.fullmatch(r"/memento +(?:pin|unpin|drop) +(.*)", before):
             yield from _starting(match[1], self._tags())
         elif match := mentions.UNFINISHED.search(before):

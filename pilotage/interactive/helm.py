@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,20 @@ from pilotage import config, places
 from pilotage.engine.core.fold import fold
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
+from pilotage.interactive import mentions
+from pilotage.interactive.next_message import NextMessage
 from pilotage.interactive.worker import Worker
 from pilotage.llm import choice
 from pilotage.records import events as e
 from pilotage.records.commands import Curate, Pause, Resume, Start, Steer
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.reviews import Scope
+from pilotage.records.spend import Spend
 from pilotage.tools.git.command import find_root
 from pilotage.tools.tree.workspace import Workspace, open_workspace
-from pilotage.ui import follower, narration, reviews
+from pilotage.ui import follower, remedies
 from pilotage.ui.choosing import Overtaken
 from pilotage.ui.dialog import GateDialog
-from pilotage.ui.review_dialog import ReviewDialog
 from pilotage.ui.terminal import Terminal
 from pilotage.ui.text import plain
 
@@ -33,19 +36,20 @@ _MOVES_ON = (e.GateAnswered, e.RunResumed, e.StepStarted)
 class Helm:
     """`state` is that of the run in sight: the latest task's, but for the time of a review.
 
-    `options` hold for every run, and `pins` wait for the next. `question` is a dialog that waits for the keyboard.
+    `options` hold for every run, and `next` waits for the next. `question` is a dialog that waits for the keyboard.
     `draft` is text of the person's that could not be used, with which the next line begins.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.root = folder, find_root(folder)
-        self.options: dict[str, Any] = {}
-        self.pins: list[str] = []
+    def __init__(self, first: Start) -> None:
+        self.folder, self.root, self._in_worktree = first.folder, find_root(first.folder), first.worktree
+        self.options = dict(first.options)
+        self.next = NextMessage(list(first.pins), {each.name: each for each in first.images}, first.explores)
+        self.earlier_spend = Spend()
         self.runs: list[str] = []
         self.state: State | None = None
         self.question: Callable[[], None] | None = None
-        self.pausing = self.reviewing = False
-        self.draft = ""
+        self.pausing = False
+        self.draft = self.last_line = self.proposed_plan = ""
         self.read_settings()
         self.terminal = Terminal()
         self.engine, self.worker = Engine(self._hear), Worker()
@@ -54,6 +58,27 @@ class Helm:
         self._gate: e.GateOpened | None = None
         self._unsent: list[Callable[[str], Steer | Curate]] = []
         self._pause_sent = False
+        self._after_review: Callable[[State], None] | None = None
+        self._lines_in_flight: list[str] = []
+
+    @property
+    def has_task(self) -> bool:
+        return bool(self._task)
+
+    @property
+    def reviewing(self) -> bool:
+        return self._after_review is not None
+
+    @property
+    def is_planning(self) -> bool:
+        """Whether the next message is answered with a plan."""
+        return bool(self.proposed_plan) if self.next.explores is None else self.next.explores
+
+    @property
+    def place(self) -> Path:
+        """The conversation's worktree if it has one, or else the folder."""
+        start = self.engine.state(self._task).start if self._task else None
+        return Path(start.root) if start and start.origin else self.folder
 
     @property
     def at_work(self) -> bool:
@@ -69,27 +94,37 @@ class Helm:
         return self.engine.state(self._task)
 
     def workspace(self) -> Workspace:
-        return open_workspace(places.home(), self.root, self.settings.exclude)
+        root = Path(self.state.start.root) if self.state else self.root
+        return open_workspace(places.home(), root, self.settings.exclude)
 
     def tell(self, words: str, style: str = "dim") -> None:
         self.terminal.say(plain(words, style))
+
+    def warn(self, error: Exception) -> None:
+        self.terminal.say(*remedies.lines(error, remedies.AT_THE_PROMPT))
 
     def require_rest(self) -> None:
         if self.at_work:
             raise UsageError("The run is at work. Pause it with Ctrl-C first.")
 
-    def start(self, task: str) -> None:
-        self._work(Start(self.folder, task, options=dict(self.options), pins=tuple(self.pins), after=self._task))
+    def start(self, message: Start) -> None:
+        """As the conversation's next. If the run is refused, the line that was last typed is offered again."""
+        if self.state and self.unfinished:
+            self.tell(f"Run {self.state.run} is left unfinished. /resume {self.state.run} takes it up again.")
+        message = replace(message, options=dict(self.options), after=self._task, worktree=self._in_worktree)
+        self._work(message if message.plan else self.next.added_to(message))
+        self._lines_in_flight = [self.last_line]
 
-    def review(self, scope: Scope) -> None:
+    def review(self, scope: Scope, then: Callable[[State], None]) -> None:
         self.require_rest()
-        self._work(Start(self.folder, self.state.task if self.state else "", options=dict(self.options), review=scope))
+        self._work(Start(self.place, self.state.task if self.state else "", options=dict(self.options), review=scope))
+        self._after_review = then
 
     def resume(self) -> None:
         self._work(Resume(self._task))
 
     def take_up(self, run: str) -> None:
-        """Make a run the task at hand; with none, forget the task and its memento."""
+        """Make a run the task at hand, and its conversation ours; with none, leave the conversation."""
         self._task, self.question = run, None
         if run:
             self.runs = [*(each for each in self.runs if each != run), run]
@@ -101,6 +136,7 @@ class Helm:
             raise UsageError("A review takes no notes, pins or settings. Wait for it, or stop it with Ctrl-C.")
         if self.at_work and not self.worker.run:
             self._unsent.append(command)
+            self._lines_in_flight.append(self.last_line)
             return
         self.catch_up()
         self.engine.submit(command(self.task().run))
@@ -135,6 +171,7 @@ class Helm:
             self._follow(why)
         done = self._job if self._job and self._job.done() else None
         self.catch_up()
+        self.terminal.stream(*self.worker.arriving.reply)
         if done:
             self._rested(done)
         elif self._job and self.worker.run:
@@ -161,6 +198,29 @@ class Helm:
             self.terminal.carry_on(self.state)
             self._put_gate(self.state, self.state.gate)
 
+    def show_outcome(self, state: State) -> None:
+        self.terminal.show_leftovers(state)
+        self.terminal.show_outcome(state, remedies.AT_THE_PROMPT)
+        self.terminal.sum_up(state)
+        if state.commit:
+            self.tell(f"Committed as {state.commit[:12]}.")
+        if state.has_loose_ends and state.can_reopen:
+            self.tell("/leftovers puts them to you.")
+        if self.proposed_plan and state.start.explores:
+            self.offer_plan()
+
+    def offer_plan(self) -> None:
+        self.tell(
+            "\n/accept carries this plan out. A message discusses it, and /plan edit opens it in your editor.", ""
+        )
+
+    def count_spend(self) -> None:
+        """That of the conversation's other runs, which the status line adds."""
+        states = self.engine.conversation(self._task) if self._task else []
+        self.earlier_spend = sum(
+            (each.spend for each in states if not self.state or each.run != self.state.run), Spend()
+        )
+
     def close(self) -> None:
         """A run that does not pause in time is left as a crash would leave it, which the engine mends."""
         self.pause()
@@ -179,7 +239,6 @@ class Helm:
     def _work(self, command: Start | Resume) -> None:
         run = command.run if isinstance(command, Resume) else ""
         self._job, self.question = self.worker.submit(lambda engine: engine.submit(command), run), None
-        self.reviewing = isinstance(command, Start) and command.review is not None
 
     def _follow(self, why: str) -> None:
         self.tell(f"\n{why}", "cyan")
@@ -191,13 +250,19 @@ class Helm:
         self.runs.append(run)
         self.state = fold(self.engine.events(run)[:1])
         self.terminal.carry_on(self.state)
-        if not self.state.start.review:
-            self._task, self.pins = run, []
+        start, self._lines_in_flight = self.state.start, []
+        if start.origin and not start.conversation:
+            self.tell(f"In the worktree {start.root}, on the branch {start.branch}")
+        if not start.review:
+            self._task, self.next = run, self.next if start.plan else NextMessage()
+        self.count_spend()
 
     def _look_at(self, run: str) -> None:
         self.state = self.engine.state(run) if run else None
         if self.state:
             self.terminal.carry_on(self.state)
+        self.proposed_plan = self.engine.proposed_plan(run) if run else ""
+        self.count_spend()
         with suppress(UsageError):
             self.read_settings()
 
@@ -206,7 +271,7 @@ class Helm:
             try:
                 self.send(self._unsent.pop(0))
             except PilotageError as error:
-                self.tell(str(error), "yellow")
+                self.warn(error)
         self._deliver_pause()
 
     def _deliver_pause(self) -> None:
@@ -216,33 +281,38 @@ class Helm:
                 self._pause_sent = True
 
     def _rested(self, job: Future[State]) -> None:
-        paused = self.pausing
-        self._job = None
-        self.pausing = self.reviewing = self._pause_sent = False
+        paused, after_review = self.pausing, self._after_review
+        self._job = self._after_review = None
+        self.pausing = self._pause_sent = False
         try:
             state = job.result()
         except (PilotageError, OSError) as error:
-            self._unsent.clear()
-            self.tell(str(error), "yellow")
-            self._look_at(self._task)
+            self._refused(error)
             return
         self._deliver()
+        self.proposed_plan = self.engine.proposed_plan(self._task) if self._task else ""
         if not paused:
             self.terminal.ring(state)
-        if state.start.review:
-            self._reviewed(state)
+        if after_review:
+            after_review(state)
+            self._look_at(self._task)
         elif state.gate and state.status == "waiting" and paused:
             self._leave_gate()
         elif state.gate and state.status == "waiting":
             self._put_gate(state, state.gate)
         else:
-            self.terminal.show_leftovers(state)
-            self.terminal.say(narration.outcome(state))
-            self.terminal.sum_up(state)
-            if state.has_loose_ends and state.can_reopen:
-                self.tell("/leftovers puts them to you.")
-            if state.exit_code == 4:
-                self.tell("Here, raise it with /budget USD, then /resume.")
+            self.show_outcome(state)
+
+    def _refused(self, error: Exception) -> None:
+        """The lines that found no run are offered again. They name their images, which may be what was refused."""
+        self.draft = "\n".join(dict.fromkeys(self._lines_in_flight))
+        for target in mentions.targets(self.draft):
+            self.next.images.pop(target, None)
+        self._unsent, self._lines_in_flight = [], []
+        self.warn(error)
+        if self.next.images:
+            self.tell(f"/memento drop {next(iter(self.next.images))} takes that image off the next message.")
+        self._look_at(self._task)
 
     def _put_gate(self, state: State, gate: e.GateOpened) -> None:
         self.terminal.show_gate(gate, state)
@@ -250,8 +320,9 @@ class Helm:
 
     def _answer(self) -> None:
         assert self._gate
+        dialog = GateDialog(self.terminal, self.engine, self._task, self._gate)
         try:
-            is_answered = GateDialog(self.terminal, self.engine, self._task, self._gate).hold()
+            is_answered = dialog.hold()
         except KeyboardInterrupt:
             is_answered = False
         except Overtaken as news:
@@ -261,28 +332,16 @@ class Helm:
         if is_answered:
             self.resume()
         else:
+            self.draft = dialog.unsent
             self._leave_gate()
 
     def _leave_gate(self) -> None:
         self.tell("\nPaused. The gate stays open.", "bold yellow")
         self._look_at(self._task)
 
-    def _reviewed(self, state: State) -> None:
-        def walk() -> None:
-            with suppress(EOFError, KeyboardInterrupt):
-                ReviewDialog(self.terminal, self.engine, state.run).walk()
-            self.terminal.sum_up(latest := self.engine.state(state.run))
-            if latest.review and any(each.status == "kept" for each in latest.review.standing):
-                self.tell("/fix mends the findings that you kept.")
-
-        if state.ended and state.review:
-            self.terminal.say(*reviews.analysis(state.review))
-            self.question = walk
-        else:
-            self.tell(f"\nThe review stopped. {state.summary} /review begins it again.", "yellow")
-        self._look_at(self._task)
-
     def _hear(self, news: e.Stored | e.Progress) -> None:
-        """The stored events of the run in sight are shown by `catch_up`."""
+        """The stored events of the run in sight are shown by `catch_up`, and a first one would repeat the line."""
+        if isinstance(news, e.Stored) and isinstance(news.event, e.RunStarted):
+            return
         if isinstance(news, e.Progress) or not self.state or news.run != self.state.run:
             self.terminal(news)

@@ -8,7 +8,8 @@ from queue import SimpleQueue
 
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
-from pilotage.records.events import Progress, Stored
+from pilotage.records.events import Progress, RunStarted, Stored
+from pilotage.ui.answers import Arriving
 from pilotage.ui.terminal import Activity
 
 Job = Callable[[Engine], State]
@@ -19,7 +20,7 @@ class Worker:
 
     def __init__(self) -> None:
         self.run = ""
-        self.activity = Activity()
+        self.activity, self.arriving = Activity(), Arriving()
         self._engine = Engine(self._hear)
         self._jobs: SimpleQueue[tuple[Job, Future[State]] | None] = SimpleQueue()
         # A daemon, unlike an executor's thread, lets the person leave while a model keeps silent.
@@ -28,7 +29,7 @@ class Worker:
 
     def submit(self, job: Job, run: str) -> Future[State]:
         """`run` is empty for a job that begins one."""
-        self.run, self.activity = run, Activity()
+        self.run, self.activity, self.arriving = run, Activity(), Arriving()
         self._jobs.put((job, result := Future[State]()))
         return result
 
@@ -46,6 +47,7 @@ class Worker:
                     result.set_exception(error)
 
     def _hear(self, news: Stored | Progress) -> None:
-        if isinstance(news, Stored):
+        if isinstance(news, Stored) and isinstance(news.event, RunStarted):
             self.run = news.run
         self.activity.hear(news)
+        self.arriving.hear(news)

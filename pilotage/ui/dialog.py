@@ -1,5 +1,6 @@
 """Asking the person at the terminal to answer a gate."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import assert_never
@@ -26,6 +27,12 @@ class GateDialog:
         self._offer, self._yes = offer(gate), Answer(run, approved=True, gate=gate.gate)
         self._typed: dict[str, str] = {}
         self._edits: dict[str, bytes] = {}
+        self._hunk_files: dict[int, str] = {}
+
+    @property
+    def unsent(self) -> str:
+        """What was typed, for a gate that is left open."""
+        return "\n".join(filter(None, self._typed.values()))
 
     def hold(self) -> bool:
         """Says whether an answer was recorded; if not, the gate stays open. Raises Overtaken if it closes meanwhile."""
@@ -44,18 +51,37 @@ class GateDialog:
         return is_recorded
 
     def _until_taken(self) -> bool:
+        ask: Callable[[], Answer | None] = self._answer
         while True:
             answer = None
             try:
-                if answer := self._answer():
+                if answer := ask():
                     self._engine.submit(answer)
                 return answer is not None
             except UsageError as error:
                 if why := follower.why_closed(self._engine, self._run, self._gate):
                     raise Overtaken(f"{why} Your answer was not recorded.") from None
-                self._warn(str(error))
-                if answer and self._edits:
-                    self._warn("Your edit is kept: [e]dit opens it again, and [y]es is to the text without it.")
+                may_insist = bool(error.remedy and error.remedy.action == "as_is")
+                self._warn(error.problem if may_insist else str(error))
+                if answer:
+                    is_edited = answer.edited is not None or answer.files or answer.hunk_texts
+                    ask = partial(self._mended, answer, may_insist) if is_edited else self._answer
+
+    def _mended(self, refused: Answer, may_insist: bool) -> Answer | None:
+        """The same answer with its edits opened again. The choice of hunks and the notes stay."""
+        match choose("edit again", *(["use it as it is"] if may_insist else []), "back", lead="Your edit is kept. "):
+            case "use it as it is":
+                return replace(refused, as_is=True)
+            case "edit again" if refused.hunk_texts:
+                proposed = self._engine.hunk_texts(self._run)
+                texts = {
+                    each: self._edit(self._hunk_files[each], proposed[each - 1] or "") for each in refused.hunk_texts
+                }
+                return replace(refused, hunk_texts=texts)
+            case "edit again":
+                return self._edited()
+        self._terminal.say(plain(f"\n{self._offer.title}", "bold"), plain("A yes is to the text without your edit."))
+        return self._answer()
 
     def _answer(self) -> Answer | None:
         match form := self._offer.form:
@@ -79,9 +105,12 @@ class GateDialog:
         gate, how, yes = self._gate, self._offer, self._yes
         can_edit = how.edited_as or how.form == "hunks"
         offered = {"always": gate.always, "hunk by hunk": len(gate.hunks) > 1, "edit": can_edit}
+        offered["comment and approve"] = how.takes_note
+        keep = self._keep_as_note if how.takes_note else None
         while True:
             offered["leftovers"] = leftovers.are_at_gate(self._engine.state(self._run))
-            choice = choose("yes", "no", *(word for word, is_offered in offered.items() if is_offered), "pause")
+            more = (word for word, is_offered in offered.items() if is_offered)
+            choice = choose("yes", "no", *more, "pause", keep=keep)
             if choice != "leftovers":
                 break
             leftover_dialog.walk(self._terminal, self._engine, self._run)
@@ -93,16 +122,25 @@ class GateDialog:
                 return replace(yes, always=True)
             case "no":
                 return replace(yes, approved=False, note=self._note("note") if how.takes_note else "")
+            case "comment and approve":
+                return replace(yes, note=self._note("note"))
             case "hunk by hunk":
                 return self._by_hunk()
-            case "edit" if how.edited_as:
-                return replace(yes, edited=self._edit(how.edited_as, gate.content))
             case "edit":
-                proposed = self._engine.proposed_files(self._run)
-                files = editor.edit(proposed, {path: data for path, data in self._edits.items() if path in proposed})
-                self._edits |= files
-                return replace(yes, files=files)
+                return self._edited()
         return None
+
+    def _edited(self) -> Answer:
+        if name := self._offer.edited_as:
+            return replace(self._yes, edited=self._edit(name, self._gate.content))
+        proposed = self._engine.proposed_files(self._run)
+        files = editor.edit(proposed, {path: data for path, data in self._edits.items() if path in proposed})
+        self._edits |= files
+        return replace(self._yes, files=files)
+
+    def _keep_as_note(self, prose: str) -> None:
+        self._typed["note"] = "\n".join(filter(None, [self._typed.get("note"), text.safe(prose)]))
+        self._warn("That is kept as your note. Choose n or c to send it.")
 
     def _by_hunk(self) -> Answer:
         gate, taken, texts, notes = self._gate, [], {}, []
@@ -115,7 +153,8 @@ class GateDialog:
             self._terminal.say(text.diff("\n".join(lines[start:end])))
             while (choice := choose("yes", "no", *(["edit"] if new is not None else []))) == "edit":
                 try:
-                    texts[number] = self._edit(f"hunk-{number}/{name.rpartition('/')[2]}", new or "")
+                    self._hunk_files[number] = f"hunk-{number}/{name.rpartition('/')[2]}"
+                    texts[number] = self._edit(self._hunk_files[number], new or "")
                     break
                 except UsageError as error:
                     self._warn(str(error))

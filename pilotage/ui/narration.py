@@ -24,6 +24,7 @@ _OUTCOMES = {
     "unverified": ("Changed but unverified", "yellow"),
     "failed": ("Not done", "red"),
     "undone": ("Undone", "yellow"),
+    "partly undone": ("Partly undone", "yellow"),
 }
 _VERDICTS = {"done": "Verified", "unverified": "Unverified", "failed": "Failed"}
 
@@ -47,6 +48,8 @@ def lines(stored: e.Stored) -> list[Text]:
             return [plain(printed.removesuffix("\n"))]
         case e.TodoAdded(number, todo):
             return [plain(f"  TODO {number}: {todo}")]
+        case e.TodoClosed(number):
+            return [Text(f"  TODO {number} is done", "green")]
         case e.CommandBegan(command, _, sandboxed):
             return [Text.assemble(plain(f"  $ {command}"), ("  (sandboxed)" if sandboxed else "", "dim"))]
         case e.CommandEnded():
@@ -70,6 +73,12 @@ def lines(stored: e.Stored) -> list[Text]:
             counts = {"take": (taken, "suggestion"), "leave": (left, "leftover"), "accept": (accepted, "unread file")}
             parts = [f"{verb} {text.count(len(some), noun)}" for verb, (some, noun) in counts.items() if some]
             return [plain(f"  you {', '.join(parts)}", "cyan")]
+        case e.WordEdited(word, words):
+            return [plain(f"  you changed word {word} to: {words}", "cyan")]
+        case e.WordWithdrawn(word):
+            return [plain(f"  you withdrew word {word}", "cyan")]
+        case e.AnswerReused(word, words):
+            return [plain(f"  your earlier answer holds (word {word}): {words}", "cyan")]
         case e.Steered() | e.Undone() | e.Retried() | e.SectionSet():
             return _steering(event)
         case e.StepEnded("failed" | "rejected" | "unfinished" | "continued" as result, reason):
@@ -90,18 +99,21 @@ def model_call(call: e.ModelCalled, so_far: Spend) -> Text:
     return plain(line, "dim")
 
 
-def outcome(state: State) -> Text:
-    """How a run that waits at no gate stands."""
+def outcome(state: State) -> tuple[Text, str]:
+    """How a run that waits at no gate stands: in a word, and its summary."""
     if state.ended:
         word, colour = _OUTCOMES[state.status]
         word = _VERDICTS[state.status] if state.start.check else word
+        word = "Planned" if state.start.explores and state.status == "done" else word
     elif not state.stopped:
-        return Text.assemble(("\nOpen. ", "bold red"), "It is at work, or ready to go on.")
-    elif state.stopped.reason == "Paused.":
-        return Text("\nPaused.", "bold yellow")
+        return Text("\nOpen.", "bold red"), "It is at work, or ready to go on."
+    elif state.stopped.cause == "paused" or state.stopped.reason == "Paused.":
+        return Text("\nPaused.", "bold yellow"), ""
+    elif state.stopped.cause == "interrupted":
+        return Text("\nInterrupted.", "bold yellow"), ""
     else:
         word, colour = "Stopped", "red"
-    return Text.assemble((f"\n{word}. ", f"bold {colour}"), plain(state.summary))
+    return Text(f"\n{word}.", f"bold {colour}"), state.summary
 
 
 def how_to_answer(run: str, gate: e.GateOpened) -> str:
@@ -145,15 +157,13 @@ def _steering(event: e.Steered | e.Undone | e.Retried | e.SectionSet) -> list[Te
                 said["checks"] = "as detected" if options["checks"] is None else "; ".join(options["checks"]) or "none"
             return [plain(f"  {what}: {value}", "cyan") for what, value in said.items() if value]
         case e.Undone(change, _, _, redo, skipped):
-            left = [plain(f"  left as they are, for a conflict: {', '.join(skipped)}", "yellow")] if skipped else []
-            return [
-                plain(
-                    f"  {'put back' if redo else 'took back'} the changes to {text.count(len(change), 'file')}", "cyan"
-                ),
-                *left,
-            ]
-        case e.Retried(step):
-            return [plain(f"  went back into step {step}", "cyan")]
-    return [
-        plain(f"  {'set' if event.text else 'dropped'} the section {event.name!r} of the {event.role}'s prompt", "cyan")
-    ]
+            done = f"  {'put back' if redo else 'took back'} the changes to {text.count(len(change), 'file')}"
+            return [plain(done, "cyan"), *_left(skipped, "put back" if redo else "undone")]
+        case e.Retried(step, stayed=stayed):
+            return [plain(f"  went back into step {step}", "cyan"), *_left(stayed, "undone")]
+    verb, prompts = "set" if event.text else "dropped", "next prompt" if event.span == "call" else "prompts"
+    return [plain(f"  {verb} the section {event.name!r} of the {event.role}'s {prompts}", "cyan")]
+
+
+def _left(paths: tuple[str, ...], done: str) -> list[Text]:
+    return [plain(f"  partly {done}; left as they are, for a conflict: {', '.join(paths)}", "yellow")] if paths else []

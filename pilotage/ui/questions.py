@@ -25,5 +25,5 @@ def reply(yes: Answer, gate: GateOpened, typed: str) -> Answer:
     """A label stands for its choice, unless it is in double quotes. All else is taken as typed."""
     named = dict(zip(labels(gate), gate.choices, strict=True))
     if typed in named:
-        return replace(yes, text=named[typed])
-    return replace(yes, text=next((label for label in named if typed == f'"{label}"'), typed))
+        return replace(yes, text=named[typed], verbatim=True)
+    return replace(yes, text=next((label for label in named if typed == f'"{label}"'), typed), verbatim=True)

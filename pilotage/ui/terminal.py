@@ -1,9 +1,10 @@
 """A run as it unfolds in a terminal."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
@@ -16,10 +17,12 @@ from pilotage.records.errors import UsageError
 from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
 from pilotage.records.spend import Spend
-from pilotage.ui import leftovers, narration, questions, reviews, text
+from pilotage.ui import leftovers, narration, plan_text, plans, questions, remedies, reviews, text
+from pilotage.ui.answers import Arriving, ShownAnswer, laid_out
 from pilotage.ui.text import plain
 
 _DIFF_LINES = 200
+_REDRAW_SECONDS = 0.08
 
 
 def console(stderr: bool = False) -> Console:
@@ -53,13 +56,31 @@ class Terminal:
         self._activity = Activity()
         self._on_screen = self._stage = ""
         self._batch: tuple[Site, ...] = ()
+        self._arriving, self._answer = Arriving(), ShownAnswer()
+        self._spinner, self._drawn_at = Spinner("dots"), 0.0
 
     def __call__(self, news: e.Stored | e.Progress) -> None:
         self._activity.hear(news)
-        if isinstance(news, e.Progress):
-            self._spin()
-        else:
+        self._arriving.hear(news)
+        if isinstance(news, e.Stored):
             self.say(*self._lines(news))
+        elif not news.streamed or time.monotonic() - self._drawn_at > _REDRAW_SECONDS:
+            self.stream(*self._arriving.reply)
+            self._spin()
+
+    @property
+    def answer_tail(self) -> list[Text]:
+        """The end of an answer that is arriving, as far as it fits on the screen."""
+        return self._answer.tail[-max(self.console.height - 8, 1) :]
+
+    def stream(self, asked: int, reply: str) -> None:
+        """Show what has come of the reply that event number `asked` asked for."""
+        if asked and asked == self._answer.asked:
+            self.say(*self._answer.grow(reply, self.console.width - 1))
+
+    def prose(self, source: str) -> list[Text]:
+        """Markdown is laid out only in a terminal."""
+        return laid_out(source, self.console.width - 1) if self.console.is_terminal else [plain(source)]
 
     def say(self, *lines: Text) -> None:
         for line in lines:
@@ -67,7 +88,7 @@ class Terminal:
 
     def carry_on(self, state: State) -> None:
         """Take up a run of which nothing is in sight."""
-        self._on_screen = ""
+        self._on_screen, self._answer = "", ShownAnswer()
         self._spend, self._stage = state.spend, state.stages.open.kind if state.stages.open else ""
 
     def rest(self) -> None:
@@ -97,7 +118,7 @@ class Terminal:
         if how.form == "hunks" and gate.content != self._on_screen:
             self.say(text.diff(gate.content, hunks=gate.hunks))
         elif how.form != "review" and gate.content != self._on_screen:
-            self.say(plain(gate.content) if how.language == "text" else text.code(gate.content, how.language))
+            self.say(*self._content(gate.content, how.language, how.form))
         if gate.kind != ChecksGate.kind:  # that one comes between a change's approval and its writing
             self._on_screen = gate.content if how.form == "hunks" else ""
         if how.form == "question":
@@ -106,6 +127,21 @@ class Terminal:
             self.say(plain(gate.warning, "yellow"))
         if leftovers.are_at_gate(state):
             self.show_leftovers(state)
+
+    def show_outcome(self, state: State, wording: remedies.Wording | None = None) -> None:
+        """How a run stands that waits at no gate. An answer that has just been shown is not repeated."""
+        head, summary = narration.outcome(state)
+        if summary and state.stopped and not state.ended and wording:
+            summary = remedies.worded(state.stopped.problem, state.stopped.remedy, wording)
+        if state.ended and self.console.is_terminal and not (state.start.check or state.start.shared):
+            if self._answer.printed in state.step.intents.values():
+                summary = summary.strip().removesuffix(self._answer.printed.strip()).strip()
+            if "\n" in summary:
+                self.say(head, *self.prose(summary))
+            else:
+                self.say(Text(" ").join([head, *laid_out(summary, len(summary) * 2)]))
+        else:
+            self.say(Text.assemble(head, plain(f" {summary}" if summary else "")))
 
     def show_leftovers(self, state: State) -> None:
         self.say(*leftovers.lines(state, None if self._brief else leftovers.MOST_LISTED))
@@ -122,7 +158,7 @@ class Terminal:
                 self.console.print(f"To decide on leftovers too, add to the answer: {leftovers.options(state)}")
         else:
             self.show_leftovers(state)
-            self.say(narration.outcome(state))
+            self.show_outcome(state)
             if state.ended and (advice := leftovers.advice(state)):
                 self.console.print(advice)
             if not state.ended:
@@ -140,11 +176,29 @@ class Terminal:
             return
         line = plain(f"{text.cost(self._spend)} | {self._activity.line}", "dim")
         line.truncate(max(self.console.width - 3, 10), overflow="ellipsis")
+        self._spinner.update(text=line)
+        self._drawn_at = time.monotonic()
         if not self._live:
-            self._live = Live(Spinner("dots"), console=self.console, transient=True)
+            self._live = Live(console=self.console, transient=True, get_renderable=self._transient)
             self._live.start()
-        if isinstance(spinner := self._live.get_renderable(), Spinner):
-            spinner.update(text=line)
+
+    def _transient(self) -> Group:
+        return Group(*self.answer_tail, self._spinner)
+
+    def _content(self, content: str, language: str, form: str) -> list[Text]:
+        if language == "python":
+            return plans.lines(content)
+        if form == "question":
+            return self.prose(content)
+        return [plain(content) if language == "text" else text.code(content, language)]
+
+    def _plan(self, plan: str) -> list[Text]:
+        """A plan of which a part is left out is shown whole at its gate, if it has one."""
+        if self._answer.printed and plan_text.only_answer(plan) is not None:
+            return []
+        is_cut = self.console.is_terminal and not self._brief and plans.has_more_than(plan, plans.PREVIEW_LINES)
+        self._on_screen = "" if is_cut else plan
+        return plans.lines(plan, plans.PREVIEW_LINES if is_cut else None)
 
     def _lines(self, stored: e.Stored) -> list[Text]:
         match event := stored.event:
@@ -154,9 +208,16 @@ class Terminal:
             case StageEnded(output=output, notes=notes):
                 outputs = [output] if self._stage in ("prompt", "task", "shell") or self._brief else []
                 return [plain(each) for each in (*outputs, notes and f"  your notes: {notes}") if each]
-            case e.ModelCalled():
+            case e.StepStarted():
+                self._answer = ShownAnswer()
+            case e.ModelAsked(role="planner") if self.console.is_terminal and not self._brief:
+                self._answer = ShownAnswer(stored.seq)
+            case e.ModelCalled(role, reply=reply):
                 self._spend = self._spend.plus(event)
-                return [narration.model_call(event, self._spend)]
+                is_answer = role == "planner" and self._answer.asked
+                rest = self._answer.finish(reply, self.console.width - 1) if is_answer else []
+                gap = [Text()] if is_answer and self._answer.printed else []
+                return [*rest, *gap, narration.model_call(event, self._spend)]
             case e.CheckBegan(check, purpose) if not (self.console.is_terminal or self._brief):  # no spinner shows it
                 return [plain(f"  running {check.label}{f' ({purpose})' if purpose else ''}", "dim")]
             case BatchBegan(sites):
@@ -166,8 +227,7 @@ class Terminal:
                 said = [plain(f"  leaves {places.get(each.number, each.number)}: {each.why}", "dim") for each in left]
                 return [*said, plain(f"  {trouble}", "yellow")] if trouble else said
             case e.PlanProposed(plan):
-                self._on_screen = plan
-                return [text.code(plan, "python")]
+                return self._plan(plan)
             case e.GateAnswered(approved=approved, by=by, note=note) if by == "critic" or self._brief:
                 return [
                     plain(f"  {'approved' if approved else 'rejected'} by the {by}{f': {note}' if note else ''}", "dim")

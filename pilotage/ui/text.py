@@ -1,6 +1,7 @@
 """Turning untrusted text and figures into things that a terminal can show."""
 
 import re
+from collections.abc import Sequence
 from itertools import accumulate
 
 from rich.cells import chop_cells
@@ -58,16 +59,16 @@ def _broken(line: Text, console: Console) -> list[Text]:
     return [Text(" " * (hang if at else indent)) + part for at, part in enumerate(parts)]
 
 
-def code(source: str, language: str) -> Text:
+def code(source: str, language: str, numbers: Sequence[int] = ()) -> Text:
     """Highlighted and numbered. It is plain text to rich, so that long lines wrap and are never cropped."""
+
+    def gutter(at: int) -> str:
+        return f"{numbers[at] if at < len(numbers) else at + 1} ".rjust(_GUTTER)
+
     if len(source) > _MOST_HIGHLIGHTED_CHARS:
-        rows = enumerate(safe(source).rstrip("\n").split("\n"), 1)
-        return Text("\n".join(f"{number} ".rjust(_GUTTER) + row for number, row in rows))
+        return Text("\n".join(gutter(at) + row for at, row in enumerate(safe(source).rstrip("\n").split("\n"))))
     lines = Syntax("", language, theme="ansi_dark", background_color="default").highlight(safe(source).rstrip("\n"))
-    numbered = (
-        Text.assemble((f"{number} ".rjust(_GUTTER), "dim"), line) for number, line in enumerate(lines.split("\n"), 1)
-    )
-    return Text("\n").join(numbered)
+    return Text("\n").join(Text.assemble((gutter(at), "dim"), line) for at, line in enumerate(lines.split("\n")))
 
 
 def diff(unified: str, most_lines: int | None = None, hunks: tuple[int, ...] = ()) -> Text:

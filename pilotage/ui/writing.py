@@ -34,9 +34,13 @@ def line_keys() -> KeyBindings:
 
     @keys.add(Keys.BracketedPaste)
     def _paste(event: KeyPressEvent) -> None:
-        event.current_buffer.insert_text(safe(event.data.replace("\r\n", "\n").replace("\r", "\n")))
+        event.current_buffer.insert_text(pasted(event))
 
     return keys
+
+
+def pasted(event: KeyPressEvent) -> str:
+    return safe(event.data.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def breaks_line(event: KeyPressEvent) -> bool:

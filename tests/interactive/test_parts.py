@@ -30,7 +30,9 @@ def test_mentions_are_told_from_other_uses_of_the_at_sign(line, targets):
         ("@not", ['@"my notes.md"']),
         ("@ignored", []),
         ("a@car", []),
-        ("/mo", ["/model", "/mode"]),
+        ("/mo", ["/mode", "/model"]),
+        ("/git", ["/git:tidy"]),
+        ("/dif", ["/diff"]),
         ("/mode c", ["critic"]),
         ("/memento drop b", ["bug"]),
         ("/memento add my", ["my notes.md"]),
@@ -39,6 +41,7 @@ def test_mentions_are_told_from_other_uses_of_the_at_sign(line, targets):
 def test_paths_symbols_commands_and_tags_complete(repo, typed, offered):
     repo.add({"shop/cart.py": "class Cart:\n    def total(self): ...\n", "my notes.md": "", "not\x1b[2J": ""})
     repo.add({".gitignore": "ignored.py", "ignored.py": "def ignored(): ...\n"})
+    repo.add({".claude/commands/git/tidy.md": "Tidy up.", ".claude/commands/diff.md": "Not ours."})
     completer = Completions(lambda: repo.workspace, lambda: ["bug", "other"])
     assert [each.text for each in completer.get_completions(Document(typed), CompleteEvent())] == offered
 

@@ -16,7 +16,7 @@ def held(reply):
 
 
 def test_a_task_is_carried_out_looked_at_undone_retried_and_followed_up(buggy, model, sit):
-    seat = sit()
+    seat = sit("--manual")
     seat.says("/budget 2", "may cost $2.00")
     seat.says("mend it, see @check.py.", "[p]ause")
     seat.says("y", "[p]ause")
@@ -37,7 +37,8 @@ def test_a_task_is_carried_out_looked_at_undone_retried_and_followed_up(buggy, m
     model.script(planner='answer("It doubles.")')
     seat.says("/memento drop bug", "Holds")
     seat.says("/model openai/gpt-4.1-mini", "The model is")
-    seat.says("what does\\\rit\x1b\rdo?", "Done. It doubles.")
+    seat.says("what does\\\rit\x1b\rdo?", "It doubles.\n")
+    seat.sees("Done.")
     follow_up = model.requests[-1]
     assert ("what does\nit\ndo?" in follow_up["user"], follow_up["body"]["model"]) == (True, "gpt-4.1-mini")
     assert ("assert double(5)" in follow_up["user"], "mend it" in follow_up["user"]) == (True, True)
@@ -52,7 +53,7 @@ def test_a_task_is_carried_out_looked_at_undone_retried_and_followed_up(buggy, m
 def test_what_is_typed_during_a_run_steers_it_and_answers_no_gate(repo, model, sit):
     release, reply = held('write("a", ask("Colour?"))')
     model.script(planner=[reply, 'close_todo(1)\nanswer("-")'])
-    seat = sit()
+    seat = sit("--manual")
     seat.type("paint\rbe quick\r/todo varnish\r")
     seat.sees("your TODO: varnish")
     seat.type("y")
@@ -106,12 +107,12 @@ def test_a_review_is_walked_and_its_finding_mended_in_a_narrow_window_without_co
     seat.says("/review", "[l]ater")
     seat.says("k", "Unit 1 of 1")
     seat.says("a", "/fix mends")
-    seat.says("/fix", "Done. Seen.")
+    seat.says("/fix", "Done.")
     seat.sees("step 1 · 110 tok · $0.0003/$1.00 · auto")
     listed = seat.says("/cost", "Total") + seat.sees("$0.0006")
 
     assert "One is wrong." in model.prompts("planner")[0]
-    assert "reviewer, calls 1, input 100" in listed
+    assert "reviewer\n" in listed
     assert not re.search(rb"\x1b\[(\d+;)*(3\d|4[0-8]|9\d)(;\d+)*m", seat.raw)
 
 
@@ -121,11 +122,15 @@ def test_bad_input_is_explained_and_the_prompt_lives_on(repo, sit):
     assert "No model to use" in seat.text
     for line, expected in {
         "/dif": "Did you mean /diff?",
-        "/mode fast": "Write: /mode [manual | critic | auto]",
-        "/budget -1": "Write: /budget [USD]",
+        "/mode fast": "Write: /mode [guided | manual | critic | auto]",
+        "/budget -1": "Write: /budget [daily] [USD]",
+        "/accept": "No plan is under discussion",
+        "/remember": "needs more",
+        "!": "The command is empty",
+        "@gone.png": "There is no file",
         "/diff": "There is no task yet",
         "/todo x": "Type it as a task",
-        "/resume": "There is no run here yet",
+        "\x15/resume": "There is no run here yet",
         "/model anthropic/x": "needs ANTHROPIC_API_KEY",
         "/memento add ../secret": "outside the repository",
         "@calc.py": "pinned calc.py",
@@ -134,9 +139,11 @@ def test_bad_input_is_explained_and_the_prompt_lives_on(repo, sit):
         "": "No model to use",
     }.items():
         seat.says(line, expected)
+    seat.sees("mend @./calk.py")  # a message that found no run is offered again
     repo["pilotage.toml"] = "oops"
-    seat.says("task", "not valid TOML")
-    seat.type("/quit\r")
+    seat.says("", "not valid TOML")
+    seat.sees("mend @./calk.py")
+    seat.type("\x15/quit\r")
     assert seat.ends() == 0
 
 
