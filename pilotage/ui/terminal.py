@@ -16,6 +16,7 @@ from pilotage.records import events as e
 from pilotage.records.errors import UsageError
 from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
+from pilotage.records.series import SeriesChecked
 from pilotage.records.spend import Spend
 from pilotage.ui import leftovers, narration, plan_text, plans, questions, remedies, reviews, text
 from pilotage.ui.answers import Arriving, ShownAnswer, laid_out
@@ -220,6 +221,9 @@ class Terminal:
                 return [*rest, *gap, narration.model_call(event, self._spend)]
             case e.CheckBegan(check, purpose) if not (self.console.is_terminal or self._brief):  # no spinner shows it
                 return [plain(f"  running {check.label}{f' ({purpose})' if purpose else ''}", "dim")]
+            case SeriesChecked(text=series):
+                self._on_screen = series
+                return [plain(f"\n{series.rstrip()}")]
             case BatchBegan(sites):
                 self._batch = sites
             case BatchAnswered(_, left, trouble):
