@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pilotage.cli.main import INTERRUPTED
 from pilotage.demo import sample
+from pilotage.engine.commands import processes
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.llm import routing
@@ -46,6 +47,9 @@ class _Session:
             for what, where in (places | {"Commit": state.commit[:12]}).items():
                 if where:
                     self._terminal.console.print(plain(f"{what}: {where}"))
+            for command in (each.command for each in processes.listed() if each.running):
+                ending = f"`{command}` ends now, with Pilotage. At the prompt (`pilotage`) it would stay up."
+                self._terminal.console.print(plain(ending))
         else:
             jsonl.status(state, exit_code=code, branch=state.start.branch, commit=state.commit)
         return code
