@@ -15,7 +15,9 @@ from pilotage.tools.changes.unwritten import Unwritten
 _EDITS = frozenset({"write", "edit", "replace", "delete", "revert"})
 # These know the tree through its Workspace alone, which can show them the held edits. Any other tool gets them written.
 _LOOKUPS = frozenset({"read", "outline", "files", "search", "find_pattern", "find_definition", "locate"})
-_NOTES = frozenset({"memento", "forget", "todo", "close_todo", "set_coding_goal", "keep_going", "answer", "recall"})
+_NOTES = frozenset(
+    {"memento", "forget", "todo", "close_todo", "set_coding_goal", "keep_going", "answer", "recall", "reopen"}
+)
 
 
 def can_hold(log: Log, tool: str) -> bool:

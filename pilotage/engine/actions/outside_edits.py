@@ -6,7 +6,8 @@ from contextlib import suppress
 from pilotage.critic.detect import language_of
 from pilotage.engine.actions.trials import Trials
 from pilotage.engine.session import Log, Tree
-from pilotage.records.changes import Change, FileChange
+from pilotage.llm.tokens import clip
+from pilotage.records.changes import Change, FileChange, Version
 from pilotage.records.checks import Check
 from pilotage.records.errors import PilotageError, ToolError
 from pilotage.records.events import ChecksWrote
@@ -14,6 +15,10 @@ from pilotage.records.remedies import Remedy
 from pilotage.tools.changes import diffs, vanished
 from pilotage.tools.git.command import tracked
 from pilotage.tools.tree.contents import tree_hash
+from pilotage.tools.tree.objects import LostContent
+
+_MOST_EDITS = 20
+_EDIT_TOKENS = 1000
 
 
 def contents(log: Log, tree: Tree) -> dict[str, str]:
@@ -35,6 +40,28 @@ def require_work(log: Log, tree: Tree) -> None:
             f"The run's work on {', '.join(paths[:10])} is gone from the working tree, as after a stash or a checkout.",
             Remedy("undo", "Bring it back and resume, or drop it with `pilotage undo` or `pilotage retry --step N`."),
         )
+
+
+def notes_with_edits(log: Log, tree: Tree) -> str:
+    """The run's notes, and what has been done by other hands to files that it had written."""
+    workspace, own = tree.workspace, set(log.state.files)
+    last: dict[str, Version | None] = {}
+    edits = []
+    for file in (file for change in log.state.changes for file in change if file.path in own):
+        edits.append(FileChange(file.path, last.get(file.path, file.before), file.before))
+        last[file.path] = file.after
+    edits += [FileChange(path, version, workspace.present(path)) for path, version in last.items()]
+    by_hand = tuple(file for file in edits if _blob(file.before) != _blob(file.after))[-_MOST_EDITS:]
+    with suppress(LostContent):
+        if by_hand:
+            tree.secrets.learn(by_hand)
+            diff = clip("".join(diffs.unified(workspace, (file,), context=0) for file in by_hand), _EDIT_TOKENS)
+            return f"{log.state.all_notes}\nThe user has edited these since they were written:\n{diff}".strip()
+    return log.state.all_notes
+
+
+def _blob(version: Version | None) -> str:
+    return version.blob if version else ""
 
 
 class Watch:

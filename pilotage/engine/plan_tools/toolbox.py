@@ -11,7 +11,7 @@ from pilotage.engine.actions import holding
 from pilotage.engine.actions.shell import call_added
 from pilotage.engine.actions.write import ONLY_PLANNING, write_held
 from pilotage.engine.core.state import Step
-from pilotage.engine.plan_tools import findings, values
+from pilotage.engine.plan_tools import findings, offering, processes, values
 from pilotage.engine.plan_tools.registry import TOOLS
 from pilotage.engine.plan_tools.tool import ToolContext
 from pilotage.engine.run import Run
@@ -41,6 +41,10 @@ class Toolbox:
             name for name, tool in self._added.items() if not tool.reads_only
         )
 
+    def reference(self) -> str:
+        """The tools as the Planner reads of them."""
+        return offering.tool_reference(self._run, self.functions)
+
     def perform(self, masks: MaskCharacters, call: Call) -> Any:
         """The result as the plan gets it."""
         log, tree = self._run.log, self._run.tree
@@ -52,6 +56,8 @@ class Toolbox:
             unmasked = codec.with_texts([args, kwargs], tree.secrets.unmask_keyed)
             if recorded.digest not in (digest, codec.digest(call.tool, *unmasked)):
                 raise ToolError("On resuming, the plan did not make the same calls as before, so it was ended.")
+            if recorded.tool == "start_process":
+                processes.revive(log, tree, recorded)
             return values.to_plan(log, tree, masks, values.from_log(recorded))
         given = self._checked(call.tool, args, kwargs)
         if log.state.start.explores and call.tool in self.acting:
