@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from pilotage.engine.actions import context, surroundings
-from pilotage.engine.actions.trials import has_overlay
+from pilotage.engine.actions.check_runner import has_overlay
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import PlanGate
 from pilotage.engine.approvals.policies import Policies, misspelt
