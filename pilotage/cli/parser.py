@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from pilotage import __version__
-from pilotage.cli import flags, review_flags, steering_flags
+from pilotage.cli import flags, review_flags, series_flags, steering_flags
 from pilotage.cli.flags import Command
 from pilotage.records.errors import UsageError
 
@@ -49,7 +49,8 @@ def build() -> argparse.ArgumentParser:
         flags.common(sub)
         return sub
 
-    for group in (_working, review_flags.add, _scaling, steering_flags.add, _reporting, _serving, _upkeep):
+    reviewing = review_flags.add, series_flags.add
+    for group in (_working, *reviewing, _scaling, steering_flags.add, _reporting, _serving, _upkeep):
         group(command)
     return parser
 

@@ -24,9 +24,9 @@ from pilotage.records.errors import UsageError
 from pilotage.records.events import RunStarted
 from pilotage.records.fragments import Entry
 from pilotage.records.prompts import Image
-from pilotage.reviewer import criteria, scope
+from pilotage.reviewer import criteria, patch, scope
 from pilotage.store.tree_lock import tree_lock
-from pilotage.tools.git import repository, worktrees
+from pilotage.tools.git import repository, series, worktrees
 from pilotage.tools.git.command import find_root
 from pilotage.tools.secrets import Secrets
 from pilotage.tools.tree.workspace import open_workspace
@@ -41,6 +41,7 @@ def started(services: Services, command: Start) -> Iterator[Run]:
     folder = command.folder.resolve().relative_to(root).as_posix()
     first = RunStarted(command.task, str(root), folder, command.plan, command.options, services.extensions.names())
     first = replace(first, flow=command.flow, review=command.review, group=command.group, check=command.check)
+    first = replace(first, split=command.split)
     earlier, todos = follow_up.conversation_of(services, command.after) if command.after else [], list[str]()
     if earlier:
         first = follow_up.continuing(first, earlier)
@@ -52,6 +53,9 @@ def started(services: Services, command: Start) -> Iterator[Run]:
         is_discussed = bool(messages.plan_under_discussion(earlier))
         first = replace(first, explores=is_discussed if command.explores is None else command.explores)
     loaded = config.load(root, command.options)
+    if first.review and command.patch is not None:
+        wanted = patch.scope_of(open_workspace(home, root, loaded.settings.exclude), first.review, command.patch)
+        first = replace(first, review=wanted)
     _refuse_hopeless(first, loaded.settings, command.worktree)
     first = replace(first, keyed_masks=True, images=_stored_images(services, command, loaded.settings))
     warnings = loaded.warnings
@@ -103,6 +107,8 @@ def _refuse_hopeless(start: RunStarted, settings: Settings, worktree: bool) -> N
     bases = [start.review.base] if start.review else [stage.base for stage in reviews if stage.changes == "tree"]
     for base in [start.check.base] if start.check else bases:
         scope.base_of(Path(start.root), base)
+    if start.split:
+        series.require_ready(Path(start.root))
     if start.check and not scope.differs(Path(start.root), start.check.base):
         since = f"where the branch left {start.check.base}" if start.check.base else "HEAD"
         raise UsageError(f"Nothing differs from {since}, so there is nothing to check. Name a --base, such as main.")
@@ -110,7 +116,8 @@ def _refuse_hopeless(start: RunStarted, settings: Settings, worktree: bool) -> N
         try:
             require_prices(settings, choice.choose(settings))
         except UsageError as error:
-            raise UsageError(f"{error} `review --no-model` needs none either." if start.review else error) from None
+            command = "review" if start.review else "split" if start.split else ""
+            raise UsageError(f"{error} `{command} --no-model` needs none either." if command else error) from None
 
 
 def _in_worktree(services: Services, start: RunStarted, settings: Settings) -> tuple[RunStarted, tuple[str, ...]]:
