@@ -4,14 +4,22 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from pilotage.records.errors import UsageError
 from pilotage.records.evidence import Evidence
 
 Severity = Literal["high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 UnitKind = Literal["changed", "added", "removed", "rename", "move", "formatting", "mode"]
 Status = Literal["open", "kept", "deferred", "discarded", "fixed"]
+Action = Literal[
+    "keep", "defer", "discard", "resolve", "restore", "edit", "keep_probe", "recreate", "restart", "accept", "unaccept"
+]
 LOOKUP_TOKENS = 4000
 _ROW = re.compile(r"^([-+ ])(\d*)\|(.*)", re.MULTILINE)
+
+
+class OtherBranchError(UsageError):
+    """Findings are to be fixed while another branch is checked out than the one that was reviewed."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,7 @@ class Unit:
     """What is accepted at once. `parts` are hashes of its content, and `callees` of what it calls, by symbol.
 
     `returned` says why it is open again though it was accepted. `needs` are the ids of the units that it uses.
+    `uses` are unchanged definitions that its changed lines name. `origin` is a hash of its place and its old code.
     `mark` compares it with what earlier reviews showed.
     """
 
@@ -78,6 +87,8 @@ class Unit:
     returned: str = ""
     needs: tuple[str, ...] = ()
     mark: Literal["new", "changed", "seen"] = "new"
+    uses: tuple[Excerpt, ...] = ()
+    origin: str = ""
 
     @property
     def is_mechanical(self) -> bool:
@@ -128,6 +139,7 @@ class Finding:
 
     `quote` is the text of its line. `fix` says in words what to do, and `suggestion` is code to put in that line's
     place. `note` tells what has become of the finding, and `fix_run` is the run that set out to mend it.
+    `code` has the lines around it, as in an Excerpt. One that is `known` was in an earlier review.
     """
 
     path: str
@@ -145,14 +157,21 @@ class Finding:
     verification: Verification | None = None
     note: str = ""
     fix_run: str = ""
+    code: str = ""
+    known: bool = False
 
     @property
     def stands(self) -> bool:
         return self.status not in ("discarded", "fixed")
 
     @property
+    def is_suppressed(self) -> bool:
+        return self.status == "discarded"
+
+    @property
     def is_refuted(self) -> bool:
-        return bool(self.verification and self.verification.result == "refuted")
+        """Whether it was dropped for what its probe showed."""
+        return bool(self.verification and self.verification.result == "refuted") and self.is_suppressed
 
     @property
     def proof(self) -> Probe | None:
@@ -164,7 +183,8 @@ class Finding:
 class UnitsFound:
     """The open units. `accepted` counts the parts that were accepted earlier, and are left out.
 
-    `branch` is the one that was checked out. `notice` says why there is nothing to review.
+    `branch` is the one that was checked out. `notice` says why there is nothing to review, and `better_base` is a
+    revision from which there would be something.
     """
 
     units: tuple[Unit, ...] = ()
@@ -172,6 +192,7 @@ class UnitsFound:
     accepted: int = 0
     branch: str = ""
     notice: str = ""
+    better_base: str = ""
 
 
 @dataclass(frozen=True)
@@ -210,14 +231,15 @@ class UnitsAccepted:
 
 @dataclass(frozen=True)
 class Judge:
-    """Act on the findings of a run's latest review, or `accept` its units. With no `ids`, on all of them.
+    """Act on the findings of a run's latest review, or `accept` or `unaccept` its units. With no `ids`, on all.
 
-    `edit` takes new `fields`. `recreate` asks the model again, with a `hint`. `restart` discards every finding,
-    and asks again by the task instead of the criteria.
+    `edit` takes new `fields`. `resolve` marks a finding as fixed, and `restore` opens a closed one again.
+    `keep_probe` writes its probe into the tree. `recreate` asks the model again, with a `hint`. `restart` sets the
+    open findings aside, and asks again by the task instead of the criteria.
     """
 
     run: str
-    action: Literal["keep", "discard", "edit", "recreate", "restart", "accept"]
+    action: Action
     ids: tuple[str, ...] = ()
     hint: str = ""
     fields: dict[str, str] = field(default_factory=dict)

@@ -16,12 +16,15 @@ from pilotage.tools.symbols.suffixes import family
 from pilotage.tools.text.source import Source
 
 MOST_CALLERS = 6
+_MOST_DEFINITIONS = 4
 _MOST_FILES = 200
 _WHOLE_UP_TO = 20
 _CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize")
 EVERYDAY = frozenset(
     {*dir(dict), *dir(list), *dir(set), *dir(str), "read", "write", "open", "close", "push", "map", "filter", "next"}
 )
+# A name, and whether a dot stands before it.
+_Word = tuple[str, bool]
 
 
 class Symbol(NamedTuple):
@@ -46,19 +49,30 @@ class Links:
 
     def used(self, piece: Piece, calls_only: bool) -> set[Symbol]:
         """The symbols that a piece names, in its own file, the changed files and those that it imports."""
+        return set(self._named(piece, _words(piece.new, piece.after, calls_only)))
+
+    def definitions(self, piece: Piece, shown: set[Symbol]) -> tuple[Excerpt, ...]:
+        """What the changed lines name, old and new. What only one side names comes first, as the change turns on it."""
+        removed, added = piece.changed_lines()
+        old, new = _words(piece.old, removed, calls_only=False), _words(piece.new, added, calls_only=False)
+        words = sorted(dict.fromkeys([*new, *old]), key=lambda word: word in old and word in new)
+        called = {*_words(piece.old, removed, calls_only=True), *_words(piece.new, added, calls_only=True)}
+        # A lower-case word that is not called is mostly a variable, which only shares a definition's name.
+        words = [word for word in words if word in called or word[1] or not word[0].islower()]
+        symbols = [each for each in self._named(piece, words, most=2) if each not in shown and not is_test(each.path)]
+        return tuple(_definition(self._side(each.path), each.name) for each in symbols[:_MOST_DEFINITIONS])
+
+    def _named(self, piece: Piece, words: Iterable[_Word], most: int | None = None) -> list[Symbol]:
+        """A word that could mean more than `most` symbols is passed over."""
         if piece.path not in self._contents:
-            return set()
-        texts = ["", *(token.text for token in piece.new.tokens(piece.after)), ""]
-        words = {
-            (text, before in (".", "?.", "->", "::"))
-            for before, text, after in zip(texts, texts[1:], texts[2:], strict=False)
-            if text.isidentifier() and (after == "(" or not calls_only)
-        }
-        imports = piece.new.texts(number for lines in piece.new.outline.imports for number in lines)
+            return []
+        sides = (piece.new, piece.old)
+        imports = (text for side in sides for lines in side.outline.imports for text in side.texts(lines))
         modules = [self._modules.get(word, []) for word in re.findall(r"[\w$-]+", " ".join(imports))]
-        nearby = {piece.path, *self._changed, *(path for paths in modules if len(paths) <= 5 for path in paths)}
+        nearby = sorted({piece.path, *self._changed, *(path for paths in modules if len(paths) <= 5 for path in paths)})
         found = (self._meant(piece.path, word, dotted, self._defining(word, nearby)) for word, dotted in words)
-        return {symbol for symbols in found for symbol in symbols} - {Symbol(piece.path, piece.name)}
+        symbols = dict.fromkeys(each for meant in found if len(meant) <= (most or len(meant)) for each in meant)
+        return [each for each in symbols if each != Symbol(piece.path, piece.name)]
 
     def seal(self, symbol: Symbol) -> str:
         """A hash of a symbol's code, with its constructor's. Layout and comments are left out."""
@@ -118,6 +132,25 @@ class Links:
             return here + named
         beside = [each for each in candidates if posixpath.dirname(each.path) == posixpath.dirname(path)]
         return [] if dotted and word in EVERYDAY else candidates if len(candidates) <= 3 else beside
+
+
+def _words(side: Side, lines: Iterable[int], calls_only: bool) -> list[_Word]:
+    texts = ["", *(token.text for token in side.tokens(lines)), ""]
+    found = (
+        (text, before in (".", "?.", "->", "::"))
+        for before, text, after in zip(texts, texts[1:], texts[2:], strict=False)
+        if text.isidentifier() and (after == "(" or not calls_only)
+    )
+    return list(dict.fromkeys(found))
+
+
+def _definition(side: Side, name: str) -> Excerpt:
+    """Its first lines. Those of a class are its own, without its methods."""
+    found = next(each for each in side.outline.definitions if each.name == name)
+    numbers = [number for number in side.owned.get(name, ()) if side.source.line(number).strip()]
+    numbers = numbers or list(range(found.start, found.end + 1))
+    rows = [row(" ", number, side.source.line(number)) for number in numbers[:_WHOLE_UP_TO]]
+    return Excerpt(side.path, name, "\n".join(rows + (["..."] if len(numbers) > len(rows) else [])), found.line)
 
 
 def _excerpt(side: Side, line: int, brief: bool) -> Excerpt:

@@ -45,6 +45,16 @@ class Piece:
         return digest(self.path, self.name, self.old.texts(self.before), self.new.texts(self.after), beside)
 
     @property
+    def origin(self) -> str:
+        """It stays the same when the new code is edited."""
+        return digest(self.path, self.name, self.old.texts(self.before), () if self.name else self._beside())
+
+    def changed_lines(self) -> tuple[list[int], list[int]]:
+        """Those that are removed, and those that are added."""
+        blocks = [block for block in align(self.old.texts(self.before), self.new.texts(self.after)) if not block[0]]
+        return [self.before[at] for _, a, _ in blocks for at in a], [self.after[at] for _, _, b in blocks for at in b]
+
+    @property
     def is_blank(self) -> bool:
         """Whether only empty lines differ."""
         old, new = (list(filter(str.strip, side.texts(lines))) for side, lines in self._sides())

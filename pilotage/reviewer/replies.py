@@ -25,3 +25,9 @@ def objects(text: str, key: str) -> Iterator[tuple[range, dict[str, Any]]]:
 
 def field(data: dict[str, Any], key: str) -> str:
     return str(data.get(key) or "").strip()
+
+
+def blocks(text: str) -> list[tuple[str, str]]:
+    """The fenced blocks, each with its language."""
+    found = re.findall(r"^(`{3,})[ \t]*([\w+#-]*)[^\n`]*\n(.*?)^\1`*[ \t]*\r?$", text, re.MULTILINE | re.DOTALL)
+    return [(language.lower(), body) for _, language, body in found]

@@ -80,7 +80,9 @@ def _unit(links: Links, group: Group, pieces: list[Piece], parts: tuple[str, ...
     changes = tuple(piece.excerpt(0) if is_folded else piece.excerpt() for piece in pieces if piece.name not in moved)
     name = first.name if first and not is_folded else ""
     path, line = (first.path, first.line) if first and not group.marks else (group.path, 1)
-    unit = Unit("", group.kind, title, path, line, name, parts, changes)
+    origin = first.origin if first and not is_folded else digest(group.kind, group.title)
+    uses = links.definitions(first, fresh) if first and not (is_folded or first.is_prose) else ()
+    unit = Unit("", group.kind, title, path, line, name, parts, changes, uses=uses, origin=origin)
     if group.old_name or (first and name and first.before and not first.is_prose):
         callers, more = links.callers(Symbol(group.path, group.old_name or name), fresh)
         return replace(unit, callers=callers, more_callers=more)

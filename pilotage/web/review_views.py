@@ -12,7 +12,7 @@ Data = dict[str, Any]
 
 
 def reviews(queries: Queries, run: str) -> list[Data]:
-    return [_review(each) for each in reviews_of(queries, run)]
+    return [_review(each) for each in reviews_of(queries.events(run), queries.prompt)]
 
 
 def _review(reviewed: Reviewed) -> Data:

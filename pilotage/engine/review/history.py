@@ -1,12 +1,13 @@
 """The reviews of a run, read back from its events."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from pilotage.engine.core.fold import apply, branch_to, fold
 from pilotage.engine.core.review_state import Review
-from pilotage.engine.reader import Reader
 from pilotage.records import events as e
 from pilotage.records.flows import StageBegan
+from pilotage.records.prompts import Prompt
 from pilotage.records.reviews import FindingsChanged, ReviewReady, UnitsAccepted, UnitsFound
 
 
@@ -19,10 +20,10 @@ class Reviewed:
     answer: e.GateAnswered | None = None
 
 
-def reviews_of(reader: Reader, run: str) -> list[Reviewed]:
+def reviews_of(events: list[e.Stored], prompt_of: Callable[[e.ModelCalled], Prompt]) -> list[Reviewed]:
     """Those on the newest branch, oldest first."""
-    first, *branch = branch_to(reader.events(run))
-    state, prompt, gate = fold([first]), "", ""
+    first, *branch = branch_to(events)
+    state, prompt, last, gate = fold([first]), "", "", ""
     found: list[Reviewed] = []
     for stored in branch:
         if isinstance(stored.event, UnitsFound | ReviewReady | FindingsChanged | UnitsAccepted):
@@ -31,7 +32,10 @@ def reviews_of(reader: Reader, run: str) -> list[Reviewed]:
             case StageBegan(text=text):
                 prompt = text
             case e.ModelCalled(role="reviewer") as call if state.start.review and not found:
-                prompt = f"{prompt}\n\n{reader.prompt(call).user}".lstrip()
+                # A prompt after a lookup repeats the one before it.
+                text = prompt_of(call).user
+                prompt = prompt.removesuffix(last) + text if text.startswith(last) else f"{prompt}\n\n{text}"
+                last = text
             case ReviewReady() if state.review:
                 found.append(Reviewed(state.review, prompt))
             case FindingsChanged() | UnitsAccepted() if state.review and found:

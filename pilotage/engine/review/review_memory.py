@@ -1,87 +1,105 @@
-"""What a repository's reviews remember, all by content: accepted parts, findings, and discarded ones."""
+"""What a repository's reviews remember of units, all by content; and all of that memory as one record."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pilotage.engine.session import Log, Tree
+from pilotage.engine.review import ledger
+from pilotage.engine.session.facts import Facts
 from pilotage.records import codec
-from pilotage.records.codec import digest
-from pilotage.records.reviews import Finding, Unit
-from pilotage.reviewer.opinions import as_text
-from pilotage.reviewer.units import Memory
+from pilotage.records.ledger import Memory
+from pilotage.records.reviews import Group, Unit
+from pilotage.reviewer import units as cutting
 
-_SAME_CLAIM = 0.3
-_MOST_DISMISSED = 20
+_MOST_SHOWN = 50
 
 
-def accepted(tree: Tree) -> Memory:
-    return lambda part: tree.facts.get("accepted", part)
+def accepted(facts: Facts) -> cutting.Memory:
+    return lambda part: facts.get("accepted", part)
 
 
-def accept(tree: Tree, units: Iterable[Unit]) -> None:
-    with tree.facts.transaction():
+def accept(facts: Facts, units: Iterable[Unit], undo: bool = False) -> None:
+    with facts.transaction():
         for unit in units:
             for part in unit.parts:
-                tree.facts.remember("accepted", part, value=unit.callees)
+                facts.remember("accepted", part, value=None if undo else unit.callees)
 
 
-def findings(log: Log, tree: Tree, unit: Unit, basis: str) -> tuple[Finding, ...] | None:
-    """Those of a unit that the model has seen before just so, at the lines where they stand now."""
-    if (kept := tree.facts.get("findings", _key(log, unit, basis))) is None:
-        return None
-    places = _places(unit)
-    return tuple(replace(codec.load(Finding, data), line=places[at][1], unit=unit.id) for at, data in kept)
+def marked(facts: Facts, unit: Unit) -> Unit:
+    earlier = facts.get("shown", unit.origin)
+    is_seen = earlier and set(unit.parts) <= set(earlier) and not unit.returned
+    return replace(unit, mark="seen" if is_seen else "changed" if earlier or unit.returned else "new")
 
 
-def keep_findings(log: Log, tree: Tree, units: Iterable[Unit], basis: str, found: Sequence[Finding]) -> None:
-    with tree.facts.transaction():
+def note_shown(facts: Facts, units: Iterable[Unit]) -> None:
+    with facts.transaction():
         for unit in units:
-            places = _places(unit)
-            own = [(places.index((each.path, each.line)), codec.dump(each)) for each in found if each.unit == unit.id]
-            tree.facts.remember("findings", _key(log, unit, basis), value=own)
+            earlier = [part for part in facts.get("shown", unit.origin) or () if part not in unit.parts]
+            facts.remember("shown", unit.origin, value=[*earlier[-_MOST_SHOWN:], *unit.parts])
 
 
-def note_discarded(tree: Tree, finding: Finding) -> None:
-    """Remember that a finding is discarded, or that it no longer is."""
-    entry = [finding.quote.strip(), finding.claim]
-    kept = [each for each in _discarded(tree, finding.path) if each != entry]
-    if finding.status == "discarded":
-        kept.append(entry)
-    tree.facts.remember("discarded", finding.path, value=kept)
+def was_asked(facts: Facts, unit: Unit, basis: str) -> bool:
+    """Whether the model has seen a unit just so. `basis` stands for the model, the criteria and the task."""
+    return facts.get("findings", _key(unit, basis)) is not None
 
 
-def dismissed(tree: Tree, paths: Iterable[str]) -> str:
-    claims = [f"- {path}: {claim}" for path in sorted(paths) for _, claim in _discarded(tree, path)]
-    return "\n".join(claims[-_MOST_DISMISSED:])
+def note_asked(facts: Facts, units: Iterable[Unit], basis: str, undo: bool = False) -> None:
+    with facts.transaction():
+        for unit in units:
+            facts.remember("findings", _key(unit, basis), value=None if undo else [])
 
 
-def undiscarded(tree: Tree, found: Iterable[Finding]) -> list[Finding]:
-    """A finding is one that was discarded if it says the same, or much the same of the same line."""
-    return [
-        each
-        for each in found
-        if not any(
-            claim == each.claim or (quote == each.quote.strip() and _likeness(claim, each.claim) >= _SAME_CLAIM)
-            for quote, claim in _discarded(tree, each.path)
-        )
-    ]
+def purposes(facts: Facts, units: Sequence[Unit]) -> list[Group]:
+    """The groups that a model once put these units in, in its order."""
+    found: dict[tuple[str, ...], list[str]] = {}
+    for unit in units:
+        if purpose := facts.get("purpose", unit.origin):
+            found.setdefault(tuple(purpose), []).append(unit.id)
+    return [Group(title, what, why, tuple(ids), risk) for (_, title, what, why, risk), ids in sorted(found.items())]
 
 
-def _discarded(tree: Tree, path: str) -> list[list[str]]:
-    return tree.facts.get("discarded", path) or []
+def note_purposes(facts: Facts, groups: Iterable[Group], units: Sequence[Unit]) -> None:
+    origins = {unit.id: unit.origin for unit in units}
+    with facts.transaction():
+        for at, group in enumerate(groups):
+            for name in group.units:
+                value = [f"{at:05}", group.title, group.what, group.why, group.risk]
+                facts.remember("purpose", origins[name], value=value)
 
 
-def _likeness(one: str, other: str) -> float:
-    first, second = (set(re.findall(r"\w{4,}", text.lower())) for text in (one, other))
-    return len(first & second) / max(min(len(first), len(second)), 1)
+def export(facts: Facts) -> Memory:
+    ledger.adopt_older_memory(facts)
+    findings = tuple(ledger.entries(facts))
+    accepted_parts, shown, purposes_by_origin, asked = (
+        {key: value for (key,), value in facts.all(topic).items() if value is not None}
+        for topic in ("accepted", "shown", "purpose", "findings")
+    )
+    return Memory(findings, accepted_parts, shown, purposes_by_origin, tuple(asked))
 
 
-def _key(log: Log, unit: Unit, basis: str) -> str:
-    unnumbered = re.sub(r"^([-+ ])\d+\|", r"\1|", as_text(replace(unit, returned="")), flags=re.MULTILINE)
-    model = log.state.models and log.state.models.models["reviewer"]
-    return digest(unit.parts, unnumbered, sorted(unit.callees.items()), basis, log.state.task, model)
+def restore(facts: Facts, memory: Memory) -> None:
+    """Add memory from elsewhere. What the person has said of a finding here stays. Probes are code, and stay out."""
+    ledger.adopt_older_memory(facts)
+    with facts.transaction():
+        own = {entry.finding.key: entry for entry in ledger.entries(facts)}
+        for entry in memory.findings:
+            if entry.finding.key in own and own[entry.finding.key].finding.status != "open":
+                continue
+            verification = entry.finding.verification and replace(entry.finding.verification, probe=None)
+            foreign = ledger.amended(entry, verification=verification, fix_run="")
+            facts.remember("ledger", entry.finding.key, value=codec.dump(foreign))
+        for part, callees in memory.accepted.items():
+            facts.remember("accepted", part, value=callees)
+        for origin, parts in memory.shown.items():
+            facts.remember("shown", origin, value=list(dict.fromkeys([*(facts.get("shown", origin) or ()), *parts])))
+        for origin, purpose in memory.purposes.items():
+            if len(purpose) == 5:
+                facts.remember("purpose", origin, value=purpose)
+        for key in memory.asked:
+            facts.remember("findings", key, value=[])
 
 
-def _places(unit: Unit) -> list[tuple[str, int]]:
-    return [(each.path, line) for each in (*unit.changes, *unit.callers) for line in each.lines]
+def _key(unit: Unit, basis: str) -> str:
+    excerpts = (*unit.changes, *unit.callers)
+    texts = [(each.path, re.sub(r"^([-+ ])\d+\|", r"\1|", each.text, flags=re.MULTILINE)) for each in excerpts]
+    return codec.digest(unit.parts, texts, sorted(unit.callees.items()), basis)

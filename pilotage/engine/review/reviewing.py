@@ -1,170 +1,129 @@
-"""A review, as a run of its own or as a workflow's stage: its units, and the model's findings in them."""
+"""A review, as a run of its own or as a workflow's stage: its units, its findings, and its walkthrough."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from pilotage.engine.actions import context
-from pilotage.engine.review import review_memory
+from pilotage.engine.approvals.policies import Policies
+from pilotage.engine.review import asking, evidence, rechecking, review_memory, verifying
+from pilotage.engine.review.context import ReviewContext
+from pilotage.engine.review.following import Following
+from pilotage.engine.review.ledger import key_of
 from pilotage.engine.session import Log, Models, Tree
-from pilotage.llm import catalog
-from pilotage.llm.tokens import clip
-from pilotage.memento.entries import refresh
-from pilotage.memento.guidance import instructions
-from pilotage.memento.render import render
-from pilotage.planner.briefing import brief, overview
-from pilotage.records.errors import ModelError, ToolError
-from pilotage.records.flows import Stage
-from pilotage.records.reviews import SEVERITIES, Finding, ReviewReady, Scope, Unit, UnitsFound
-from pilotage.reviewer import criteria, opinions, scope
-from pilotage.reviewer.opinions import Opinion, Question
+from pilotage.records.errors import ModelError
+from pilotage.records.reviews import SEVERITIES, Finding, Group, ReviewReady, Unit, UnitsAccepted, UnitsFound
+from pilotage.reviewer import branches, showing, walkthrough
+from pilotage.reviewer.opinions import Opinion
 from pilotage.reviewer.units import open_units
 
-_GUIDANCE_ROOM = 16_000
+# A change of fewer units is read at a glance, and no model is paid to group it.
+GROUPED_FROM = 6
 
 
-def review(log: Log, tree: Tree, models: Models) -> None:
-    if not log.state.review:
-        log.progress("cutting the change into units")
-        log.emit(_units(log, tree))
+def review(log: Log, tree: Tree, models: Models, policies: Policies | None = None) -> None:
+    """After an interruption it begins anew, from the tree as it is then. What the model has said is remembered."""
+    context = ReviewContext(log, tree, models, policies or Policies(log, tree, ()))
+    before = log.state.spend
+    log.progress("cutting the change into units")
+    log.emit(*_units(context))
     assert log.state.review
-    stage, before, error = _stage(log), log.state.spend, ""
+    units, open_ones = log.state.review.found.units, log.state.review.open_units
+    following, error = Following(context, units), ""
     try:
-        found = _asked(log, tree, models, log.state.review.found.units, stage)
+        opinion = _opinion(context, following, open_ones)
     except ModelError as failure:
-        if not stage:
+        if not context.stage:
             raise
-        found, error = Opinion((), 0), str(failure)
+        opinion, error = Opinion(), str(failure)
+    if context.scope.verify:
+        verifying.verify(context, following, units)
+    checked = evidence.gather(context) if context.scope.verify and context.scope.checks else None
+    groups = _groups(context, opinion.groups, units, may_ask=log.state.start.needs_model and not error)
+    review_memory.note_shown(tree.facts, units)
     spent = log.state.spend
     log.emit(
         ReviewReady(
-            stage.label if stage else "",
-            found.analysis,
-            found.digest,
-            numbered(review_memory.undiscarded(tree, found.findings), ()),
-            found.dropped,
+            context.stage.label if context.stage else "",
+            opinion.analysis,
+            opinion.digest,
+            numbered(unsuppressed(following, opinion.findings) if context.is_of_design else following.findings(), ()),
+            opinion.dropped,
             spent.input_tokens - before.input_tokens,
             spent.output_tokens - before.output_tokens,
             None if spent.unpriced_calls > before.unpriced_calls else round(spent.known_usd - before.known_usd, 10),
             error,
+            groups,
+            0 if context.stage else following.elsewhere,
+            checked,
         )
     )
 
 
-def ask_again(
-    log: Log, tree: Tree, models: Models, units: Sequence[Unit], changed: dict[str, str]
-) -> tuple[Finding, ...]:
-    """`changed` are sections to add to the prompt, or to empty."""
-    models.choose()
-    return _joined([_opinion(log, tree, models, batch, changed) for batch in _batches(log, units) or [[]]]).findings
-
-
 def numbered(findings: Iterable[Finding], earlier: Sequence[Finding]) -> tuple[Finding, ...]:
-    """The worst first, with ids that follow those of `earlier`."""
-    ordered = sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    """Those that stand first and the worst of them first, with ids that follow those of `earlier`."""
+    ordered = sorted(findings, key=lambda each: (not each.stands, SEVERITIES.index(each.severity), each.path))
     last = max((int(finding.id[1:]) for finding in earlier), default=0)
     return tuple(replace(finding, id=f"f{number}") for number, finding in enumerate(ordered, last + 1))
 
 
-def listed(findings: Iterable[Finding]) -> str:
-    return "\n".join(
-        f"- {each.path}:{each.line} ({each.severity}): {each.claim}"
-        + (f" Evidence: {each.evidence}" if each.evidence else "")
-        + (f" Suggested fix: {each.fix}" if each.fix else "")
-        for each in findings
+def unsuppressed(following: Following, found: Iterable[Finding]) -> list[Finding]:
+    """The findings about a design. They are about code that is yet to be written, so no later review follows them."""
+    return [
+        replace(each, key=key_of(each), status="discarded" if following.suppresses(each) else "open") for each in found
+    ]
+
+
+def _units(context: ReviewContext) -> tuple[UnitsFound] | tuple[UnitsFound, UnitsAccepted]:
+    if context.is_of_design:
+        return (UnitsFound(branch=context.branch),)
+    workspace, facts, scope = context.tree.workspace, context.tree.facts, context.scope
+    found = open_units(workspace, context.subject, (lambda _: None) if context.stage else review_memory.accepted(facts))
+    open_parts = {part for unit in found.units for part in unit.parts}
+    if scope.accepted:
+        found = open_units(workspace, context.subject, lambda _: None)
+    found = replace(
+        found, units=tuple(review_memory.marked(facts, each) for each in found.units), branch=context.branch
     )
+    if not (context.subject.change or context.subject.skipped):
+        found = _with_notice(context, found)
+    accepted = tuple(unit.id for unit in found.units if open_parts.isdisjoint(unit.parts))
+    return (found, UnitsAccepted(accepted)) if accepted else (found,)
 
 
-def repository_sections(log: Log, tree: Tree, room: int) -> dict[str, str]:
-    """What a stage with no tools is shown of the repository: the memento, and what its prompt names."""
-    entries = context.memento(log, tree) + refresh(tree.workspace, log.texts, brief(tree.workspace, log.state.task))
-    paths = {fragment.path for each in entries for fragment in each.fragments}
-    return {
-        "Repository instructions": instructions(tree.workspace, paths, room),
-        "Repository": overview(tree.workspace),
-        "Code": render(tree.workspace, entries, min(log.settings.memento_tokens // 2, room), terse=True).text,
-    }
+def _with_notice(context: ReviewContext, found: UnitsFound) -> UnitsFound:
+    scope = context.scope
+    if scope.patch or (context.stage and context.stage.changes == "run"):
+        return replace(found, notice="There is no change to review.")
+    if scope.base:
+        return replace(found, notice=f"Nothing differs from where the branch left {scope.base}.")
+    notice = "Nothing is staged." if scope.staged else "Nothing differs from HEAD."
+    return replace(found, notice=notice, better_base="" if scope.staged else branches.likely_base(context.tree.root))
 
 
-def criteria_of(log: Log) -> str:
-    stage = _stage(log)
-    if stage and not stage.criteria and stage.changes == "none":
-        return ""
-    return criteria.listed((stage or log.state.start.review or Scope()).criteria, log.settings.criteria)
+def _opinion(context: ReviewContext, following: Following, units: Sequence[Unit]) -> Opinion:
+    """First about earlier findings, so that the model is told only of those that still stand."""
+    rechecking.look_again(context, following, list(following.places))
+    with_groups = _wants_groups(context, units)
+    if not context.stage:
+        is_asked = context.log.state.start.needs_model
+        return asking.about_unseen(context, following, units, with_groups) if is_asked else Opinion()
+    opinion = asking.afresh(context, following, list(filter(showing.is_worth_asking, units)), {}, with_groups)
+    if not context.is_of_design:
+        following.take(opinion.findings)
+    return opinion
 
 
-def _stage(log: Log) -> Stage | None:
-    """That of the latest review."""
-    flow, stages = log.state.start.flow, log.state.stages
-    if flow and stages.open and stages.open.kind == "review":
-        return flow.stage(stages.open.label)
-    ready = log.state.review and log.state.review.ready
-    return flow.stage(ready.label) if flow and ready else None
+def _wants_groups(context: ReviewContext, units: Sequence[Unit]) -> bool:
+    placed = {name for group in review_memory.purposes(context.tree.facts, units) for name in group.units}
+    return sum(not (unit.is_mechanical or unit.id in placed) for unit in units) >= GROUPED_FROM
 
 
-def _units(log: Log, tree: Tree) -> UnitsFound:
-    stage, wanted = _stage(log), log.state.start.review
-    if stage and stage.changes == "none":
-        return UnitsFound()
-    if stage and stage.changes == "run":
-        subject = scope.reviewable(tree.workspace, tree.change())
-    else:
-        subject = scope.read(tree.workspace, wanted or Scope(stage.base if stage else ""))
-    tree.secrets.learn(subject.change)
-    return open_units(tree.workspace, subject, review_memory.accepted(tree) if wanted else lambda _: None)
-
-
-def _asked(log: Log, tree: Tree, models: Models, units: Sequence[Unit], stage: Stage | None) -> Opinion:
-    if stage:
-        worth = [unit for unit in units if opinions.is_worth_asking(unit)]
-        parts = [_opinion(log, tree, models, batch, {}) for batch in _batches(log, worth) or [[]]]
-        digest = clip(" ".join(part.digest for part in parts), opinions.DIGEST_TOKENS)
-        return replace(_joined(parts), analysis="\n\n".join(part.analysis for part in parts), digest=digest)
-    if not log.state.start.needs_model:
-        return Opinion((), 0)
-    basis, parts, unseen = criteria_of(log), [], []
-    for unit in filter(opinions.is_worth_asking, units):
-        if (kept := review_memory.findings(log, tree, unit, basis)) is None:
-            unseen.append(unit)
-        else:
-            parts.append(Opinion(kept, 0))
-    batches, doubtful = _batches(log, unseen), set[str]()
-    for at, batch in enumerate(batches, 1):
-        parts.append(_opinion(log, tree, models, batch, {}))
-        # A dropped finding may have been a real one, so its batch is asked about again next time.
-        doubtful |= {unit.id for unit in batch if parts[-1].dropped}
-        over = {unit.id for unit in batch} - {unit.id for later in batches[at : at + 1] for unit in later} - doubtful
-        review_memory.keep_findings(
-            log, tree, [unit for unit in unseen if unit.id in over], basis, _joined(parts).findings
-        )
-    return _joined(parts)
-
-
-def _joined(parts: list[Opinion]) -> Opinion:
-    return Opinion(tuple(each for part in parts for each in part.findings), sum(part.dropped for part in parts))
-
-
-def _batches(log: Log, units: Sequence[Unit]) -> list[list[Unit]]:
-    assert log.state.models
-    return opinions.batches(units, catalog.describe(log.state.models.models["reviewer"], log.settings).prompt_room)
-
-
-def _opinion(log: Log, tree: Tree, models: Models, units: Sequence[Unit], changed: dict[str, str]) -> Opinion:
-    stage, paths = _stage(log), {each.path for unit in units for each in (*unit.changes, *unit.callers)}
-    shown = repository_sections(log, tree, _GUIDANCE_ROOM) if stage and stage.context and not units else {}
-    wanted = log.state.start.review
-    task = log.state.task or (scope.intent(tree.workspace, wanted) if wanted else "")
-    sections = {"Repository instructions": instructions(tree.workspace, paths, _GUIDANCE_ROOM)} | shown
-    sections |= {"Criteria": criteria_of(log), "Notes": log.state.all_notes, "Task": task}
-    sections["Dismissed by the user; do not report again"] = review_memory.dismissed(tree, paths)
-
-    def line_at(path: str, number: int) -> str | None:
-        try:
-            whole = tree.workspace.whole(path)
-        except ToolError:
-            return None
-        return tree.workspace.source_of(whole.version).line(number) if 0 < number <= whole.end else None
-
-    question = Question(sections | changed)
-    if stage:
-        question = Question(question.sections, stage.system or opinions.prompt_text("step.md"), line_at)
-    return opinions.opinion(question, units, models.ask("reviewer"))
+def _groups(context: ReviewContext, said: Sequence[Group], units: Sequence[Unit], may_ask: bool) -> tuple[Group, ...]:
+    """By purpose as far as a model has said that, now or earlier. The rest go by dependence."""
+    facts, own = context.tree.facts, [unit for unit in units if not unit.is_mechanical]
+    if not said and may_ask and not context.stage and _wants_groups(context, units):
+        said = walkthrough.by_dependence(own)  # so that a model which cannot group is not paid for it again
+        with suppress(ModelError):
+            said = walkthrough.by_purpose(own, asking.task_of(context), context.models.ask("reviewer"))
+    review_memory.note_purposes(facts, context.tree.secrets.mask_record(tuple(said)), units)
+    return walkthrough.completed(review_memory.purposes(facts, own), units)

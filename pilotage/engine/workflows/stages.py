@@ -6,7 +6,8 @@ from pilotage.engine.actions.shell import run_command
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import QuestionGate, ReviewGate
 from pilotage.engine.approvals.policies import Policies
-from pilotage.engine.review import reviewing
+from pilotage.engine.core.review_state import Review
+from pilotage.engine.review import asking, reviewing
 from pilotage.engine.session import Log, Models, Tree
 from pilotage.engine.workflows import placeholders
 from pilotage.llm.tokens import clip, prompt_size
@@ -14,7 +15,8 @@ from pilotage.records.errors import ModelError, ToolError
 from pilotage.records.events import StepEnded
 from pilotage.records.flows import Flow, Stage, StageBegan, StageEnded
 from pilotage.records.prompts import Prompt
-from pilotage.reviewer.opinions import DIGEST_TOKENS, prompt_text
+from pilotage.reviewer.opinions import DIGEST_TOKENS, listed
+from pilotage.reviewer.replies import prompt_text
 from pilotage.tools.changes import diffs
 
 VALUE_TOKENS = 20_000
@@ -30,11 +32,18 @@ def advance(log: Log, tree: Tree, models: Models, policies: Policies) -> None:
     output, notes = _perform(log, tree, models, policies, stage)
     ended = StageEnded(stage.label, _next(flow, stage, output), output, clip(output, DIGEST_TOKENS), notes)
     if stage.kind == "review" and log.state.review and log.state.review.ready:
-        ended = replace(ended, digest=log.state.review.ready.digest)
+        ended = replace(ended, digest=_digest(log.state.review))
     if step := log.step.ended:
         log.emit(replace(ended, unverified=step.result == "unverified"))
     else:
         log.emit(StepEnded("done"), ended)
+
+
+def _digest(review: Review) -> str:
+    """Later steps are often given only this, so it holds all that the person has marked as right."""
+    assert review.ready
+    summary = f"The review failed: {review.ready.error}" if review.ready.error else review.ready.digest
+    return f"{summary}\nFindings that the user kept:\n{listed(review.kept)}".strip() if review.kept else summary
 
 
 def _begin(log: Log, tree: Tree, stage: Stage) -> None:
@@ -70,7 +79,7 @@ def _perform(log: Log, tree: Tree, models: Models, policies: Policies, stage: St
         case "ask":
             return _ask(log, stage)
         case "review":
-            return _review(log, tree, models, stage)
+            return _review(log, tree, models, policies, stage)
 
 
 def _prompt(log: Log, tree: Tree, models: Models, stage: Stage) -> tuple[str, str]:
@@ -79,9 +88,7 @@ def _prompt(log: Log, tree: Tree, models: Models, stage: Stage) -> tuple[str, st
     def build(room: int) -> Prompt:
         sections = {"Notes": log.state.all_notes, "Task": log.state.task}
         left = room - prompt_size(Prompt.of(system, sections))
-        return Prompt.of(
-            system, (reviewing.repository_sections(log, tree, left // 2) if stage.context else {}) | sections
-        )
+        return Prompt.of(system, (asking.repository_sections(log, tree, left // 2) if stage.context else {}) | sections)
 
     reply = models.ask("analyst")(build)
     if reply.cut_off or not reply.text.strip():
@@ -103,11 +110,11 @@ def _ask(log: Log, stage: Stage) -> tuple[str, str]:
     return answer.text or "", answer.note
 
 
-def _review(log: Log, tree: Tree, models: Models, stage: Stage) -> tuple[str, str]:
+def _review(log: Log, tree: Tree, models: Models, policies: Policies, stage: Stage) -> tuple[str, str]:
     if not (log.state.review and log.state.review.ready):
-        reviewing.review(log, tree, models)
+        reviewing.review(log, tree, models, policies)
     review = log.state.review
     assert review and review.ready
-    text = "\n\n".join(filter(None, [review.ready.analysis, reviewing.listed(review.standing)]))
+    text = "\n\n".join(filter(None, [review.ready.analysis, listed(review.standing)]))
     answer = gates.require(log, ReviewGate(stage.label, text, review.ready.error))
     return text, answer.note
