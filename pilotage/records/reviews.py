@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from pilotage.records.errors import UsageError
 from pilotage.records.evidence import Evidence
+from pilotage.records.patches import Patched
 
 Severity = Literal["high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -26,8 +27,8 @@ class OtherBranchError(UsageError):
 class Scope:
     """The working tree, or what is `staged`, against HEAD or against where it branched from `base`.
 
-    Or else two `trees`, the old and the new, each a tree or a commit. `objects` is a folder of git objects in which
-    to look for them too. The reviewer may read `lookups` tokens more than it is shown. With `verify` findings are
+    Or else a `patch`, which is applied to no file.
+    The reviewer may read `lookups` tokens more than it is shown. With `verify` findings are
     probed, and the `checks` are run. With `accepted`, units that were accepted earlier are shown too.
     """
 
@@ -35,8 +36,7 @@ class Scope:
     staged: bool = False
     with_model: bool = True
     criteria: tuple[str, ...] = ()
-    trees: tuple[str, ...] = ()
-    objects: str = ""
+    patch: Patched | None = None
     lookups: int = LOOKUP_TOKENS
     verify: bool = False
     checks: bool = True
@@ -44,7 +44,7 @@ class Scope:
 
     @property
     def is_working_tree(self) -> bool:
-        return not (self.staged or self.trees)
+        return not (self.staged or self.patch)
 
 
 @dataclass(frozen=True)

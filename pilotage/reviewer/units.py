@@ -22,7 +22,7 @@ _FOLDED = ("rename", "move", "formatting")
 def open_units(workspace: Workspace, subject: Subject, accepted: Memory) -> UnitsFound:
     every = groups(workspace, subject.change)
     links = Links(_code(workspace, subject) if every else {}, (file.path for file in subject.change))
-    ids = _ids([piece for group in every for piece in group.pieces])
+    ids = piece_ids([piece for group in every for piece in group.pieces])
     fresh = {
         _symbol(piece) for group in every if group.kind not in _FOLDED for piece in group.pieces
         if accepted(ids[id(piece)]) is None
@@ -54,7 +54,7 @@ def _code(workspace: Workspace, subject: Subject) -> dict[str, bytes]:
     return contents
 
 
-def _ids(pieces: list[Piece]) -> dict[int, str]:
+def piece_ids(pieces: list[Piece]) -> dict[int, str]:
     """Two hunks that read the same are still two."""
     seen: Counter[str] = Counter()
     ids = {}
