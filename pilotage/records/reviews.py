@@ -63,6 +63,15 @@ class Excerpt:
     def lines(self) -> dict[int, str]:
         return {int(number): text for _, number, text in _ROW.findall(self.text) if number}
 
+    @property
+    def changed_lines(self) -> list[int]:
+        """Those that are added, and those next to one that is removed."""
+        rows = [("", "", ""), *_ROW.findall(self.text), ("", "", "")]
+        around = zip(rows, rows[1:], rows[2:], strict=False)
+        return [
+            int(row[1]) for above, row, below in around if row[1] and (row[0] == "+" or "-" in (above[0], below[0]))
+        ]
+
 
 @dataclass(frozen=True)
 class Unit:

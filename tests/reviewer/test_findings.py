@@ -6,10 +6,7 @@ import pytest
 
 from pilotage.llm.tokens import estimate
 from tests.endpoint import Reply
-
-
-def finding(line=2, claim="It divides by zero.", severity="high", path="a.py"):
-    return json.dumps({"path": path, "line": line, "severity": severity, "claim": claim, "evidence": "e", "fix": "f"})
+from tests.reviewer.scripts import claims, finding
 
 
 @pytest.fixture
@@ -18,10 +15,6 @@ def changed(repo, model):
     repo["a.py"] = "def half(n):\n    return n / 0\n"
     model.script(reviewer=f"```json\n{finding()}\n{finding(1, 'A poor name.', 'low')}\n```")
     return repo
-
-
-def claims(outcome):
-    return [each["claim"] for each in outcome.of("finding")]
 
 
 def test_findings_are_structured_and_one_at_no_real_line_is_dropped(changed, model):
@@ -72,7 +65,7 @@ def test_a_discarded_finding_does_not_return_even_in_other_words(changed, model)
     changed["a.py"] = "def half(n):\n    assert n\n    return n / 0\n"
     model.script(reviewer=f"{finding(3, 'This always divides by zero!')}\n{finding(3, 'The type is wrong.')}")
 
-    assert claims(changed.json("review")) == ["The type is wrong."]
+    assert claims(changed.json("review")) == ["The type is wrong.", "A poor name."]
     assert "It divides by zero." in model.prompts("reviewer")[-1]
 
 

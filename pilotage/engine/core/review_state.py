@@ -54,11 +54,11 @@ class Review:
 
 
 def _holds(unit: Unit, place: str) -> bool:
-    """A place is a path, or `path:first-last`. Where lines were only removed, the last is the one before the first."""
+    """A place is a path, or `path:first-last`."""
     if any(each.path == place for each in unit.changes):
         return True
     path, _, span = place.rpartition(":")
     if not (path and span.replace("-", "", 1).isdecimal()):
         return False
     first, last = sorted(map(int, span.split("-")))
-    return any(each.path == path and first <= line <= last for each in unit.changes for line in each.lines)
+    return any(each.path == path and first <= line <= last for each in unit.changes for line in each.changed_lines)
