@@ -25,6 +25,6 @@ def scope_of(workspace: Workspace, wanted: Scope, data: bytes) -> Scope:
         new = applying.applied(git, old, diffs)
         change, skipped = scope.copied(workspace, git, old, new)
         overlay, _ = scope.copied(workspace, git, working, new)
-    unread = {each.path: each.reason for each in skipped}
+    unread = {each.path: each.reason for each in skipped} | dict.fromkeys(applying.without_content(diffs), "binary")
     subjects = tuple(diff.subject for diff in diffs if diff.subject)
     return replace(wanted, base="", patch=Patched(change, overlay, unread, subjects))

@@ -35,6 +35,10 @@ class Subject:
 
 
 def read(workspace: Workspace, scope: Scope) -> Subject:
+    if patch := scope.patch:
+        subject = reviewable(workspace, patch.change)
+        unread = (Skipped(path, reason) for path, reason in patch.unread.items())
+        return Subject(subject.change, (*unread, *subject.skipped), {file.path: file.after for file in patch.overlay})
     files, skipped = _differences(workspace, scope, MAX_FILE_BYTES)
     unstaged = {path: index for path, (index, _) in _raw(workspace, "diff-files")} if scope.staged else {}
     ours = _copied(workspace, list(unstaged.items()), MAX_FILE_BYTES)
@@ -120,7 +124,9 @@ def reviewable(workspace: Workspace, change: Change) -> Subject:
 
 
 def intent(workspace: Workspace, scope: Scope) -> str:
-    """What a branch's commits say that it is for."""
+    """What a branch's commits, or the mails of a patch, say that it is for."""
+    if scope.patch:
+        return "\n".join(scope.patch.subjects)
     root = workspace.root
     return "\n".join(repository.subjects_since(root, base_of(root, scope.base))) if scope.base else ""
 

@@ -42,15 +42,22 @@ def diffs_in(trees: Trees, data: bytes) -> list[Diff]:
     return found
 
 
+def without_content(diffs: list[Diff]) -> list[str]:
+    """The binary files of which a diff says only that they differ."""
+    files = (file for diff in diffs for file in _files(diff) if file.is_binary_file)
+    return sorted({_path(file) for file in files if "GIT binary patch" not in str(file.patch_info)})
+
+
 def applied(trees: Trees, tree: str, diffs: list[Diff]) -> str:
     """The tree that the diffs lead to. A hunk may have moved, and its line ends may differ."""
     trees.load(tree)
     in_english = replace(trees, env=trees.env | {"LC_ALL": "C"})
+    left_out = ["--exclude=" + re.sub(r"[][*?\\]", r"\\\g<0>", path) for path in without_content(diffs)]
     for number, diff in enumerate(diffs, 1):
         files = _files(diff)
         options = ("--cached", "--whitespace=nowarn", "--ignore-whitespace", f"-p{int(_has_prefixes(files))}")
         try:
-            in_english.git("apply", *options, stdin=diff.data)
+            in_english.git("apply", *options, *left_out, stdin=diff.data)
         except GitError as error:
             which = f"Patch {number} of {len(diffs)} ({diff.subject})" if len(diffs) > 1 else "The patch"
             raise UsageError(
@@ -79,6 +86,13 @@ def _files(diff: Diff) -> list[PatchedFile]:
         raise UsageError(f"The patch is damaged{where}: {str(error).strip()[:200]}. Save it anew, whole.") from None
 
 
+def _path(file: PatchedFile) -> str:
+    name: str = file.source_file if file.target_file == _NO_FILE else file.target_file
+    if name.startswith('"'):  # as git writes a name with unusual characters
+        name = os.fsdecode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))
+    return name.partition("/")[2] if _has_prefixes([file]) else name
+
+
 def _has_prefixes(files: list[PatchedFile]) -> bool:
     """Whether its paths start with a folder that stands for the old side or the new, such as a/ and b/."""
     old, new = (name.strip('"') for name in (files[0].source_file, files[0].target_file))
@@ -92,7 +106,7 @@ def _cause(files: list[PatchedFile], complaint: str) -> str:
         said = complaint.partition("error: ")[2].partition("\n")[0] or complaint
         return said.replace(" in index", "")
     path, line = failed[1], int(failed[2])
-    named = [file for file in files if file.source_file.endswith(path)] or files
+    named = [file for file in files if _path(file) == path] or files
     for file in named:
         for number, hunk in enumerate(file, 1):
             if hunk.source_start == line:
