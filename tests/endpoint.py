@@ -30,6 +30,11 @@ class Reply:
     delay: float = 0
 
 
+def _texts(body, role):
+    contents = (message["content"] for message in body["messages"] if message["role"] == role)
+    return [each if isinstance(each, str) else "".join(part.get("text", "") for part in each) for each in contents]
+
+
 class Endpoint:
     """A role's replies are given in order, and the last one repeats. A reply may be a function of the prompt."""
 
@@ -68,8 +73,8 @@ class Endpoint:
         return [request["role"] for request in self.requests]
 
     def _reply(self, body, headers):
-        system, user = (message["content"] for message in body["messages"])
-        user = user if isinstance(user, str) else "".join(part.get("text", "") for part in user)
+        system = _texts(body, "system")[-1]
+        user = "\n\n".join(_texts(body, "user"))
         role = next(role for start, role in ROLES.items() if system.startswith(start))
         self.requests.append(
             {"role": role, "system": system, "user": user, "body": body, "key": headers["Authorization"]}

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pilotage.config import ModelSettings, Settings
 from pilotage.llm import price_list
+from pilotage.records.errors import UsageError
 from pilotage.records.prompts import EFFORTS, Effort, Usage
 
 UNKNOWN_CONTEXT = 32_000
@@ -149,7 +150,12 @@ def _listed(name: str, base_model: str | None) -> price_list.Entry:
     """A base model is looked up first as the same provider sells it."""
     if not base_model:
         return price_list.entry(name)
-    return price_list.entry(f"{name.partition('/')[0]}/{base_model}") or price_list.entry(base_model)
+    if found := price_list.entry(f"{name.partition('/')[0]}/{base_model}") or price_list.entry(base_model):
+        return found
+    raise UsageError(
+        f"The `base_model` of {name}, {base_model}, is not in the price list. "
+        "Mend the name, or give `context`, `input` and `output` instead."
+    )
 
 
 def _prices(listed: price_list.Entry, own: ModelSettings) -> dict[str, float]:

@@ -5,6 +5,7 @@ thinking back only behind the very prompt that led to it. OpenAI's Responses API
 """
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
@@ -15,6 +16,9 @@ from pilotage.llm.transport import Ending, Sealed
 from pilotage.records import codec
 from pilotage.records.events import ModelCalled
 from pilotage.records.prompts import Prompt, Section
+
+# A plan is quoted in a fence, with the imports that it took for granted.
+_AROUND_A_QUOTE = re.compile(r"\A`{3,}\w*\n(import \w+\n)*|\n`{3,}\Z")
 
 
 class Texts(Protocol):
@@ -48,7 +52,8 @@ def attach(prompt: Prompt, model: Model, calls: Sequence[ModelCalled], texts: Te
         # Turns alternate, and the user has the first and the last.
         is_between = bool(sections) and not sections[-1].reasoning and at < len(prompt.sections) - 1
         before = replace(prompt, sections=tuple(sections))
-        quoted = (each for each in waiting if section.text.strip() in each.reply and each.usage.output <= room)
+        quote = _AROUND_A_QUOTE.sub("", section.text).strip()
+        quoted = (each for each in waiting if quote in each.reply and each.usage.output <= room)
         valid = (each for each in quoted if _may_follow(each, before, model, texts))
         call = next(valid, None) if section.is_reply and is_between else None
         sections.append(replace(section, reasoning=call.reasoning) if call else section)

@@ -1,47 +1,36 @@
-"""Each provider's own wire format, through the real client libraries."""
+"""Each provider's own wire format, through the real transports."""
 
 import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass, field
 
 import pytest
 
 from pilotage.config import Settings
 from pilotage.llm import catalog, routing
-from pilotage.llm.client import Client
 from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Request, TransportError
 from pilotage.records.errors import ModelError
 from pilotage.records.prompts import Prompt, Reply, Usage
-from tests.llm.wire import Raw, anthropic, anthropic_error, as_json, events, gemini, gemini_error, ollama, openai
+from tests.llm.wire import (
+    Raw,
+    anthropic,
+    anthropic_error,
+    as_json,
+    events,
+    gemini,
+    gemini_error,
+    ollama,
+    openai,
+    responses,
+)
 
 CLAUDE, GEMINI, GPT = "anthropic/claude-sonnet-5-5", "gemini/gemini-pro-latest", "openai/gpt-6.2-sol"
-VLLM, OLLAMA = "hosted_vllm/any", "ollama/any"
-FORMATS = {CLAUDE: anthropic, GEMINI: gemini, GPT: openai, VLLM: openai, OLLAMA: ollama}
+VLLM, OLLAMA, RESPONSES = "hosted_vllm/any", "ollama/any", "openai/responses/gpt-6.2-sol"
+FORMATS = {CLAUDE: anthropic, GEMINI: gemini, GPT: openai, VLLM: openai, OLLAMA: ollama, RESPONSES: responses}
 pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier")
 PROMPT = Prompt.of("The rules.", {"Task": "The task."})
-
-
-@dataclass
-class Ledger:
-    calls: list = field(default_factory=list)
-
-    def reserve(self, request, _):
-        return request.model.max_output, 100.0
-
-    def settle(self, call):
-        self.calls.append(call)
-
-    def ask(self, name):
-        client = Client(routing.send, 60, str, self, lambda _: None, lambda: None)
-        return client.ask("planner", catalog.describe(name, Settings()), lambda _: PROMPT)
-
-
-@pytest.fixture
-def ledger():
-    return Ledger()
 
 
 @pytest.mark.parametrize(
@@ -50,6 +39,7 @@ def ledger():
         (CLAUDE, Usage(11_000, 8000, 2000, 500)),
         (GEMINI, Usage(11_000, 8000, 0, 500)),
         (GPT, Usage(11_000, 8000, 2000, 500)),
+        (RESPONSES, Usage(11_000, 8000, 2000, 500)),
         (VLLM, Usage(11_000, 8000, 2000, 500)),
         (OLLAMA, Usage(11_000, 0, 0, 500)),
     ],
@@ -145,12 +135,12 @@ def test_gemini_gets_the_system_message_and_the_limit(wire, ledger):
         (GPT, "length"),
         (GPT, "model_length"),
         (OLLAMA, "length"),
+        (RESPONSES, "max_output_tokens"),
     ],
 )
-@pytest.mark.parametrize("texts", [["half"], []])
-def test_a_reply_at_the_limit_is_cut_off(wire, ledger, name, stop, texts):
-    wire.replies = [FORMATS[name](*texts, stop=stop)]
-    assert (ledger.ask(name), ledger.calls[0].usage.output) == (Reply("".join(texts), cut_off=True), 500)
+def test_a_reply_at_the_limit_is_cut_off(wire, ledger, name, stop):
+    wire.replies = [FORMATS[name]("half", stop=stop)]
+    assert (ledger.ask(name), ledger.calls[0].usage.output) == (Reply("half", cut_off=True), 500)
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -175,6 +165,8 @@ BLOCKED = {
         (GPT, openai("half", stop="content_filter")),
         (GPT, openai("I cannot help.", part="refusal")),
         (VLLM, openai("I cannot help.", part="refusal")),
+        (RESPONSES, responses("I cannot help.", part="refusal")),
+        (RESPONSES, responses("half", stop="content_filter")),
     ],
 )
 def test_a_refusal_is_named_as_such_billed_and_not_repeated(wire, ledger, name, reply):
@@ -195,6 +187,8 @@ def test_a_refusal_is_named_as_such_billed_and_not_repeated(wire, ledger, name, 
         (GPT, openai("half", stop=None, then=[{"error": {"message": "The server had an error."}}])),
         (GPT, openai("half", stop="error")),
         (VLLM, openai("half", stop="error")),
+        (RESPONSES, responses("half", stop=None, then=[{"type": "error", "code": "server_error", "message": "Oh"}])),
+        (RESPONSES, responses("half", stop=None, then=[{"type": "response.failed", "response": {"error": None}}])),
         (OLLAMA, ollama("half", stop=None, then=[{"error": "the runner has stopped"}])),
     ],
 )

@@ -1,6 +1,8 @@
 """A loopback server that gives scripted bytes, and replies in the providers' own wire formats."""
 
+import base64
 import json
+import random
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -23,7 +25,7 @@ class Raw:
 class Wire:
     """Replies are given in order, and the last one repeats. `routes` answer by the end of a path instead."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.replies, self.routes, self.requests = [], {"/api/show": lambda _: as_json({})}, []
         self._hang_ups = []
         wire = self
@@ -54,7 +56,9 @@ class Wire:
             do_GET = do_POST
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     @property
@@ -75,6 +79,10 @@ def events(*items):
     return Raw("".join(f"{name}data: {json.dumps(each)}\n\n" for name, each in zip(named, items, strict=True)))
 
 
+# As long and as random as a real one, which the search for secrets must let pass.
+SEAL = base64.b64encode(random.Random(0).randbytes(600)).decode()
+
+
 def anthropic(*texts, stop="end_turn", then=()):
     """1,000 fresh tokens, 8,000 read from the cache, 2,000 written to it; 500 out, thinking included."""
     usage = {"input_tokens": 1000, "cache_read_input_tokens": 8000, "cache_creation_input_tokens": 2000}
@@ -83,7 +91,7 @@ def anthropic(*texts, stop="end_turn", then=()):
         {"type": "message_start", "message": message | {"usage": usage | {"output_tokens": 1}}},
         {"type": "content_block_start", "index": 0, "content_block": {"type": "thinking", "thinking": ""}},
         {"type": "content_block_delta", "index": 0, "delta": {"type": "thinking_delta", "thinking": "Hmm."}},
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "signature_delta", "signature": "c2ln"}},
+        {"type": "content_block_delta", "index": 0, "delta": {"type": "signature_delta", "signature": SEAL}},
         {"type": "content_block_stop", "index": 0},
         {"type": "ping"},
         {"type": "content_block_start", "index": 1, "content_block": {"type": "text", "text": ""}},
@@ -117,7 +125,7 @@ def gemini_error(code, status, message, *details):
     return {"error": {"code": code, "message": message, "status": status, "details": details}}
 
 
-def openai(*texts, stop="stop", then=(), part="content"):
+def openai(*texts, stop="stop", then=(), part="content", **more_usage):
     """The counts of `anthropic`."""
     head = {"id": "1", "object": "chat.completion.chunk", "created": 1, "model": "m"}
     items = [head | {"choices": [{"index": 0, "delta": {part: text}}]} for text in texts]
@@ -127,9 +135,29 @@ def openai(*texts, stop="stop", then=(), part="content"):
         "total_tokens": 11_500,
         "prompt_tokens_details": {"cached_tokens": 8000, "cache_write_tokens": 2000},
         "completion_tokens_details": {"reasoning_tokens": 400},
+        **more_usage,
     }
     ending = [{"choices": [{"index": 0, "delta": {}, "finish_reason": stop}]}, {"choices": [], "usage": usage}]
     return events(*items, *([head | each for each in ending] if stop else then))
+
+
+def responses(*texts, stop="completed", then=(), part="output_text"):
+    """OpenAI's Responses API, with the counts of `anthropic`. Any other `stop` is the reason for an incomplete reply."""
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": SEAL}
+    content = [{"type": "output_text", "text": "".join(texts), "annotations": []}]
+    message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content}
+    items = [
+        {"type": "response.output_item.added", "item": thought | {"encrypted_content": ""}},
+        {"type": "response.output_item.done", "item": thought},
+        {"type": "response.output_item.added", "item": message | {"content": []}},
+        *({"type": f"response.{part}.delta", "delta": text} for text in texts),
+    ]
+    details = {"cached_tokens": 8000, "cache_write_tokens": 2000}
+    usage = {"input_tokens": 11_000, "input_tokens_details": details, "output_tokens": 500, "total_tokens": 11_500}
+    last = {"type": "response.completed", "response": {"usage": usage}}
+    if stop != "completed":
+        last = {"type": "response.incomplete", "response": {"usage": usage, "incomplete_details": {"reason": stop}}}
+    return events(*items, *([{"type": "response.output_item.done", "item": message}, last] if stop else then))
 
 
 def ollama(*texts, stop="stop", then=()):

@@ -105,11 +105,13 @@ class Models:
         """Every role that judges or acts knows what was said before, and those that can see are shown its images."""
         if role not in _TOLD:
             return build(room)
-        told = self._conversation.told(room, with_diff=role != "coder")
+        told = self._conversation.told(room)
+        diff = "" if role == "coder" else self._conversation.last_diff(room)
         shown = self._conversation.images if model.sees else ()
-        prompt = build(room - estimate(told) - len(shown) * images.MOST_TOKENS)
+        prompt = build(room - estimate(told) - estimate(diff) - len(shown) * images.MOST_TOKENS)
         after_shared = next((each.name for each in prompt.sections if not each.shared), "")
         prompt = prompt.with_section(Section("Conversation", told, shared=True), before=after_shared)
+        prompt = prompt.with_section(Section("The last message's changes", diff), before=after_shared)
         return replace(prompt, images=shown)
 
     def _ready(self, model: catalog.Model) -> catalog.Model:
