@@ -124,7 +124,7 @@ class Rule(BaseModel):
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
-    mode: Literal["manual", "critic", "auto"] = "manual"
+    mode: Literal["guided", "manual", "critic", "auto"] = "guided"
     model: str | None = None
     planner_model: str | None = None
     coder_model: str | None = None
