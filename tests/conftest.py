@@ -1,5 +1,6 @@
 """Real repositories, real git and the real command line. Only the model is scripted, behind real HTTP."""
 
+import compileall
 import contextlib
 import io
 import json
@@ -35,6 +36,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # cut would show.
 parser.build = cache(parser.build)
 database.SYNCHRONOUS = "OFF"
+
+
+def pytest_configure(config):
+    """Compile the package once. Where Python writes no bytecode, each `pilotage` that a test starts would do so."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(Path(__file__).parents[1] / "pilotage", rx=re.compile("/runners/hooks/"), quiet=2)
 
 
 @dataclass

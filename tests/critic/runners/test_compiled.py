@@ -327,9 +327,15 @@ def add_wrapper(repo, name, program):
 
 
 @pytest.fixture
-def maven(repo, monkeypatch):
+def quick_jvm(monkeypatch):
+    """A build starts several JVMs, and none lives long enough to gain from optimising or from parallel collection."""
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+
+
+@pytest.fixture
+def maven(repo, monkeypatch, quick_jvm):
     need("mvn", "javac", "make")
-    monkeypatch.setenv("MAVEN_OPTS", f"-Dmaven.repo.local={DEBIAN_REPOSITORY} -XX:TieredStopAtLevel=1")
+    monkeypatch.setenv("MAVEN_OPTS", f"-Dmaven.repo.local={DEBIAN_REPOSITORY}")
     top = pom("top", "<packaging>pom</packaging><modules><module>a</module><module>b</module></modules>")
     return repo.add(JAVA | {"pom.xml": top, "a/pom.xml": module("a"), "b/pom.xml": module("b")})
 
@@ -360,7 +366,7 @@ def test_maven_names_what_crashes_and_what_does_not_compile(maven, run):
 
 
 @pytest.fixture
-def gradle(repo, monkeypatch, tmp_path_factory):
+def gradle(repo, monkeypatch, tmp_path_factory, quick_jvm):
     need("gradle", "javac", "make")
     monkeypatch.setenv("GRADLE_USER_HOME", str(tmp_path_factory.getbasetemp() / "gradle"))
     build = """subprojects {
