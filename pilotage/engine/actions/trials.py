@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from pilotage.critic import old_tree_doubts
-from pilotage.engine.actions.check_runner import CheckRunner, ChecksChanged as ChecksChanged, has_overlay as has_overlay
+from pilotage.engine.actions.check_runner import CheckRunner, ChecksChanged as ChecksChanged, has_overlay
 from pilotage.engine.approvals import check_approval
 from pilotage.engine.session import Log, Tree
 from pilotage.records import codec, events as e
