@@ -7,12 +7,11 @@ from pathlib import PurePosixPath
 from pilotage.llm.tokens import clip, estimate_up_to, share
 from pilotage.records.errors import ToolError
 from pilotage.tools.guidance import folders
-from pilotage.tools.guidance.documents import Place
+from pilotage.tools.guidance.documents import CODE, Place
 from pilotage.tools.tree.workspace import Workspace
 
 MOST_TOKENS = 8000
 _MOST_FILES = 30
-_CODE = re.compile(r"^```.*?^```|`[^`\n]*`", re.DOTALL | re.MULTILINE)
 _IMPORT = re.compile(r"(?<!\S)@([^\s@]+\.md)\b", re.IGNORECASE)
 
 
@@ -53,6 +52,6 @@ def _read_into(found: dict[Place, str], file: Place) -> None:
     if text in found.values():  # a link or a copy, or a circle of imports
         return
     found[file] = text
-    for name in _IMPORT.findall(_CODE.sub("", text)):
+    for name in _IMPORT.findall(CODE.sub("", text)):
         if len(found) < _MOST_FILES and (imported := file.sibling(name)):
             _read_into(found, imported)

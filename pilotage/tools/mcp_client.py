@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from pilotage.config import McpSettings
@@ -20,6 +21,7 @@ MAX_TOOLS = 200
 _TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool}
 _TYPES |= {"array": list[Any], "object": dict[str, Any]}
 _DESCRIPTION_CHARS = 300
+_IDLE_STREAM_SECONDS = 300
 
 
 class ServerLost(ConnectionError):
@@ -56,8 +58,10 @@ class _Server:
         self._complaints = self._stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
         self._portal = self._stack.enter_context(start_blocking_portal())
         try:
-            reach: Any = settings.url
-            if settings.command:
+            reach: Any
+            if settings.url:
+                reach = self._remote(settings, timeout)
+            else:
                 env = {key: os.path.expandvars(value) for key, value in settings.env.items()}
                 program, *arguments = settings.command
                 reach = stdio_client(
@@ -77,6 +81,21 @@ class _Server:
     def close(self) -> None:
         with suppress(Exception):  # one that died fails again while it is taken down
             self._stack.close()
+
+    def _remote(self, settings: McpSettings, timeout: float) -> Any:
+        """The SDK follows no redirect to another site, so only this one gets the headers."""
+        import httpx2
+        from mcp.client.streamable_http import streamable_http_client
+
+        async def note_refusal(response: httpx2.Response) -> None:
+            if response.status_code in (401, 403):
+                self._complaints.write(f"It answers {response.status_code}. Check its `headers`.\n")
+
+        headers = {name: _header(name, value) for name, value in settings.headers.items()}
+        limits = httpx2.Timeout(timeout, read=max(timeout, _IDLE_STREAM_SECONDS))
+        http = httpx2.AsyncClient(headers=headers, timeout=limits, event_hooks={"response": [note_refusal]})
+        self._stack.enter_context(self._portal.wrap_async_context_manager(http))
+        return streamable_http_client(settings.url, http_client=http)
 
     def _listed(self) -> list[Any]:
         tools, cursor = [], None
@@ -132,13 +151,24 @@ class _Server:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         self._complaints.seek(0)
-        last_words = " ".join(self._complaints.read()[-300:].split())
+        last_words = " ".join("".join(dict.fromkeys(self._complaints))[-300:].split())
         self.is_lost = True
         self.close()
         return ServerLost(
             f"The MCP server {self._name} {what}: {error or type(error).__name__}. {last_words}\n"
             f"Mend or remove [mcp.{self._name}] in the settings, then resume."
         )
+
+
+def _header(name: str, written: str) -> str:
+    """With its variables filled in. No error shows the value, which is likely a secret."""
+    template = Template(written)
+    if unset := [each for each in template.get_identifiers() if not os.environ.get(each)]:
+        raise ValueError(f"its header {name} needs the environment variable {unset[0]}, which is not set")
+    value = template.safe_substitute(os.environ).strip()
+    if not (value.isascii() and value.isprintable()):
+        raise ValueError(f"its header {name} holds a line break, or a character that is not ASCII")
+    return value
 
 
 def _text(part: Any) -> str:

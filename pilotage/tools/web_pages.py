@@ -2,6 +2,7 @@
 
 import re
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import wait
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ _HEADERS = {
 }
 _ADDRESS = re.compile(r"""(?:\bhttps?://|(?<![\w./@-])(?:www\.|localhost:\d|127\.0\.0\.1:\d))[^\s<>"`]*""", re.I)
 _TEXT_TYPE = re.compile(r"text/.*|application/(?:.*[+-])?(?:json|ndjson|xml|yaml|toml|javascript|sh)|")
-_NOT_CONTENT = "head, script, style, template, svg, iframe, nav, body > footer, [hidden]:not([hidden=until-found])"
+_NOT_CONTENT = "title, script, style, template, svg, iframe, nav, body > footer, [hidden]:not([hidden=until-found])"
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,8 @@ def _get(url: str, seconds: float, pulse: Callable[[], None]) -> tuple["httpx.Re
             async with httpx.AsyncClient(headers=_HEADERS, timeout=None) as client, client.stream("GET", url) as reply:
                 if not reply.next_request and _is_readable(reply):
                     async for part in reply.aiter_bytes():
-                        if len(body := body + part) > MAX_BYTES:
+                        body += part
+                        if len(body) > MAX_BYTES:
                             break
         return reply, bytes(body)
 
@@ -146,7 +148,8 @@ def _markdown(url: str, html: bytes, encoding: str | None) -> str:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    soup = BeautifulSoup(html, "html.parser", from_encoding=encoding)
+    with warnings.catch_warnings(action="ignore"):  # its advice is for programmers
+        soup = BeautifulSoup(html, "html.parser", from_encoding=encoding)
     for element in soup.select(_NOT_CONTENT):
         element.extract()
     for link in soup.select("a[href]"):

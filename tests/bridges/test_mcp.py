@@ -4,11 +4,17 @@ import asyncio
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
+from threading import Thread
 
 import pytest
+import uvicorn
 from mcp import Client, StdioServerParameters
+from mcp.server import MCPServer
+from mcp.types import ToolAnnotations
+from starlette.responses import Response
 
 TRACKER = """
 import os, sys
@@ -124,3 +130,31 @@ def test_a_server_that_does_not_start_is_named_and_an_untrusted_one_is_not_start
     assert repo.exec("files()").code == 0
     repo.cli("trust")
     assert "MCP server broken did not start" in repo.exec("files()").status["summary"]
+
+
+@pytest.fixture
+def remote():
+    """The address of a server that wants a token."""
+    server = MCPServer("wiki")
+    server.tool(name="title", annotations=ToolAnnotations(read_only_hint=True), structured_output=False)(lambda: "Home")
+    inner = server.streamable_http_app()
+
+    async def guarded(scope, receive, send):
+        is_let_in = scope["type"] != "http" or (b"authorization", b"Bearer open-sesame-42") in scope["headers"]
+        await (inner if is_let_in else Response(status_code=401))(scope, receive, send)
+
+    web = uvicorn.Server(uvicorn.Config(guarded, log_config=None, timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (thread := Thread(target=web.run, args=[[listener]], daemon=True)).start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        web.should_exit = True
+        thread.join()
+
+
+def test_a_remote_server_gets_its_headers_with_variables_filled_in(repo, remote, user_settings, monkeypatch):
+    user_settings(f'[mcp.wiki]\nurl = "{remote}"\nheaders.Authorization = "Bearer ${{WIKI_TOKEN}}"')
+    assert "needs the environment variable WIKI_TOKEN" in repo.exec("wiki_title()").status["summary"]
+    monkeypatch.setenv("WIKI_TOKEN", "another-one-17")
+    assert "It answers 401. Check its `headers`." in repo.exec("wiki_title()").status["summary"]
+    monkeypatch.setenv("WIKI_TOKEN", "open-sesame-42")
+    assert repo.printed("print(wiki_title())") == "Home"

@@ -9,6 +9,7 @@ from pilotage.engine.actions.shell import run_command
 from pilotage.engine.plan_tools.tool import ToolContext, tool
 from pilotage.engine.plan_tools.values import Data, Result
 from pilotage.records.errors import ToolError
+from pilotage.tools.shell.running import TIMED_OUT
 
 # Such a command returns at once, and so its last job would be ended at once.
 _ENDS_IN_BACKGROUND = re.compile(r"(?<![&\\])&\s*(?:disown\s*|echo [^;&|\n]*)?$")
@@ -18,15 +19,11 @@ _ENDS_IN_BACKGROUND = re.compile(r"(?<![&\\])&\s*(?:disown\s*|echo [^;&|\n]*)?$"
 def shell(session: ToolContext, command: str, timeout: float = 0) -> Result:
     if _ENDS_IN_BACKGROUND.search(command) and not session.log.state.own_plan:
         raise ToolError("What `&` starts ends with its command, so this was not run. Use start_process(command).")
-    return Result(
-        *run_command(
-            session.log,
-            session.tree,
-            session.policies,
-            command,
-            timeout if timeout > 0 else session.log.settings.shell_timeout,
-        )
-    )
+    seconds = timeout if timeout > 0 else session.log.settings.shell_timeout
+    result = Result(*run_command(session.log, session.tree, session.policies, command, seconds))
+    if result.exit_code == TIMED_OUT:
+        session.remarks.append("if it is meant to keep running, use start_process")
+    return result
 
 
 @tool(acts=False)

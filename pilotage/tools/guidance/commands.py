@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pilotage.records.errors import ToolError, UsageError
 from pilotage.tools.guidance import folders, skills
-from pilotage.tools.guidance.documents import Document, Place, parse
+from pilotage.tools.guidance.documents import CODE, Document, Place, parse
 from pilotage.tools.tree.workspace import Workspace
 
 _MOST_NESTED = 3
@@ -41,7 +41,10 @@ class CustomCommand:
             if match[2]:
                 return arguments
             at = int(match[1]) if match[1] else int(match[3]) - 1
-            return words[at] if at < len(words) else ""
+            if at < len(words):
+                return words[at]
+            is_in_code = any(code.start() < match.start() < code.end() for code in CODE.finditer(match.string))
+            return match[0] if is_in_code else ""  # there it may be a script's own
 
         text = _PLACEHOLDER.sub(filled, _INLINE_SHELL.sub(r"(run `\1` to see this)", self.template))
         origin = _FROM_REPOSITORY if self.from_repository else _FROM_USER

@@ -10,6 +10,7 @@ from pilotage.tools.text.source import is_binary
 from pilotage.tools.tree.workspace import Workspace
 
 MAX_BYTES = 1_000_000
+CODE = re.compile(r"^```.*?^```|`[^`\n]*`", re.DOTALL | re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:(.*(?:\n(?:[ \t].*|(?=\n)))*)", re.MULTILINE)
 
