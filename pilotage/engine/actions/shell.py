@@ -109,7 +109,7 @@ def _approved(log: Log, tree: Tree, policies: Policies, command: str, in_backgro
             return command, True
         asked = decision.verdict == "request"
         if not asked and step.approved and step.plan and command in plans.commands(step.plan.plan):
-            return command, mode == "manual"
+            return command, mode in ("guided", "manual")
         if not asked and mode == "auto" and check_approval.has_sandbox(log):
             return command, False
         warning = "\n".join(
