@@ -49,9 +49,6 @@ class Setup:
     model: str
     endpoints: dict[str, str]
 
-    def repository(self, case: Case) -> Path:
-        return self.folder / case.name / "project"
-
     def result(self, case: Case, arm: str) -> Path:
         return self.folder / case.name / f"{arm}.json"
 
@@ -59,12 +56,18 @@ class Setup:
         return self.endpoints.get(f"{case.name}/{arm}")
 
 
+def place_of(folder: Path, case: Case) -> Path:
+    """Holds the repository and the store. A probe prints their paths, which must not name the fault."""
+    return folder / "work" / hashlib.sha256(case.name.encode()).hexdigest()[:8]
+
+
 def diff_of(folder: Path, case: Case) -> str:
     """The case is built if it has not been."""
     saved = folder / case.name / "change.diff"
     if not saved.exists():
-        shutil.rmtree(saved.parent, ignore_errors=True)
-        saved.write_text(review_cases.build(case, saved.parent / "project"), "utf-8")
+        shutil.rmtree(place_of(folder, case), ignore_errors=True)
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        saved.write_text(review_cases.build(case, place_of(folder, case) / "project"), "utf-8")
     return saved.read_text("utf-8")
 
 
@@ -94,16 +97,16 @@ def findings_in(reply: str) -> list[dict]:
 
 
 def ask_pilotage(setup: Setup, case: Case, arm: str) -> dict:
-    home = setup.folder / case.name / "home"
+    home, project = (place_of(setup.folder, case) / name for name in ("home", "project"))
     home.mkdir(exist_ok=True)
     readable = json.dumps([LIBRARIES, sys.base_prefix])
     (home / "pilotage.toml").write_text(f"model_timeout = {MODEL_TIMEOUT}\nsandbox_read = {readable}\n")
     environment = os.environ | {"PILOTAGE_HOME": str(home)}
     if endpoint := setup.endpoint(case, "review"):
         environment["OPENAI_API_BASE"] = endpoint
-    command = [sys.executable, "-m", "pilotage", "--json", "-C", setup.repository(case), "review"]
+    command = [sys.executable, "-m", "pilotage", "--json", "-C", project, "review"]
     command += ["--model", setup.model, "--criteria", "correctness,security,design"]
-    command += ["--verify"] if arm == "verify" else []
+    command += ["--verify", "--no-checks"] if arm == "verify" else []
     done = subprocess.run(
         command, cwd=ROOT, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
     )
@@ -112,6 +115,7 @@ def ask_pilotage(setup: Setup, case: Case, arm: str) -> dict:
     return {
         "status": status.get("status", f"exit {done.returncode}: {(done.stderr or done.stdout)[-500:]}"),
         "findings": [line for line in lines if line.get("type") == "finding"],
+        "closed": [line for line in lines if line.get("type") == "closed_finding"],
         **{key: status.get(key, 0) for key in USAGE},
     }
 
@@ -167,7 +171,7 @@ def sheet(folder: Path, cases: list[Case]) -> None:
         results = filter(None, (result_of(folder, case, arm) for arm in ARMS))
         findings = {finding_id(case, each): each for result in results for each in result["findings"]}
         if findings:
-            print(f"# {folder / case.name / 'project'}\n\nKnown fault: {case.fault or 'none'}\n")
+            print(f"# {place_of(folder, case) / 'project'}\n\nKnown fault: {case.fault or 'none'}\n")
             print(f"```diff\n{diff_of(folder, case)}```\n")
         for key, each in sorted(findings.items()):
             print(f"- {key} at {each.get('path')}:{each.get('line')}: {each['claim']} {each.get('evidence', '')}\n")
@@ -194,6 +198,7 @@ def summary(folder: Path, cases: list[Case], arm: str, labels: dict[str, str]) -
         "False": f"{len(wrong)}/{len(judged)}",
         "In harmless commits": sum(not case.fault for case in wrong),
         "Among reproduced": f"{reproduced.count('false')}/{len(reproduced)}",
+        "Refuted": sum(len(result.get("closed", ())) for result in results.values()),
         "Other faults": sum(label == "other" for _, _, label in judged),
         "By place only": sum(finding_id(case, each) not in labels for case, each in findings),
         "Calls": calls,
@@ -206,7 +211,7 @@ def summary(folder: Path, cases: list[Case], arm: str, labels: dict[str, str]) -
 
 
 def is_reproduced(finding: dict) -> bool:
-    return (finding.get("probe") or {}).get("outcome") == "reproduced"
+    return (finding.get("verification") or {}).get("result") == "reproduced"
 
 
 def report(folder: Path, cases: list[Case]) -> None:

@@ -104,7 +104,7 @@ def test_a_commit_that_fails_by_itself_takes_what_it_lacks_from_a_later_one(repo
     test = "import unittest\nimport calc\n\n\nclass Calc(unittest.TestCase):\n    def test_old(self):\n        1 / 0\n"
     calc = "def double(n):\n    return n + 2\n\n\ndef half(n):\n    return n / 2\n"
     repo.add({"calc.py": calc, "test_calc.py": test, ".gitignore": "__pycache__\n"}).commit()
-    repo["test_calc.py"] += "\n    def test_double(self):\n        self.assertEqual(calc.double(5), 10)\n"
+    repo["test_calc.py"] += "\n    def test_double(self):\n        self.assertEqual(vars(calc)['double'](5), 10)\n"
     repo["calc.py"] = calc.replace("+", "*").replace("/", "//")
     model.script(reviewer=grouping(Test="test_", Mend="^calc"))
 
