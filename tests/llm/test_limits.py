@@ -6,6 +6,7 @@ from itertools import count, repeat
 
 import pytest
 
+from pilotage.coder.view import FILES_A_PART
 from pilotage.llm import routing
 from tests.conftest import wait_for
 from tests.llm.wire import Raw, anthropic, events, openai
@@ -76,12 +77,13 @@ def test_counts_beyond_the_request_are_booked_as_the_provider_gives_them(repo, w
 @pytest.mark.parametrize("name", [GPT, CLAUDE])
 @pytest.mark.parametrize("how", ["Paused.", "Interrupted."])
 def test_coders_that_get_only_keep_alives_can_be_stopped(repo, wire, name, how):
-    repo.add({f"f{number}.py": "x = 1\n" for number in range(20)})
-    wire.replies = [keep_alives()]
+    repo.add({f"f{number}.py": "x = 1\n" for number in range(3 * FILES_A_PART)})
+    # The first Coder works alone, and the other two side by side.
+    wire.replies = [(anthropic if name == CLAUDE else openai)(":e f0.py\n:1s/1/2/"), keep_alives()]
     plan = repo.plan('memento(search("x"))\nset_coding_goal("Use 2.")')
     with repo.spawn("--json", "exec", plan, "--auto", "--model", name) as process:
         try:
-            wait_for(lambda: len(wire.requests) == 2)
+            wait_for(lambda: len(wire.requests) == 3)
             if how == "Paused.":
                 repo.cli("pause")
             else:

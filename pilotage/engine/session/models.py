@@ -1,6 +1,5 @@
 """Asking a run's models, within its budget and with its secrets masked."""
 
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -9,13 +8,13 @@ from pilotage.engine.session import escalation
 from pilotage.engine.session.budget import Budget
 from pilotage.engine.session.conversation import Conversation
 from pilotage.engine.session.log import Log
+from pilotage.engine.session.own_texts import OwnTexts
 from pilotage.engine.session.services import Services
 from pilotage.llm import catalog, choice, images, reasoning
 from pilotage.llm.client import Client
 from pilotage.llm.tokens import estimate
-from pilotage.records import codec
 from pilotage.records.events import ModelCalled, ModelsChosen, Warned
-from pilotage.records.prompts import Ask, Prompt, PromptBuilder, Reply, Role, Section, Usage
+from pilotage.records.prompts import Ask, Prompt, PromptBuilder, Reply, Role, Section
 from pilotage.tools.secrets import Secrets
 
 _TOLD = ("planner", "coder", "summarizer", "critic")
@@ -71,23 +70,18 @@ class Models:
 
     def ask(self, role: Role) -> Ask:
         log, model, client = self._log, self._ready(self.model(role)), self._client
+        own = OwnTexts(log, role, model.name)
 
         def ask(build: PromptBuilder) -> Reply:
             def final(room: int) -> Prompt:
                 prompt = self._in_conversation(role, model, build, room)
-                prompt = self._secrets().mask_record(prompt.edited(log.state.sections.get(role, {})))
+                prompt = self._secrets().mask_record(own.edited(prompt))
                 if not any(section.is_reply for section in prompt.sections):
                     return prompt
                 calls = [each.event for each in log.branch() if isinstance(each.event, ModelCalled)]
                 return reasoning.attach(prompt, model, calls, log.texts, room)
 
-            if (amended := log.state.amended) and amended.role == role:
-                prompt = final(client.room(model))
-                if not amended.share or Section("Your share", amended.share) in prompt.sections:
-                    name = log.texts.put(json.dumps(codec.dump(prompt)))
-                    log.emit(ModelCalled(role, model.name, name, amended.text, Usage(), 0.0, 0.0, amended=True))
-                    return Reply(amended.text)
-            return client.ask(role, model, final)
+            return own.reply(lambda: final(client.room(model))) or client.ask(role, model, final)
 
         return ask
 
