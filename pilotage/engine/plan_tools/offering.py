@@ -31,6 +31,8 @@ def tool_reference(run: Run, functions: reference.Tools) -> str:
     brief = {name for name in cues if not is_asked_for(name)}
     # A cut in a step's output names `reopen` itself.
     useless = {"reopen"} if state.start.conversation else {"reopen", "recall", "revert"}
+    if state.start.explores:
+        useless |= {name for name, each in TOOLS.items() if each.acts}
     if not skills.find(run.tree.workspace):
         useless.add("skill")
     if "start_process" in brief and not background.started(run.tree.root):
