@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
-from pilotage.engine.actions import context, surroundings
+from pilotage.engine.actions import context, outside_edits, surroundings
 from pilotage.engine.actions.check_runner import has_overlay
 from pilotage.engine.approvals import gates
 from pilotage.engine.approvals.kinds import PlanGate
@@ -139,7 +139,7 @@ def _situation(log: Log, tree: Tree, models: Models) -> prompt.Situation:
         folder=state.start.folder,
         layout=f"{tree.layout.describe(tree.workspace, state.changes)}\n{surroundings.standing(log, tree)}",
         processes=surroundings.processes(tree),
-        notes=log.state.all_notes,
+        notes=outside_edits.notes_with_edits(log, tree),
         todos="\n".join(f"{number}. {text}" for number, text in state.todos.items()),
         steps=[past(step, log.texts.get, [each.text for each in memento]) for step in state.task_steps],
         diff=diffs.unified(tree.workspace, context.change_by_hand(log, tree), context=1),

@@ -23,6 +23,7 @@ from pilotage.records.commands import Start
 from pilotage.records.errors import UsageError
 from pilotage.records.events import RunStarted
 from pilotage.records.fragments import Entry
+from pilotage.records.options import DEFAULT_MODE
 from pilotage.records.prompts import Image
 from pilotage.reviewer import criteria, patch, scope
 from pilotage.store.tree_lock import tree_lock
@@ -58,6 +59,7 @@ def started(services: Services, command: Start) -> Iterator[Run]:
         first = replace(first, review=wanted)
     _refuse_hopeless(first, loaded.settings, command.worktree)
     first = replace(first, keyed_masks=True, images=_stored_images(services, command, loaded.settings))
+    first = replace(first, default_mode=DEFAULT_MODE)
     warnings = loaded.warnings
     if command.worktree and not first.origin:
         first, more = _in_worktree(services, first, loaded.settings)

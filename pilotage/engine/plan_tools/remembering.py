@@ -42,4 +42,10 @@ def todo(session: ToolContext, text: str) -> int:
 def close_todo(session: ToolContext, id: int) -> None:
     if not 0 < id <= session.log.state.todos_added:
         raise ToolError(f"There is no TODO {id}. The open ones are {list(session.log.state.todos)}.")
+    state = session.log.state
+    steps = {state.todo_numbers[word.id] for word in state.words if word.kind == "todo" and not word.step}
+    if state.start.stepwise and id in steps & state.todos.keys():
+        due = min(steps & {*state.todos, *state.step.closed})
+        if id != due:
+            raise ToolError(f"The user approves the plan's steps one at a time. In this plan, do only TODO {due}.")
     session.log.emit(TodoClosed(id))
