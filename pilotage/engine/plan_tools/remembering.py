@@ -44,7 +44,8 @@ def close_todo(session: ToolContext, id: int) -> None:
         raise ToolError(f"There is no TODO {id}. The open ones are {list(session.log.state.todos)}.")
     state = session.log.state
     steps = {state.todo_numbers[word.id] for word in state.words if word.kind == "todo" and not word.step}
-    if state.start.stepwise and id in steps & state.todos.keys():
+    acts = state.step.plan and not state.step.plan.reads_only
+    if state.start.stepwise and acts and id in steps & state.todos.keys():
         due = min(steps & {*state.todos, *state.step.closed})
         if id != due:
             raise ToolError(f"The user approves the plan's steps one at a time. In this plan, do only TODO {due}.")
