@@ -108,13 +108,13 @@ def test_retry_can_go_back_into_a_branch_that_was_left(three_steps):
     assert (three_steps.cli("retry", "--call", "3").code, three_steps.tree()) == (0, {"a": b"1", "b": b"2"})
 
 
-def test_a_section_that_is_edited_or_dropped_stays_so_for_the_rest_of_the_branch(three_steps, model):
+def test_a_section_that_is_edited_or_dropped_stays_so_until_it_is_withdrawn(three_steps, model):
     model.script(planner=["files()", 'answer("ok")'])
-    three_steps.cli("retry", "--call", "2", "--drop", "steps", "--set", "Repository=a toy")
+    three_steps.cli("retry", "--call", "2", "--drop", "changes", "--set", "Repository=a toy")
     three_steps.json("resume")
 
     for prompt in model.prompts("planner")[-2:]:
-        assert ("# Repository\na toy\n" in prompt, "Steps so far" in prompt) == (True, False)
+        assert ("# Repository\na toy\n" in prompt, "Changes so far" in prompt) == (True, False)
 
 
 def test_an_amended_reply_is_used_and_costs_nothing(buggy, model, tmp_path):

@@ -1,0 +1,1 @@
+from tests.engine.steering import person as person
