@@ -92,8 +92,8 @@ def test_all_that_was_said_holds_after_a_retry(person, repo):
 
 def test_a_note_at_a_review_step_holds_after_a_retry(person, repo, model):
     repo["../flow.toml"] = (
-        '[[steps]]\nlabel = "Think"\nkind = "prompt"\nprompt = "Think"\n'
-        '[[steps]]\nlabel = "Look"\nkind = "review"\nprompt = "Look"\n'
+        '[[steps]]\nlabel = "Think"\ntype = "prompt"\nprompt = "Think"\n'
+        '[[steps]]\nlabel = "Look"\ntype = "review"\nprompt = "Look"\n'
     )
     model.script(analyst="A thought.", reviewer="No findings.")
     assert repo.commit() is None and repo.json("flow", str(repo.root / "../flow.toml")).code == 3

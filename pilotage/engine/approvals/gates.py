@@ -29,13 +29,19 @@ def honour_rejection(log: Log) -> None:
     """A no ends the step, even if the tree or the mode has changed since. So does a yes to only part of a change."""
     pending = log.step.pending
     for gate, answer in pending.answers:
-        who, note = "The user" if answer.by == "person" else "The critic", f": {answer.note}" if answer.note else "."
+        who, note = "The user" if answer.by == "person" else "The critic", _note(log, answer)
         if not answer.approved and (refusal := kind_of(gate).refusal):
             raise Rejected(f"{who} {refusal}{note}")
     last = next((answer for gate, answer in reversed(pending.answers) if gate.kind == ChangeGate.kind), None)
     if last and last.rejected and pending.applied is not None:
-        note = f": {last.note}" if last.note else "."
+        note = _note(log, last)
         raise Rejected(f"The user took only part of the change{note}\nThese hunks were not written:\n{last.rejected}")
+
+
+def _note(log: Log, answer: GateAnswered) -> str:
+    """The Planner reads a person's note among their words, where they can still edit or withdraw it."""
+    is_a_word = answer.by == "person" and log.state.has_planner and not log.state.start.flow
+    return f": {answer.note}" if answer.note and not is_a_word else "."
 
 
 def require(log: Log, gate: AnyGate) -> GateAnswered:
