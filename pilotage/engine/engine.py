@@ -169,10 +169,12 @@ class Engine(Reader):
         config.distrust(root := find_root(folder))
         Facts(self._database, root).forget_approvals()
 
-    def fixing_task(self, run: str, findings: tuple[str, ...]) -> str:
-        from pilotage.engine.review.findings import fixing_task
+    def fixing_task(self, run: str, findings: tuple[str, ...], anyway: bool = False) -> str:
+        """The task of a run that mends a review's findings; `anyway`, even if another branch is checked out."""
+        from pilotage.engine.review import fixes
 
-        return fixing_task(self.state(run), findings)
+        opened = Run(self._services, run)
+        return fixes.task(opened.log, opened.tree, findings, anyway)
 
     def call_at(self, command: c.Retry) -> e.ModelCalled | None:
         """The model call whose prompt and reply a retry would edit."""
@@ -240,9 +242,11 @@ class Engine(Reader):
         # Imported here, so that commands that only answer or steer need not load the sandbox and the roles.
         from pilotage.engine.actions.notify import call_person
         from pilotage.engine.loop import drive
+        from pilotage.engine.review import fixes
 
         before = run.log.state
-        drive(run)
+        with fixes.followed(self._services, run.log, run.tree, run.models, run.policies):
+            drive(run)
         call_person(run.log, before)
         if run.log.state.ended:
             self._keep_diff(run)
@@ -254,7 +258,7 @@ class Engine(Reader):
         from pilotage.engine.review.findings import judge
 
         with holding_tree(self._services, run) if command.action in ("recreate", "restart") else nullcontext():
-            judge(run.log, run.tree, run.models, command)
+            judge(run.log, run.tree, run.models, command, run.policies)
 
     def _resume(self, run: Run, command: c.Resume) -> State:
         log = run.log

@@ -102,7 +102,7 @@ def _perform(run: Run, work: Work) -> None:
         case Work.SUMMARIZE:
             summarize_step(run.log, run.tree, run.models)
         case Work.REVIEW:
-            reviewing.review(run.log, run.tree, run.models)
+            reviewing.review(run.log, run.tree, run.models, run.policies)
         case Work.SPLIT:
             splitting.advance(run.log, run.tree, run.models, run.policies)
         case Work.STAGE:
