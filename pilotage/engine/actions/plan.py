@@ -38,6 +38,8 @@ class Toolbox(Protocol):
 
     def perform(self, masks: MaskCharacters, call: Call) -> Any: ...
 
+    def reference(self) -> str: ...
+
     def keep_findings(self) -> None: ...
 
 
@@ -53,8 +55,7 @@ def propose(log: Log, tree: Tree, models: Models, policies: Policies, toolbox: T
         found = brief(tree.workspace, log.state.task)
         entries = (replace(each, fragments=tuple(policies.readable(each.fragments))) for each in found)
         log.emit(Briefed(tuple(each for each in entries if each.fragments or each.text)))
-    unneeded = ("reopen",) if log.state.start.conversation else ("reopen", "recall", "revert")  # a cut names reopen
-    tools = reference.reference({name: each for name, each in toolbox.functions.items() if name not in unneeded})
+    tools = toolbox.reference()
     situation, steers = _situation(log, tree, models), len(log.state.steers)
     seen: dict[str, str] = {}
 
