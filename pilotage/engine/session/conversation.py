@@ -54,7 +54,7 @@ class Conversation:
     def diff(self, state: State, context: int = 3) -> str:
         return diffs.unified(self._tree.workspace, total(self._tree.workspace, state.changes), context=context)
 
-    def told(self, room: int, with_diff: bool = False) -> str:
+    def told(self, room: int) -> str:
         """The text for a prompt, the same for every role."""
         return f"{_HEADING}\n{messages.told(self.earlier, room)}" if self.earlier else ""
 
