@@ -7,9 +7,9 @@ from threading import Event, Thread
 
 import pytest
 
-from pilotage.engine.core.typed import typed
+from pilotage.bridges import mcp_server
+from pilotage.engine.core.typed import FINDINGS_HEADING, typed
 from pilotage.engine.engine import Engine
-from pilotage.engine.review import findings
 from pilotage.records import commands as c, events as e
 from pilotage.records.errors import ToolError
 from pilotage.tools import web_pages
@@ -89,7 +89,7 @@ def test_a_typed_address_is_fetched_unasked_as_material_even_in_a_later_message(
     assert "track()" not in prompt and "Menu" not in prompt
 
 
-@pytest.mark.parametrize("mode", ["auto", "critic"])
+@pytest.mark.parametrize("mode", ["auto", "critic", "guided"])
 def test_any_other_address_waits_for_a_person(say, repo, sites, mode):
     url = f"{sites[0].url}/docs/page"
     state = say(f"Read {url}", f'answer(fetch("{url}?q=1"))', options={"mode": mode})
@@ -113,12 +113,14 @@ def test_an_address_from_a_model_or_a_repository_is_not_typed(say, repo, sites, 
     assert repo.approve("--text", f"Yes, {url}") and sites[0].asked == ["/docs/page"]
 
 
-def test_a_reviews_findings_are_not_typed(monkeypatch):
-    monkeypatch.setattr(findings, "_review", lambda _: None)
-    monkeypatch.setattr(findings, "_chosen", lambda *_: ["finding"])
-    monkeypatch.setattr(findings.reviewing, "listed", lambda _: "See the address")
-    task = findings.fixing_task(None, ["f1"])
-    assert "See the address" in task and not any(typed([e.RunStarted(task, "/")]))
+def test_notes_are_typed_but_findings_and_other_assistants_words_are_not():
+    events = [e.RunStarted(f"{FINDINGS_HEADING}theirs", "/"), e.RunStarted("theirs", "/", group=mcp_server.GROUP)]
+    events += [
+        e.Steered("one"),
+        e.GateAnswered("g1", False, "critic", "theirs"),
+        e.GateAnswered("g2", False, note="two"),
+    ]
+    assert list(filter(None, typed(events))) == ["one", "two"]
 
 
 def test_a_redirect_to_another_site_asks_and_policies_judge_each_address(repo, sites, user_settings, say):
