@@ -6,11 +6,13 @@ from dataclasses import replace
 from datetime import date
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from pilotage import config
 from pilotage.engine.engine import Engine
 from pilotage.records import events as e
 from pilotage.records.spend import Spend
+from pilotage.store.tree_lock import lock_holder
 from pilotage.tools.symbols import by_name, syntax
 from pilotage.tools.symbols.grammars import grammar_for
 from pilotage.tools.tree.workspace import Workspace, open_workspace
@@ -25,6 +27,15 @@ class Queries(Engine):
 
     def event(self, run: str, seq: int) -> e.Stored | None:
         return next(iter(self.events(run, seq - 1)), None)
+
+    def run_at_work(self, root: Path) -> str:
+        """The run that holds a working tree, if any. No other can go on or be undone meanwhile."""
+        return lock_holder(self._home, root)
+
+    def conversation_options(self, run: str) -> dict[str, Any]:
+        """Those of the conversation's latest run that has any use for options."""
+        latest = next((state for state in reversed(self.conversation(run)) if not state.start.shared), None)
+        return dict(latest.options) if latest else {}
 
     def spend_by_day(self, folder: Path) -> dict[date, Spend]:
         days: dict[date, Spend] = {}

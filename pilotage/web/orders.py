@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from pilotage.engine.engine import Engine
+from pilotage.engine.queries import Queries
 from pilotage.engine.workflows import flow_files
 from pilotage.records import codec
 from pilotage.records.commands import (
     Answer,
     Command,
+    Commit,
     Curate,
     Judge,
     Pause,
@@ -26,6 +28,7 @@ from pilotage.records.commands import (
 )
 from pilotage.records.errors import UsageError
 from pilotage.records.reviews import Scope
+from pilotage.web import messages
 
 T = TypeVar("T")
 
@@ -66,30 +69,47 @@ class _Fix:
 
 
 _KINDS: dict[str, type[Any]] = {"start": _Start, "fix": _Fix} | {
-    codec.type_name(kind): kind for kind in (Resume, Answer, Settle, Steer, Pause, Skip, Undo, Retry, Curate, Judge)
+    codec.type_name(kind): kind
+    for kind in (Resume, Answer, Settle, Steer, Pause, Skip, Undo, Retry, Curate, Judge, Commit)
 }
 
 
 def read(body: bytes, engine: Engine, root: Path) -> Order:
-    try:
-        data = json.loads(body)
-    except (ValueError, RecursionError):
-        data = None
-    if not isinstance(data, dict):
-        raise UsageError('That is no JSON object. Send a command such as {"type": "pause", "run": "..."}.')
+    data = _parsed(body)
     envelope = _load(_Envelope, {key: data.pop(key) for key in ("type", "resume", "seen") if key in data})
     if envelope.type not in _KINDS:
         raise UsageError(f"There is no command {envelope.type[:40]!r}. Use one of: {', '.join(_KINDS)}.")
     given = _load(_KINDS[envelope.type], data)
     if isinstance(given, _Start):
         return Order(_start(given, root))
-    if given.run not in engine.runs(root):
-        raise UsageError(f"There is no run {given.run[:40]} in {root}. Choose one from the list of runs.")
+    _require_run(given.run, engine, root)
     if isinstance(given, _Fix):
         return Order(Start(root, engine.fixing_task(given.run, given.ids), options=given.options))
     if isinstance(given, Answer) and not given.gate:
         raise UsageError("An answer must name its `gate`, so that it cannot approve what you have not seen.")
     return Order(given, envelope.resume, envelope.seen)
+
+
+def read_message(body: bytes, queries: Queries, root: Path) -> Order:
+    message = _load(messages.Message, _parsed(body))
+    if message.after:
+        _require_run(message.after, queries, root)
+    return Order(messages.command(message, queries, root))
+
+
+def _parsed(body: bytes) -> dict[str, Any]:
+    try:
+        data = json.loads(body)
+    except (ValueError, RecursionError):
+        data = None
+    if not isinstance(data, dict):
+        raise UsageError('That is no JSON object. Send a command such as {"type": "pause", "run": "..."}.')
+    return data
+
+
+def _require_run(run: str, engine: Engine, root: Path) -> None:
+    if run not in engine.runs(root):
+        raise UsageError(f"There is no run {run[:40]} in {root}. Choose one from the list of runs.")
 
 
 def _start(given: _Start, root: Path) -> Start:

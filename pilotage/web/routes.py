@@ -13,13 +13,17 @@ from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from pilotage.engine.commands import processes
 from pilotage.engine.queries import Queries
+from pilotage.llm import images
+from pilotage.records import codec
 from pilotage.records.errors import PilotageError, UsageError
-from pilotage.web import diffs, orders, review_views, stream, views
+from pilotage.web import diffs, messages, orders, review_views, run_lists, stream, views
 from pilotage.web.access import Token
 from pilotage.web.workers import StaleError, Workers
 
 MAX_BODY_BYTES = 2_000_000
+_MAX_MESSAGE_BYTES = MAX_BODY_BYTES + images.MOST_IMAGES * images.MOST_BYTES * 4 // 3
 _MAX_QUERY_CHARS = 200
 _STATIC = Path(__file__).with_name("static")
 
@@ -35,30 +39,50 @@ class Site:
             Route("/", lambda _: FileResponse(_STATIC / "index.html")),
             Mount("/static", StaticFiles(directory=_STATIC)),
             Route("/api/commands", self._command, methods=["POST"]),
-            Route("/api/view/calls", lambda _: _json(views.calls(self._queries, self._root))),
+            Route("/api/view/messages", self._message, methods=["POST"]),
+            Route("/api/view/calls", lambda _: _json(run_lists.calls(self._queries, self._root))),
+            Route("/api/view/slash-commands", lambda _: _json(messages.slash_commands(self._root))),
+            Route("/api/view/processes", self._processes),
+            Route("/api/view/processes/{id}", self._process, methods=["GET", "DELETE"]),
             Route("/api/runs", self._runs),
             Route("/api/runs/{run}", self._run),
             Route("/api/runs/{run}/events", self._events),
+            Route("/api/runs/{run}/view/commit-message", self._commit_message, methods=["POST"]),
             Route("/api/runs/{run}/view/{part}", self._view),
         ]
         expected = (PilotageError, OSError, HTTPException, ClientDisconnect)
         return Starlette(routes=routes, exception_handlers=dict.fromkeys(expected, _complaint))
 
     async def _command(self, request: Request) -> Response:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise HTTPException(413, f"That is over {MAX_BODY_BYTES:,} bytes. Put it in a file and name the file.")
-        order = await run_in_threadpool(orders.read, bytes(body), self._queries, self._root)
+        body = await _body(request, MAX_BODY_BYTES, "Put it in a file and name the file.")
+        order = await run_in_threadpool(orders.read, body, self._queries, self._root)
         return _json({"run": await run_in_threadpool(self._workers.carry_out, order)})
+
+    async def _message(self, request: Request) -> Response:
+        body = await _body(request, _MAX_MESSAGE_BYTES, "Send fewer images, or smaller ones.")
+        order = await run_in_threadpool(orders.read_message, body, self._queries, self._root)
+        return _json({"run": await run_in_threadpool(self._workers.carry_out, order)})
+
+    def _commit_message(self, request: Request) -> Response:
+        return _json({"message": self._workers.commit_message(self._named(request))})
+
+    def _processes(self, _: Request) -> Response:
+        return _json(
+            [codec.dump(each) | {"running": each.running, "status": each.status} for each in processes.listed()]
+        )
+
+    def _process(self, request: Request) -> Response:
+        number = _number("A process's id", request.path_params["id"])
+        if request.method == "DELETE":
+            processes.stop(number)
+        return _json({"output": processes.output(number)})
 
     def _runs(self, request: Request) -> Response:
         limit = _number("limit", request.query_params.get("limit", "50"))
-        return _json(views.overview(self._queries, self._workers, self._root, limit))
+        return _json(run_lists.overview(self._queries, self._workers, self._root, limit))
 
     def _run(self, request: Request) -> Response:
-        return _json(views.run(self._queries.state(self._named(request)), self._workers))
+        return _json(views.run(self._queries, self._workers, self._queries.state(self._named(request))))
 
     def _events(self, request: Request) -> Response:
         def goes_on() -> bool:
@@ -73,6 +97,10 @@ class Site:
         match part := request.path_params["part"]:
             case "diff":
                 return _json(diffs.files(queries.diff(run)))
+            case "conversation-diff":
+                return _json(diffs.files(queries.conversation_diff(run)))
+            case "messages":
+                return _json(run_lists.messages(queries, self._workers, run))
             case "hunks":
                 return _json(queries.hunk_texts(run))
             case "memento":
@@ -92,6 +120,15 @@ class Site:
         if (run := str(request.path_params["run"])) not in self._queries.runs(self._root):
             raise HTTPException(404, f"There is no run {run[:40]} in {self._root}. Choose one from the list of runs.")
         return run
+
+
+async def _body(request: Request, most: int, remedy: str) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            raise HTTPException(413, f"That is over {most:,} bytes. {remedy}")
+    return bytes(body)
 
 
 def _number(name: str, text: str) -> int:

@@ -1,72 +1,41 @@
-"""What the page is told about runs, as JSON data."""
+"""What the page is told about one run, as JSON data."""
 
-from collections.abc import Mapping
-from datetime import date, timedelta
 from pathlib import Path
-from typing import Any, get_args
 
-from pilotage import config
 from pilotage.critic import wording
 from pilotage.engine.approvals.kinds import kind_of, offer
 from pilotage.engine.core.state import State
 from pilotage.engine.queries import Queries
-from pilotage.engine.workflows import flow_files
 from pilotage.records import codec, events as e
-from pilotage.records.errors import UsageError
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
-from pilotage.records.spend import Spend
-from pilotage.ui import jsonl, leftovers
-from pilotage.web import diffs, marking
+from pilotage.ui import leftovers
+from pilotage.web import diffs, marking, run_lists
+from pilotage.web.run_lists import TITLE_CHARS, Data
 from pilotage.web.workers import Workers
 
-Data = dict[str, Any]
-CHART_DAYS = 14
-_TITLE_CHARS = 300
 _OUTPUT_CHARS = 50_000
 _MOST_LEFTOVERS = 100
 
 
-def overview(queries: Queries, workers: Workers, root: Path, limit: int) -> Data:
-    states, spent = list(map(queries.state, queries.runs(root))), queries.spend_by_day(root)
-    days = [date.today() - timedelta(ago) for ago in reversed(range(CHART_DAYS))]
-    return {
-        "root": str(root),
-        "total": len(states),
-        "runs": [_summary(state, workers) for state in states[:limit]],
-        "waiting": [_summary(state, workers) for state in states if state.status == "waiting"],
-        **_settings(root, {}),
-        "days": [{"day": day.isoformat(), **jsonl.spend(spent.get(day, Spend()))} for day in days],
-        "flows": {name: flow_files.parse(name, text).labels for name, text in flow_files.shipped().items()},
-    }
-
-
-def calls(queries: Queries, root: Path) -> list[Data]:
-    """The runs that need the person. An `id` stands for one occasion, and no code is in them."""
-    return [
-        {
-            "id": f"{state.run} {state.gate.gate if state.gate else state.step.number} {state.status}",
-            "run": state.run,
-            "title": _title(state)[:_TITLE_CHARS],
-            "why": offer(state.gate).title if state.gate else "A run has stopped",
-            "waits": state.status == "waiting",
-        }
-        for state in map(queries.state, queries.runs(root))
-        if state.status in ("waiting", "stopped")
-    ]
-
-
-def run(state: State, workers: Workers) -> Data:
+def run(queries: Queries, workers: Workers, state: State) -> Data:
+    at_work = queries.run_at_work(Path(state.start.root))
+    start = state.start
     checked = next((step for step in reversed(state.steps) if step.checks), None)
     standing = {step for place, step in state.edits.items() if place not in state.undone}
     goals = [step for step in state.steps if "goal" in step.intents]
-    return _summary(state, workers) | {
-        **_settings(Path(state.start.root), state.options),
+    return run_lists.summary(state, workers) | {
+        **run_lists.settings(Path(state.start.root), state.options),
         "root": state.start.root,
         "head": state.head,
         "task": state.task if state.kind == "task" else state.start.task,
         "ended": bool(state.ended),
-        "summary": marking.markdown(state.summary) if state.ended else [["pre", state.summary]],
+        "summary": marking.markdown(state.summary) if state.ended and not start.shared else [["pre", state.summary]],
+        "shared": start.shared,
+        "explores": start.explores,
+        "has_images": bool(start.images),
+        "conversation": run_lists.conversation(queries, state.run),
+        "other_at_work": "" if at_work == state.run else at_work,
         "out_of_budget": state.exit_code == 4,
         "trouble": workers.trouble.get(state.run, ""),
         "gate": state.gate and _gate(state, state.gate),
@@ -80,7 +49,7 @@ def run(state: State, workers: Workers) -> Data:
                 "result": step.ended and step.ended.result,
                 "verdict": step.opinion.summary
                 if step.opinion
-                else step.ended and step.ended.reason.partition("\n")[0][:_TITLE_CHARS],
+                else step.ended and step.ended.reason.partition("\n")[0][:TITLE_CHARS],
             }
             for step in goals
         ],
@@ -114,42 +83,11 @@ def _loose_ends(state: State) -> Data | None:
     }
 
 
-def _summary(state: State, workers: Workers) -> Data:
-    return {
-        "run": state.run,
-        "kind": state.kind,
-        "title": _title(state)[:_TITLE_CHARS],
-        "status": state.status,
-        "at_work": state.status == "open" and workers.is_busy(state.run),
-        "started": state.started_at,
-        "steps": state.step.number,
-        "iterations": state.iterations,
-        **jsonl.spend(state.spend),
-    }
-
-
-def _title(state: State) -> str:
-    if not (scope := state.start.review):
-        return state.title
-    what = ("what is staged" if scope.staged else "the working tree") + (f" since {scope.base}" if scope.base else "")
-    return f"Review of {what}" + (f": {state.task}" if state.task else "")
-
-
-def _settings(root: Path, options: Mapping[str, Any]) -> Data:
-    """A broken settings file must not hide the run."""
-    try:
-        settings = config.load(root, options).settings
-    except UsageError:
-        settings = config.Settings().model_copy(update=options)
-    is_named = settings.checks is not None or settings.slow_checks is not None
-    named = [*(settings.checks or ()), *(settings.slow_checks or ())] if is_named else None
-    modes = get_args(config.Settings.model_fields["mode"].annotation)
-    return {"mode": settings.mode, "modes": modes, "budget": settings.budget, "named_checks": named}
-
-
 def event(queries: Queries, stored: e.Stored) -> Data:
     """What an event refers to, or holds in a form that needs working out."""
     match stored.event:
+        case e.RunStarted(images=images):
+            return {"images": [{"name": image.name, "url": queries.text(image.text)} for image in images]}
         case e.PlanProposed(plan=source) | e.GateAnswered(text=str(source)):
             return marking.plan(source)
         case e.GateOpened() as gate if offer(gate).language == "python":
@@ -186,7 +124,7 @@ def memento(queries: Queries, run: str) -> list[Data]:
             "tokens": tokens,
             "places": [fragment.place for fragment in each.fragments],
             "stale": [fragment.place for fragment in each.stale],
-            "text": each.text[:_TITLE_CHARS],
+            "text": each.text[:TITLE_CHARS],
         }
         for each, tokens in queries.memento(run)
     ]

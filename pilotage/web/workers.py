@@ -4,9 +4,11 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import closing, suppress
+from pathlib import Path
 
 from pilotage.engine.engine import Engine
-from pilotage.records.commands import Answer, Pause, Resume, Retry, Start, Undo
+from pilotage.engine.queries import Queries
+from pilotage.records.commands import Answer, Commit, Pause, Resume, Retry, Share, Start, Undo
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.events import GateAnswered, ModelAsked, Progress, StepEnded, Stored
 from pilotage.web.orders import Order
@@ -25,7 +27,7 @@ class Workers:
     `planner_reply` is as much of its Planner's reply as has arrived, until the step ends.
     """
 
-    def __init__(self, reader: Engine) -> None:
+    def __init__(self, reader: Queries) -> None:
         self.activity: dict[str, str] = {}
         self.trouble: dict[str, str] = {}
         self.planner_reply: dict[str, str] = {}
@@ -36,11 +38,16 @@ class Workers:
     def carry_out(self, order: Order) -> str:
         """Gives the run's id, as soon as the command is recorded."""
         command = order.command
+        if isinstance(command, Start | Share) and command.after:
+            self._await_rest(command.after)
+        if isinstance(command, Share):
+            with closing(Engine()) as engine:
+                return engine.submit(command).run
         if isinstance(command, Start | Resume):
             return self._launch(command).result()
         if order.seen is not None and order.seen != self._reader.state(command.run).head:
             raise StaleError("The run has moved on since you looked, so nothing was done. Look again.")
-        if isinstance(command, Undo | Retry):
+        if isinstance(command, Undo | Retry | Commit):
             self._await_rest(command.run)
         with closing(Engine()) as engine:
             try:
@@ -52,6 +59,11 @@ class Workers:
         if order.resume:
             self._launch(Resume(command.run), follows=True)
         return command.run
+
+    def commit_message(self, run: str) -> str:
+        self._await_rest(run)
+        with closing(Engine()) as engine:
+            return engine.commit_message(run)
 
     def is_busy(self, run: str) -> bool:
         return run in self._threads.copy().values() or self._reader.is_at_work(run)
@@ -112,7 +124,7 @@ class Workers:
             is_expected = isinstance(error, PilotageError | OSError)
             if not (follows or begun.done()):
                 begun.set_exception(error)
-            elif not self._reader.is_at_work(run := self._threads[me]):  # or else a terminal took it up first
+            elif not self._is_held(run := self._threads[me]):  # or else another got there first, as the page shows
                 self.trouble[run] = str(error) if is_expected else f"Pilotage failed: {error!r}. Resume to try again."
             if not is_expected:
                 raise
@@ -120,6 +132,9 @@ class Workers:
             tell()
             self.planner_reply.pop(self._threads[me], None)
             self.activity.pop(self._threads.pop(me), None)
+
+    def _is_held(self, run: str) -> bool:
+        return bool(self._reader.run_at_work(Path(self._reader.state(run).start.root)))
 
     def _follow_reply(self, run: str, news: Stored | Progress) -> None:
         match news:

@@ -48,9 +48,11 @@ async function request(path, { headers, ...options } = {}) {
 
 export const get = async (path) => (await request(path)).json();
 
-export async function post(command) {
+export const remove = (path) => request(path, { method: "DELETE" });
+
+export async function post(command, path = "commands") {
   const headers = { "content-type": "application/json" };
-  return (await request("commands", { method: "POST", headers, body: JSON.stringify(command) })).json();
+  return (await request(path, { method: "POST", headers, body: JSON.stringify(command) })).json();
 }
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -1,7 +1,10 @@
 // One run as the page knows it: its events, its state, and the way to command it.
 
-import { follow, get, post, sleep } from "./api.js";
+import { follow, get, post, repeat, sleep } from "./api.js";
 import { Draft } from "./drafts.js";
+
+// The run's own events come as a stream. What other runs and the settings do to it is polled.
+const POLL_MS = 2000;
 
 export class Feed {
   events = [];
@@ -10,12 +13,14 @@ export class Feed {
   pulse = {};
   #details = new Map();
   #latest = new Map();
+  #hasNews = false;
   #isStale = false;
   #isFetching = false;
 
   constructor(id, signal, onChange) {
     Object.assign(this, { id, signal, onChange });
     this.ended = follow(id, signal, (batch, pulse) => this.#hear(batch, pulse));
+    repeat(signal, POLL_MS, () => this.state && this.#refresh());
   }
 
   #hear(batch, pulse) {
@@ -29,11 +34,13 @@ export class Feed {
     const isOnlyText = !batch.length && this.state && pulse.answer && pulse.at_work === this.pulse.at_work;
     this.pulse = pulse;
     if (isOnlyText) return this.onChange();
-    this.#isStale = true;
-    if (!this.#isFetching) this.#refresh();
+    this.#hasNews = true;
+    return this.#refresh();
   }
 
   async #refresh() {
+    this.#isStale = true;
+    if (this.#isFetching) return;
     this.#isFetching = true;
     try {
       while (this.#isStale && !this.signal.aborted) {
@@ -42,8 +49,8 @@ export class Feed {
         if (!state) {
           this.#isStale = true;
           await sleep(1000);
-        } else if (!this.signal.aborted) {
-          this.state = state;
+        } else if (!this.signal.aborted && (this.#hasNews || JSON.stringify(state) !== JSON.stringify(this.state))) {
+          [this.state, this.#hasNews] = [state, false];
           this.onChange();
         }
       }
@@ -73,12 +80,19 @@ export class Feed {
     return this.events.findLast((event) => event.type === "gate_opened" && event.gate === gate);
   }
 
-  draft(subject) {
-    return new Draft(`${this.id} ${subject}`);
+  /** Whether nothing is at work on the files, so that this run can go on or go back. */
+  get isIdle() {
+    return !this.state.at_work && !this.state.other_at_work;
   }
 
-  send(type, fields = {}) {
-    return post({ type, run: this.id, ...fields });
+  draft(subject, owner = this.id) {
+    return new Draft(`${owner} ${subject}`);
+  }
+
+  async send(type, fields = {}) {
+    const reply = await post({ type, run: this.id, ...fields });
+    this.#refresh();
+    return reply;
   }
 
   /** The events of the newest branch, oldest first. */

@@ -53,6 +53,13 @@ export const moment = (seconds) => MOMENT.format(seconds * 1000);
 export const folder = (path) => path.replace(/^.+(?=(\/[^/]+){2}$)/, "…");
 export const firstLine = (text) => text.trim().split("\n", 1)[0].slice(0, 200);
 
+export const heldBy = (run) =>
+  h(
+    "p.alert.warn",
+    h("a", { href: `#/runs/${run}` }, "Another run"),
+    " is at work on these files. Nothing else can begin, go on or be undone until it rests.",
+  );
+
 export function callFigures({ amended, usage, seconds, usd }) {
   if (amended) return "your own reply";
   const cached = usage.cached ? ` (${number(usage.cached)} cached)` : "";

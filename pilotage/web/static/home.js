@@ -4,29 +4,32 @@ import { get, post, repeat } from "./api.js";
 import { setTitle } from "./calls.js";
 import { button, choice, editor, field, fill, guarded, h, recheck, update } from "./dom.js";
 import { Draft } from "./drafts.js";
-import { capital, cost, count, dollars, folder, moment, status, tokens } from "./format.js";
+import { capital, cost, count, dollars, folder, heldBy, moment, status, tokens } from "./format.js";
+import { messageBox } from "./message.js";
 import { modeName } from "./modes.js";
 
 const PAGE = 50;
 
 export function homePage(signal) {
   const [start, spend, list] = [h("section.card.start"), h("section.card.spend"), h("section.runs")];
+  const blocked = h("div.blocked");
   let limit = PAGE;
 
   async function refresh() {
     const overview = await get(`runs?limit=${limit}`);
     if (signal.aborted) return;
-    const { root, waiting, total, days, flows } = overview;
-    const runs = [...waiting, ...overview.runs.filter((run) => !waiting.some((each) => each.run === run.run))];
+    const { root, rows, total, days, flows, run_at_work: atWork, has_more: hasMore } = overview;
     setTitle("");
-    recheck(runs.filter((run) => run.at_work).map((run) => run.run));
+    recheck(atWork);
     fill(document.getElementById("root"), folder(root));
-    update(start, flows, () => starter(overview));
+    update(start, [flows, overview.mode], () => [starter(overview), blocked]);
+    update(blocked, atWork, () => atWork && heldBy(atWork));
+    start.querySelector("button.primary").disabled = Boolean(atWork);
     update(spend, days, () => chart(days));
-    update(list, [runs, total], () => [
+    update(list, [rows, total], () => [
       h("h2", "Runs ", h("span.quiet", total || "")),
-      total ? table(runs) : h("p.card.empty", "No runs yet. Start one here or in a terminal."),
-      total > runs.length && button("Show more", () => ((limit += PAGE), refresh())),
+      total ? table(rows) : h("p.card.empty", "No runs yet. Start one here or in a terminal."),
+      hasMore && button("Show more", () => ((limit += PAGE), refresh())),
     ]);
   }
 
@@ -37,7 +40,9 @@ export function homePage(signal) {
 }
 
 function starter({ root, flows, modes, mode: usual }) {
-  const task = h("textarea", { rows: 3, "aria-label": "Task" });
+  const draft = new Draft(`start ${root}`);
+  const box = messageBox("Task", draft);
+  const task = box.text;
   const named = Object.entries(flows).map(([name, labels]) => [name, `${name}: ${labels.join(" → ")}`]);
   const flow = choice({ ...Object.fromEntries(named), "": "One of my own" });
   const toml = editor("", "The workflow, as TOML");
@@ -53,8 +58,7 @@ function starter({ root, flows, modes, mode: usual }) {
   };
   const kinds = Object.keys(hints).map((value, at) => h("input", { type: "radio", name: "kind", value, checked: !at }));
   const kind = () => kinds.find((each) => each.checked).value;
-  const draft = new Draft(`start ${root}`);
-  for (const [name, control] of Object.entries({ task, flow, toml, mode, base, scope, judge, budget }))
+  for (const [name, control] of Object.entries({ flow, toml, mode, base, scope, judge, budget }))
     draft.keep(name, control);
   for (const radio of kinds) draft.keep("kind", radio);
   const parts = [
@@ -70,6 +74,7 @@ function starter({ root, flows, modes, mode: usual }) {
 
   function arrange() {
     for (const [part, isShown] of parts) part.hidden = !isShown();
+    box.extras.hidden = kind() !== "task";
     task.placeholder = hints[kind()];
   }
 
@@ -78,6 +83,7 @@ function starter({ root, flows, modes, mode: usual }) {
       mode: mode.value === usual ? undefined : mode.value,
       budget: budget.value ? Number(budget.value) : undefined,
     };
+    if (kind() === "task") return void (await box.send({ options }));
     const review = { base: base.value.trim(), staged: scope.value === "staged", with_model: judge.value === "model" };
     const extra = { review: { review }, workflow: { flow: flow.value || toml.value || " " } }[kind()];
     const { run } = await post({ type: "start", task: task.value, options, ...extra });
@@ -85,7 +91,6 @@ function starter({ root, flows, modes, mode: usual }) {
     location.hash = `#/runs/${run}`;
   }
 
-  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();
   const switcher = h(
     "div.segments",
     { role: "radiogroup", "aria-label": "Kind of run" },
@@ -93,9 +98,10 @@ function starter({ root, flows, modes, mode: usual }) {
   );
   const form = h(
     "form.stack",
-    { onchange: arrange, onsubmit: guarded(submit), onkeydown },
+    { onchange: arrange, onsubmit: guarded(submit) },
     h("div.line", h("h2.grow", "New run"), switcher),
     task,
+    box.extras,
     h(
       "div.options",
       parts.map(([part]) => part),
@@ -136,14 +142,14 @@ function table(runs) {
     h(
       "tr",
       h("td.state", status(run)),
-      h("td.title", h("a", { href: `#/runs/${run.run}` }, run.title)),
+      h("td.title", h("a", { href: `#/runs/${run.run}` }, run.title), run.latest && h("p.quiet.clipped", `↳ ${run.latest}`)),
       figure(cost(run)),
       figure(tokens(run), " tokens"),
       figure(run.steps, run.steps === 1 ? " step" : " steps"),
-      figure(run.iterations, run.iterations === 1 ? " iteration" : " iterations"),
+      figure(run.messages, run.messages === 1 ? " message" : " messages"),
       h("td.amount.when", moment(run.started)),
     );
-  const heads = ["State", "Task", "Cost", "Tokens", "Steps", "Iterations", "Started"];
+  const heads = ["State", "Task", "Cost", "Tokens", "Steps", "Messages", "Started"];
   const head = h(
     "tr",
     heads.map((name, at) => h(at > 1 ? "th.amount" : "th", name)),

@@ -1,6 +1,6 @@
 // The background processes that runs have started in this server. No event tells when one ends, so they are polled.
 
-import { get, post, repeat } from "./api.js";
+import { get, remove, repeat } from "./api.js";
 import { output } from "./code.js";
 import { button, exact, fill, h, update } from "./dom.js";
 import { capital } from "./format.js";
@@ -18,7 +18,7 @@ export function processesView(signal) {
   function row({ id, command, urls, running, status }) {
     const printed = h("div");
     const read = async () => fill(printed, output((await get(`view/processes/${id}`)).output || "No output."));
-    const stop = () => post({ type: "stop_process", id }).then(refresh);
+    const stop = () => remove(`view/processes/${id}`).then(refresh);
     const link = (url) => h("p", h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, url));
     return h(
       "li",
