@@ -43,6 +43,7 @@ def _file(patch: patches.Patch, lines: list[str], is_whole: bool) -> dict[str, A
     return {
         "path": patch.new or patch.old,
         "fate": "new" if not patch.old else "deleted" if not patch.new else moved,
+        "has_text": bool(patch.new and patch.hunks),
         "added": signs.count("+"),
         "removed": signs.count("-"),
         "hunks": [_marked(hunk) for hunk in hunks],

@@ -1,15 +1,15 @@
 // A diff, hunk by hunk. At a gate each hunk can be taken, left out or rewritten.
 
 import { diffRows } from "./code.js";
-import { button, dialog, editor, exact, fill, h } from "./dom.js";
+import { button, dialog, editor, exact, fill, h, typed } from "./dom.js";
 import { Draft } from "./drafts.js";
 import { count } from "./format.js";
 
 const EAGER_ROWS = 600;
 
 /**
- * With `judge`, hunks get controls. Its `texts()` gives their new lines, its `draft` keeps each choice, `changed()` hears
- * it, and `holds()` says whether the gate is still open.
+ * With `judge`, hunks get controls. Its `texts()` gives their new lines, its `draft` keeps
+ * each choice, `changed()` hears it, and `holds()` says whether the gate is still open.
  */
 export function diffView(files, judge = null) {
   const sum = (of) => files.reduce((total, file) => total + of(file), 0);
@@ -17,7 +17,7 @@ export function diffView(files, judge = null) {
   const isLazy = sum((file) => file.hunks.flat().length) > EAGER_ROWS;
   const hunks = [];
   const sections = files.map((file) => {
-    const own = file.hunks.map((rows, at) => hunkView(rows, hunks.length + at + 1, total, isLazy, judge));
+    const own = file.hunks.map((rows, at) => hunkView(rows, hunks.length + at + 1, total, isLazy, judge, file));
     hunks.push(...own);
     const head = h(
       "div.file-head",
@@ -51,7 +51,7 @@ export function diffView(files, judge = null) {
 
 const tally = ({ added, removed }) => h("span.tally", h("span.plus", `+${added}`), h("span.minus", `−${removed}`));
 
-function hunkView(rows, number, total, isLazy, judge) {
+function hunkView(rows, number, total, isLazy, judge, file) {
   const element = h("div.hunk", { tabindex: -1, role: "group", "aria-label": `Hunk ${number}` });
   const hunk = { element, number, isTaken: true, text: null };
   if (!judge) return fill(element, diffRows(rows, isLazy)) && hunk;
@@ -93,24 +93,23 @@ function hunkView(rows, number, total, isLazy, judge) {
   hunk.edit = button(
     "Edit",
     async () => {
-      const proposed = (await judge.texts())[number - 1]?.replaceAll("\r\n", "\n");
+      const proposed = (await judge.texts())[number - 1];
       if (proposed == null) throw new Error("This hunk leaves no text to edit. Take it or leave it out.");
       const text = editor(proposed, "The lines that this hunk leaves");
-      // As the field holds it, which makes a line end of a lone carriage return.
       const unedited = text.value;
-      text.value = hunk.text ?? unedited;
+      if (hunk.text !== null) text.value = editor(hunk.text).value;
       dialog(
         `Edit hunk ${number}`,
         [h("p.quiet", "These lines will stand in the file."), text],
         "Use these lines",
-        () => rewrite(text.value === unedited ? null : text.value),
+        () => rewrite(text.value === unedited ? null : typed(text)),
         { draft: unfinished.key, holds: judge.holds },
       ).addEventListener("close", draw);
     },
     "small",
   );
   draw();
-  fill(element, h("div.hunk-head", fate, hunk.edit, toggle), diffRows(rows, isLazy), rewritten);
+  fill(element, h("div.hunk-head", fate, file.has_text && hunk.edit, toggle), diffRows(rows, isLazy), rewritten);
   return hunk;
 }
 

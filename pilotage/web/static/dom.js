@@ -137,9 +137,22 @@ export function folded(summary, build, { open = false, look = "fold" } = {}) {
 
 export const field = (label, control) => h("label.field", h("span", label), control);
 
+const standIns = new WeakMap();
+
+/** A field would make a line end of a lone carriage return, so a sign stands in for it. Read it with `typed`. */
 export function editor(value, label) {
   const rows = Math.min(Math.max(value.split("\n").length + 1, 3), 18);
-  return h("textarea.mono", { value, rows, "aria-label": label, spellcheck: "false", autocapitalize: "off" });
+  const area = h("textarea.mono", { rows, "aria-label": label, spellcheck: "false", autocapitalize: "off" });
+  let sign = "␍";
+  while (value.includes(sign)) sign = String.fromCodePoint(sign.codePointAt(0) + 1);
+  area.value = value.replace(/\r(?!\n)/g, sign);
+  if (/\r(?!\n)/.test(value)) standIns.set(area, sign);
+  return area;
+}
+
+export function typed(area) {
+  const sign = standIns.get(area);
+  return sign ? area.value.replaceAll(`${sign}\n`, "\r\r\n").replaceAll(sign, "\r") : area.value;
 }
 
 export function choice(options, chosen) {

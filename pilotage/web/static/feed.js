@@ -20,7 +20,7 @@ export class Feed {
   constructor(id, signal, onChange) {
     Object.assign(this, { id, signal, onChange });
     this.ended = follow(id, signal, (batch, pulse) => this.#hear(batch, pulse));
-    repeat(signal, POLL_MS, () => this.state && this.#refresh());
+    repeat(signal, POLL_MS, () => this.state && this.refresh());
   }
 
   #hear(batch, pulse) {
@@ -35,10 +35,10 @@ export class Feed {
     this.pulse = pulse;
     if (isOnlyText) return this.onChange();
     this.#hasNews = true;
-    return this.#refresh();
+    return this.refresh();
   }
 
-  async #refresh() {
+  async refresh() {
     this.#isStale = true;
     if (this.#isFetching) return;
     this.#isFetching = true;
@@ -91,7 +91,7 @@ export class Feed {
 
   async send(type, fields = {}) {
     const reply = await post({ type, run: this.id, ...fields });
-    this.#refresh();
+    this.refresh();
     return reply;
   }
 

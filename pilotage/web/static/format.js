@@ -7,6 +7,8 @@ const LOOKS = {
   unverified: ["Unverified", "warn"],
   failed: ["Failed", "bad"],
   undone: ["Undone", ""],
+  partly_undone: ["Partly undone", "warn"],
+  interrupted: ["Interrupted", "warn"],
   waiting: ["Needs you", "call"],
   stopped: ["Stopped", "warn"],
   open: ["Paused", ""],
@@ -28,10 +30,8 @@ const LOOKS = {
 
 export const capital = (word) => word[0].toUpperCase() + word.slice(1);
 
-export function pill(state) {
-  const [word, look] = LOOKS[state] ?? [capital(state), ""];
-  return h(`span.pill.${look}`, word);
-}
+export const statusName = (state) => LOOKS[state]?.[0] ?? capital(state.replace("_", " "));
+export const pill = (state) => h(`span.pill.${LOOKS[state]?.[1] ?? ""}`, statusName(state));
 
 const WHOLE = new Intl.NumberFormat("en");
 const MOMENT = new Intl.DateTimeFormat(undefined, {

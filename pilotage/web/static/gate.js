@@ -2,7 +2,7 @@
 
 import { listing, markdown } from "./code.js";
 import { diffView } from "./diff.js";
-import { button, dialog, editor, exact, fill, h, later, update } from "./dom.js";
+import { button, dialog, editor, exact, fill, h, later, typed, update } from "./dom.js";
 import { Draft, draftKeys } from "./drafts.js";
 import { count } from "./format.js";
 import { leftoverList } from "./leftovers.js";
@@ -40,16 +40,20 @@ function card(run, gate, opened) {
   async function answer(approved, fields = {}) {
     // The gate may close before the server's reply is here.
     draft.set("isSent", true);
+    actions.disabled = true;
     try {
       await run.send("answer", { gate: gate.gate, approved, note: note.value.trim(), resume: true, ...fields });
     } catch (error) {
       draft.set("isSent", undefined);
+      actions.disabled = false;
       run.onChange();
-      throw error;
+      if (error.remedy !== "as_is") throw error;
+      const content = [h("p.alert.warn", error.message), h("p", "Cancel to mend your lines, which are kept.")];
+      const insist = () => answer(approved, { ...fields, as_is: true });
+      return dialog("Your lines have a fault", content, "Write them as they are", insist, { holds });
     }
     for (const key of [draft.key, ...draftKeys(`${draft.key} `)]) new Draft(key).clear();
-    actions.disabled = true;
-    scrollTo(0, 0);
+    return scrollTo(0, 0);
   }
 
   function refuse() {
@@ -88,7 +92,7 @@ function card(run, gate, opened) {
 function script({ gate, opened, detail, answer, draft }) {
   const [element, text] = [h("div"), editor(opened.content, `The ${gate.kind}`)];
   const [unedited, name] = [text.value, `Your ${gate.kind}`];
-  const edited = () => (text.value !== unedited ? text.value : undefined);
+  const edited = () => (text.value !== unedited ? typed(text) : undefined);
   const edit = button("", () => {
     text.value = unedited;
     draft.set(name, undefined);
@@ -164,9 +168,9 @@ function question({ gate, opened, answer, draft }) {
   }
 
   function send() {
-    const given = options.find((option) => option.checked)?.value ?? text.value.trim();
-    if (!given) throw new Error("There is no answer yet. Give one, or decline.");
-    return answer(true, { text: given });
+    const choice = options.findIndex((option) => option.checked) + 1;
+    if (!choice && !text.value.trim()) throw new Error("There is no answer yet. Give one, or decline.");
+    return answer(true, choice ? { choice } : { text: text.value, verbatim: true });
   }
 
   const choices = options.map((option) => h("label.option", option, h("span", exact(option.value))));

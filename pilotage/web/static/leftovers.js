@@ -77,13 +77,13 @@ export function leftoversView(run) {
     }
 
     const actions = h("div.actions", loose.total > 0 && button("Let a model decide", finish), goOn);
-    return h("section.card", { "aria-label": "Open leftovers" }, list.element, loose.can_decide && h("div.answer", actions));
+    return h("section.card", { "aria-label": "Open leftovers" }, list.element, loose.can_decide && run.isIdle && h("div.answer", actions));
   }
 
   function draw() {
     const loose = !run.state.gate && run.state.loose_ends;
     element.hidden = !loose;
-    update(element, loose, () => loose && card(loose));
+    update(element, [loose, run.isIdle], () => loose && card(loose));
   }
 
   return { element, draw };

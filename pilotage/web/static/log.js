@@ -17,6 +17,7 @@ export function logView(run) {
     const current = new Set(run.branch());
     run.calls.forEach((call, at) => (marks[at].hidden = current.has(call)));
     [list.hidden, empty.hidden] = [!marks.length, marks.length > 0];
+    list.classList.toggle("fixed", !run.isIdle || ["review", "check"].includes(run.state.kind));
   }
 
   return { element: h("section", { "aria-label": "Model log" }, empty, list), draw };
@@ -36,7 +37,7 @@ function exchange(run, call, mark) {
     h(
       "div.line",
       h("span.quiet.grow", `${call.model} · ${moment(call.time)}`),
-      button("Edit and run on", () => retryCall(run, call), "small"),
+      button("Edit and run on", () => retryCall(run, call), "small.retry"),
     ),
     folded(h("span.label", "System"), () => output(system)),
     message("User", others.map(([name, text]) => `# ${name}\n${text}`).join("\n\n")),

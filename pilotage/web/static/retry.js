@@ -1,25 +1,11 @@
-// Going back: undo, and running on from an earlier step or model call.
+// Running on from an earlier step or model call.
 
-import { dialog, editor, field, folded, h } from "./dom.js";
+import { dialog, editor, field, h, tick, typed } from "./dom.js";
 import { count } from "./format.js";
+import { despiteConflicts } from "./undo.js";
 
-function tick(label) {
-  const box = h("input", { type: "checkbox" });
-  return [box, h("label.tick", box, label)];
-}
-
-const SKIP = "Leave a file as it is if its lines were changed since";
-
-export function undo(run, step, isUndone) {
-  const [[skip, skipping], seen] = [tick(SKIP), run.state.head];
-  const [verb, what] = [isUndone ? "Put back" : "Undo", step ? `step ${step}` : "the whole run"];
-  const effect = `The files get ${isUndone ? "these changes again" : "their earlier content back"}. Your own edits stay.`;
-  const paths = run.state.unsure.slice(0, 10).join(", ");
-  const [unsure, doubting] = tick(`Also undo what changed during a command or a check, and may be my work: ${paths}`);
-  dialog(`${verb} ${what}?`, [h("p", effect), skipping, ...(paths ? [doubting] : [])], verb, () =>
-    run.send("undo", { step, skip_conflicts: skip.checked, unsure: unsure.checked, seen }),
-  );
-}
+// A change to one of these is never just for one call, or has its own span.
+const OWN_SPAN = ["Task", "Notes", "Goal"];
 
 export async function retryStep(run, { number, events }, isLeft) {
   const find = (type) => events.find((event) => event.type === type);
@@ -27,64 +13,72 @@ export async function retryStep(run, { number, events }, isLeft) {
   const call = calls.find((each) => isLeft || ["planner", "analyst", "reviewer"].includes(each.role));
   const own = !call && find("plan_proposed");
   const task = find("stage_began")?.text ?? run.state.task;
-  const sections = call ? (await run.detail(call)).sections : own ? [] : [["Task", task]];
-  ask(
-    run,
-    `Retry from step ${number}`,
-    isLeft ? { call: call.call } : { step: number },
-    sections,
-    own ? ["plan", own.plan] : null,
-  );
+  ask(run, `Retry from step ${number}`, isLeft ? { call: call.call } : { step: number }, {
+    role: call?.role,
+    sections: call ? (await run.detail(call)).sections : own ? [] : [["Task", task]],
+    own: own && ["plan", own.plan],
+  });
 }
 
 export async function retryCall(run, call) {
-  ask(run, `Run on from call ${call.call}`, { call: call.call }, (await run.detail(call)).sections, [
-    "reply",
-    call.reply,
-  ]);
+  const { sections } = await run.detail(call);
+  ask(run, `Run on from call ${call.call}`, { call: call.call }, { role: call.role, sections, own: ["reply", call.reply] });
 }
 
-function sectionEditor([name, text], open) {
+function sectionEditor([name, text]) {
   const [area, [drop, dropping]] = [editor(text, name), tick(`Drop “${name}”`)];
   const before = area.value;
-  drop.addEventListener("change", () => (area.disabled = drop.checked));
-  const summary = [h("span.grow", name), h("span.quiet", count(text.split("\n").length, "line"))];
-  const element = folded(summary, () => [area, name !== "Task" && dropping], { open, look: "fold.section" });
-  return { element, change: () => (drop.checked ? [[name, ""]] : area.value === before ? [] : [[name, area.value]]) };
+  const summary = h("summary", h("span.grow", name), h("span.quiet", count(text.split("\n").length, "line")));
+  const element = h("details.fold.section.droppable", summary, h("div.body", area, name !== "Task" && dropping));
+  return { name, element, change: () => (drop.checked ? "" : area.value === before ? null : typed(area)) };
 }
 
 /** `own` is the name and the text of what the person may put in the model's place. */
-function ask(run, title, place, sections, own) {
-  const ordered = [...sections.filter(([name]) => name === "Task"), ...sections.filter(([name]) => name !== "Task")];
-  const editors = ordered.map((section) => sectionEditor(section, section[0] === "Task"));
-  const [note, [skip, skipping]] = [h("textarea", { rows: 2, maxlength: 10000 }), tick(SKIP)];
+function ask(run, title, place, { role, sections, own }) {
+  const editors = sections.toSorted(([a], [b]) => (b === "Task") - (a === "Task")).map(sectionEditor);
+  const changed = () => editors.filter((each) => each.change() !== null);
+  const note = h("textarea", { rows: 2 });
+  const [lasts, lasting] = tick(`Keep these changes for every later call of the ${role}. The pinboard can lift them.`);
   const standIn = own && editor(own[1], `The ${own[0]}`);
   const before = standIn?.value;
+  const about = { plan: "The plan", reply: "The reply. If you change it, yours is used and nothing is sent." };
   const content = [
-    h("p.quiet", "The files go back to how they were then. What came after stays readable, as a branch."),
+    h("p.quiet", "The files go back to how they were then. Your words still hold. What came after stays as a branch."),
     editors.length > 0 &&
       h(
         "div.sections",
+        { oninput: offerLasting },
         editors.map((each) => each.element),
       ),
-    own &&
-      field(
-        own[0] === "plan" ? "The plan" : "The reply. If you change it, yours is used and nothing is sent.",
-        standIn,
-      ),
+    lasting,
+    own && field(about[own[0]], standIn),
     field("A note for every later prompt", note),
-    skipping,
   ];
-  dialog(title, content, "Run on from here", async () => {
-    await run.send("retry", {
+
+  function offerLasting() {
+    lasting.hidden = changed().every((each) => OWN_SPAN.includes(each.name));
+  }
+
+  const send = (fields) =>
+    run.send("retry", {
       ...place,
-      ...(own && standIn.value !== before && { [own[0]]: standIn.value }),
-      sections: Object.fromEntries(editors.flatMap((each) => each.change())),
+      ...(own && standIn.value !== before && { [own[0]]: typed(standIn) }),
+      sections: Object.fromEntries(changed().map((each) => [each.name, each.change()])),
+      once: lasting.hidden || !lasts.checked,
       note: note.value,
-      skip_conflicts: skip.checked,
       resume: true,
+      ...fields,
     });
+
+  async function retry() {
+    await despiteConflicts(send, "Run on without them");
     location.hash = `#/runs/${run.id}/timeline`;
     scrollTo(0, 0);
-  });
+  }
+
+  const branch = run.version();
+  const holds = () => run.isIdle && run.version() === branch;
+  dialog(title, content, "Run on from here", retry, { draft: `${run.id} ${title}`, holds });
+  for (const each of editors) each.element.open = each.name === "Task" || each.change() !== null;
+  offerLasting();
 }

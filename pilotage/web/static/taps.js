@@ -4,7 +4,7 @@
 const SETTLE_MS = 800;
 const WATCH_MS = 10_000;
 const AWAY_PX = 16;
-const CONTROLS = "button, a, summary";
+const CONTROLS = "button, a, summary, label.option, label.tick";
 
 let watching = new AbortController();
 

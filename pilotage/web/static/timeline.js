@@ -2,34 +2,34 @@
 
 import { checkControls, evidenceView } from "./checks.js";
 import { markdown } from "./code.js";
+import { earlierView, followUpView, picturesOf } from "./conversation.js";
 import { button, folded, guarded, h, keepingFocus, update } from "./dom.js";
-import { capital, count, dollars, firstLine, pill } from "./format.js";
+import { WRITES } from "./feed.js";
+import { capital, count, dollars, firstLine, heldBy, moment, pill, statusName } from "./format.js";
 import { gateView } from "./gate.js";
 import { leftoversView } from "./leftovers.js";
-import { retryStep, undo } from "./retry.js";
+import { retryStep } from "./retry.js";
 import { rowOf } from "./rows.js";
+import { undoButtons } from "./undo.js";
 import { unsentView } from "./unsent.js";
 
 const MOST_ROWS = 200;
-const OUTCOMES = {
-  done: "Done",
-  unverified: "Changed but unverified",
-  failed: "Not done",
-  undone: "Undone",
-  stopped: "Stopped",
-};
+const OUTCOMES = { unverified: "Changed but unverified", failed: "Not done" };
 const VERDICTS = { done: "Verified", unverified: "Unverified", failed: "Failed" };
 
 export function timelineView(run) {
   const [gate, now, steps, box] = [gateView(run), h("div", { role: "status" }), h("div.steps"), steeringBox(run)];
   const [controls, answer, known] = [h("div"), h("div"), new Map()];
-  const [leftovers, unsent] = [leftoversView(run), unsentView(run)];
+  const [leftovers, unsent, followUp, earlier] = [leftoversView, unsentView, followUpView, earlierView].map((view) =>
+    view(run),
+  );
+  const [pictures, blocked] = [h("div"), h("div")];
 
   function draw() {
     const { state, pulse } = run;
-    gate.draw();
-    leftovers.draw();
-    unsent.draw();
+    for (const view of [gate, leftovers, unsent, followUp, earlier]) view.draw();
+    update(pictures, state.has_images, () => state.has_images && picturesOf(run.id));
+    update(blocked, state.other_at_work, () => state.other_at_work && heldBy(state.other_at_work));
     update(now, [state.status, state.at_work, state.summary, state.trouble, state.checking, pulse.activity], () =>
       outlook(state, pulse),
     );
@@ -39,15 +39,17 @@ export function timelineView(run) {
     update(controls, isChecking, () => isChecking && checkControls(run));
     box.hidden = state.ended || state.kind === "check";
     const groups = grouped(run);
+    const isOnlyAnswer = state.status === "done" && !run.version(...WRITES) && state.kind !== "check";
     const wanted = groups.map((group) => {
-      if (!known.has(group.key)) known.set(group.key, stepView(run, group === groups.at(-1)));
+      if (!known.has(group.key)) known.set(group.key, stepView(run, group === groups.at(-1) && !isOnlyAnswer));
       return known.get(group.key).draw(group);
     });
     keepingFocus(steps, () => arrange(steps, wanted.reverse()));
   }
 
-  const parts = [now, answer, controls, unsent.element, gate.element, leftovers.element, box, h("h2.unshown", "Steps"), steps];
-  return { element: h("div.stack", parts), draw };
+  const present = [pictures, blocked, now, answer, controls, unsent.element, gate.element, leftovers.element];
+  const past = [h("h2.unshown", "Steps"), steps, earlier.element];
+  return { element: h("div.stack", present, box, followUp.element, past), draw };
 }
 
 /** Leaves in place what is there already, so that it keeps its scroll position and selection. */
@@ -73,11 +75,18 @@ function outlook(state, pulse) {
     state.status !== "waiting" &&
     h(
       `div.card.outcome.${state.status}`,
-      h("h2", (state.kind === "check" && VERDICTS[state.status]) || OUTCOMES[state.status]),
-      markdown(state.summary),
-      state.ended && state.status !== "undone" && evidenceView(state.evidence),
+      h("h2", outcomeName(state)),
+      state.stayed.length > 0 && h("p", `Its changes to these files still stand: ${state.stayed.join(", ")}`),
+      h(state.status.includes("undone") ? "div.quiet" : "div", markdown(state.summary)),
+      state.ended && !state.status.includes("undone") && evidenceView(state.evidence),
     )
   );
+}
+
+function outcomeName({ kind, status, explores, shared }) {
+  if (shared) return status === "done" ? "Your command’s output" : "Your command failed";
+  if (explores && status === "done") return "A plan. Nothing is changed yet.";
+  return (kind === "check" && VERDICTS[status]) || OUTCOMES[status] || statusName(status);
 }
 
 function steeringBox(run) {
@@ -147,30 +156,22 @@ function stepView(run, open, isLeft = false) {
       ...(made.length > most ? [row("more", made.length, more)] : []),
       ...made.slice(-most).map(([event, { version = 0, build }]) => row(event.seq, version, build)),
     ]);
-    const isUndone = isLeft ? undefined : run.state.undone_by_step[group.number];
     const canRetry =
       group.number > 0 &&
       !["review", "check"].includes(run.state.kind) &&
       (!isLeft || group.events.some((each) => each.type === "model_called"));
-    update(
-      tools,
-      [run.state.at_work, isUndone, canRetry],
-      () =>
-        !run.state.at_work && [
-          canRetry && button("Retry from here", () => retryStep(run, group, isLeft), "small"),
-          isUndone !== undefined &&
-            button(
-              isUndone ? "Put this step back" : "Undo this step",
-              () => undo(run, group.number, isUndone),
-              "small",
-            ),
-        ],
-    );
+    const offer = () => [
+      canRetry && button("Retry from here", () => retryStep(run, group, isLeft), "small"),
+      !isLeft && undoButtons(run, group.number, ["Undo this step", "Put this step back"], "small"),
+    ];
+    update(tools, [run.isIdle, run.state.steps_to_undo, run.state.steps_to_redo, canRetry], () => run.isIdle && offer());
   }
 
   function draw(latest) {
     group = latest;
-    update(head, [group.events.at(-1).seq, group.left.length], () => heading(group));
+    const { steps_to_undo: standing, steps_to_redo: undone } = run.state;
+    const fate = !isLeft && undone.includes(group.number) && (standing.includes(group.number) ? "partly_undone" : "undone");
+    update(head, [group.events.at(-1).seq, group.left.length, fate], () => heading(group, fate));
     drawBody();
     return element;
   }
@@ -178,7 +179,7 @@ function stepView(run, open, isLeft = false) {
   return { draw };
 }
 
-function heading({ number, events, left }) {
+function heading({ number, events, left }, fate) {
   const last = (type) => events.findLast((event) => event.type === type);
   const calls = events.filter((event) => event.type === "model_called");
   const tools = new Set(events.filter((event) => event.type === "tool_called").map((event) => event.tool));
@@ -190,7 +191,7 @@ function heading({ number, events, left }) {
     last("warned") && h("span.pill.warn", "Warning"),
     left.length > 0 && h("span.pill", `${left.length + 1} branches`),
     calls.length > 0 && h("span.quiet.lesser", dollars(usd)),
-    last("step_ended") && pill(last("step_ended").result),
+    (fate || last("step_ended")) && pill(fate || last("step_ended").result),
   ];
 }
 
@@ -201,5 +202,15 @@ function leftBehind(run, chain) {
       "div.steps",
       groups.map((group) => stepView(run, groups.length === 1, true).draw(group)),
     );
-  return folded(`A branch left behind by a retry: ${count(groups.length, "step")}`, build, { look: "fold.branch" });
+  const [first] = chain;
+  const notes = chain.filter((event) => event.type === "steered" && event.note).map((event) => `“${firstLine(event.note)}”`);
+  const leaving = run.events.find((event) => event.type === "retried" && event.seq > chain.at(-1).seq);
+  const next = leaving && run.events.slice(leaving.seq).find((event) => !["section_set", "word_edited"].includes(event.type));
+  const summary = [
+    `A branch of ${count(groups.length, "step")}, begun ${moment(first.time)}`,
+    notes.length > 0 && `, with your note ${notes[0]}`,
+    leaving && `. You left it ${moment(leaving.time)}`,
+    next?.type === "steered" && next.note && `, saying “${firstLine(next.note)}”`,
+  ];
+  return folded(h("span", summary), build, { look: "fold.branch" });
 }
