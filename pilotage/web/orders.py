@@ -20,11 +20,13 @@ from pilotage.records.commands import (
     Pause,
     Resume,
     Retry,
+    Reword,
     Settle,
     Skip,
     Start,
     Steer,
     Undo,
+    Withdraw,
 )
 from pilotage.records.errors import UsageError
 from pilotage.records.reviews import Scope
@@ -70,7 +72,7 @@ class _Fix:
 
 _KINDS: dict[str, type[Any]] = {"start": _Start, "fix": _Fix} | {
     codec.type_name(kind): kind
-    for kind in (Resume, Answer, Settle, Steer, Pause, Skip, Undo, Retry, Curate, Judge, Commit)
+    for kind in (Resume, Answer, Settle, Steer, Pause, Skip, Undo, Retry, Curate, Judge, Commit, Reword, Withdraw)
 }
 
 

@@ -145,4 +145,4 @@ def _json(data: Any, status: int = 200) -> Response:
 def _complaint(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _json({"error": error.detail}, error.status_code)
-    return _json({"error": str(error)}, 409 if isinstance(error, StaleError) else 400)
+    return _json(views.failure(error), 409 if isinstance(error, StaleError) else 400)

@@ -69,7 +69,7 @@ def calls(queries: Queries, root: Path) -> list[Data]:
             "waits": state.status == "waiting",
         }
         for state in map(queries.state, queries.runs(root))
-        if state.status in ("waiting", "stopped")
+        if state.status == "waiting" or state.standing(False) == "stopped"
     ]
 
 
@@ -101,12 +101,14 @@ def conversation(queries: Queries, run: str) -> Data:
 
 
 def summary(state: State, workers: Workers) -> Data:
+    at_work = state.status == "open" and workers.is_busy(state.run)
     return {
         "run": state.run,
         "kind": state.kind,
         "title": _title(state),
         "status": state.status,
-        "at_work": state.status == "open" and workers.is_busy(state.run),
+        "standing": state.standing(at_work),
+        "at_work": at_work,
         "started": state.started_at,
         "steps": state.step.number,
         "iterations": state.iterations,

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import uvicorn
 
 from pilotage import places
+from pilotage.engine.actions import notify
 from pilotage.engine.queries import Queries
 from pilotage.records.errors import UsageError
 from pilotage.web.access import Guard, Names, Token
@@ -51,7 +52,9 @@ def serve(root: Path, host: str, port: int, url: str, new_token: bool, announce:
                 timeout_graceful_shutdown=5,
             )
         )
-        announce(f"{names.public or _own_origin(host, listener.getsockname()[1])}/#token={secret}")
+        origin = names.public or _own_origin(host, listener.getsockname()[1])
+        notify.remember_page(root, origin)
+        announce(f"{origin}/#token={secret}")
         server.run([listener])
 
 

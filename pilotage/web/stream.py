@@ -28,7 +28,7 @@ async def events(
         pulse = {
             "at_work": workers.is_busy(run),
             "activity": workers.activity.get(run, ""),
-            "trouble": workers.trouble.get(run, ""),
+            "trouble": str(workers.trouble(run) or ""),
             "answer": _arriving_answer(workers.planner_reply.get(run, "")),
         }
         text = "".join(f"id: {stored.seq}\ndata: {json.dumps(jsonl.as_dict(stored))}\n\n" for stored in news)

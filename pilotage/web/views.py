@@ -2,13 +2,18 @@
 
 from pathlib import Path
 
+from pilotage import places
 from pilotage.critic import wording
 from pilotage.engine.approvals.kinds import kind_of, offer
+from pilotage.engine.core.fold import fold
 from pilotage.engine.core.state import State
 from pilotage.engine.queries import Queries
 from pilotage.records import codec, events as e
+from pilotage.records.errors import ConflictError, PilotageError, UsageError
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
+from pilotage.records.standing import MEANINGS
+from pilotage.records.words import Word
 from pilotage.ui import leftovers
 from pilotage.web import diffs, marking, run_lists
 from pilotage.web.run_lists import TITLE_CHARS, Data
@@ -22,10 +27,14 @@ def run(queries: Queries, workers: Workers, state: State) -> Data:
     at_work = queries.run_at_work(Path(state.start.root))
     start = state.start
     checked = next((step for step in reversed(state.steps) if step.checks), None)
-    standing = {step for place, step in state.edits.items() if place not in state.undone}
+    summary, trouble = run_lists.summary(state, workers), workers.trouble(state.run)
     goals = [step for step in state.steps if "goal" in step.intents]
-    return run_lists.summary(state, workers) | {
+    return summary | {
         **run_lists.settings(Path(state.start.root), state.options),
+        "mode": _mode(queries, state),
+        "settings_file": str(places.user_file()),
+        "meaning": MEANINGS[summary["standing"]],
+        "actions": sorted(queries.actions(state.run)),
         "root": state.start.root,
         "head": state.head,
         "task": state.task if state.kind == "task" else state.start.task,
@@ -36,12 +45,15 @@ def run(queries: Queries, workers: Workers, state: State) -> Data:
         "has_images": bool(start.images),
         "conversation": run_lists.conversation(queries, state.run),
         "other_at_work": "" if at_work == state.run else at_work,
-        "out_of_budget": state.exit_code == 4,
-        "trouble": workers.trouble.get(state.run, ""),
+        "stopped": state.stopped and codec.dump(state.stopped),
+        "trouble": trouble and failure(trouble),
         "gate": state.gate and _gate(state, state.gate),
         "files": state.files,
         "unsure": sorted({*state.paths_of(state.unsure - state.undone), *state.overwritten_paths}),
-        "undone_by_step": {step: step not in standing for step in state.edits.values()},
+        "undo_rows": [
+            {"step": row.step, "purpose": row.purpose, "files": row.files, "standing": row.standing}
+            for row in queries.undo_rows(state.run)
+        ],
         "goals": [
             {
                 "step": step.number,
@@ -55,11 +67,37 @@ def run(queries: Queries, workers: Workers, state: State) -> Data:
         ],
         "loose_ends": _loose_ends(state),
         "todos": state.todos,
-        "notes": state.notes,
+        "words": list(map(_word, state.words)),
         "checks": [codec.dump(result) for result in (checked.checks if checked else ())],
         "checking": state.step.checking and state.step.checking.check.label,
         "evidence": wording.lines(state.evidence) if state.evidence else [],
     }
+
+
+def failure(error: Exception) -> Data:
+    """The page puts its own words in the place of a `remedy`, and shows each of the `conflicts` as a diff."""
+    data: Data = {"error": str(error)}
+    if isinstance(error, PilotageError) and error.remedy:
+        data["remedy"] = codec.dump(error.remedy)
+    if isinstance(error, ConflictError):
+        data["error"] = error.problem
+        data["conflicts"] = [
+            {"path": each.path, "why": each.why, "hunks": [h for file in diffs.files(each.diff) for h in file["hunks"]]}
+            for each in error.conflicts
+        ]
+    return data
+
+
+def _mode(queries: Queries, state: State) -> str:
+    try:
+        return queries.mode(state.run)
+    except UsageError:  # a broken settings file must not hide the run
+        return str(state.options.get("mode", state.start.default_mode))
+
+
+def _word(word: Word) -> Data:
+    names = ("id", "kind", "label", "text", "can_be_edited", "is_done", "is_left_behind")
+    return {name: getattr(word, name) for name in names}
 
 
 def _gate(state: State, gate: e.GateOpened) -> Data:
@@ -98,7 +136,10 @@ def event(queries: Queries, stored: e.Stored) -> Data:
             return {"lines": marking.code(gate.content, offer(gate).language)}
         case e.ModelCalled() as call:
             return {"sections": list(queries.prompt(call).named().items())}
-        case e.ChangeApplied(diff=diff) | e.Undone(diff=diff) | e.ChecksWrote(diff=diff):
+        case e.Undone(diff=diff, edits=edits):
+            steps = fold(queries.events(stored.run), stored.seq).edits
+            return {"files": diffs.files(diff), "steps": sorted({steps[place] for place in edits if place in steps})}
+        case e.ChangeApplied(diff=diff) | e.ChecksWrote(diff=diff):
             return {"files": diffs.files(diff)}
         case e.CommandEnded(output=output, diff=diff):
             return {"output": _tail(queries.text(output)), "files": diffs.files(diff)}

@@ -22,14 +22,14 @@ class StaleError(PilotageError):
 
 
 class Workers:
-    """`activity` is what each run is doing right now, and `trouble` why it could not go on.
+    """`activity` is what each run is doing right now.
 
     `planner_reply` is as much of its Planner's reply as has arrived, until the step ends.
     """
 
     def __init__(self, reader: Queries) -> None:
         self.activity: dict[str, str] = {}
-        self.trouble: dict[str, str] = {}
+        self._troubles: dict[str, tuple[int, Exception]] = {}
         self.planner_reply: dict[str, str] = {}
         self._reader = reader
         self._threads: dict[threading.Thread, str] = {}
@@ -67,6 +67,11 @@ class Workers:
 
     def is_busy(self, run: str) -> bool:
         return run in self._threads.copy().values() or self._reader.is_at_work(run)
+
+    def trouble(self, run: str) -> Exception | None:
+        """Why a run could not go on, unless something has happened in it since."""
+        head, error = self._troubles.get(run, (0, None))
+        return error if error and head == self._reader.state(run).head else None
 
     def close(self) -> None:
         """Pause the runs that this process is at work on. One that takes too long is left as after a crash."""
@@ -125,7 +130,8 @@ class Workers:
             if not (follows or begun.done()):
                 begun.set_exception(error)
             elif not self._is_held(run := self._threads[me]):  # or else another got there first, as the page shows
-                self.trouble[run] = str(error) if is_expected else f"Pilotage failed: {error!r}. Resume to try again."
+                shown = error if is_expected else PilotageError(f"Pilotage failed: {error!r}. Resume to try again.")
+                self._troubles[run] = self._reader.state(run).head, shown
             if not is_expected:
                 raise
         finally:
@@ -147,7 +153,7 @@ class Workers:
 
     def _is_due(self, run: str, follows: bool) -> bool:
         """Whoever holds a run may or may not see an answer before letting go, so a follow-up waits and looks."""
-        self.trouble.pop(run, None)
+        self._troubles.pop(run, None)
         while self._reader.is_at_work(run):
             if self._closing or (not follows and self._reader.state(run).status == "open"):
                 return False

@@ -1,5 +1,7 @@
 // Talking to the server.
 
+import { inPageWords } from "./wording.js";
+
 const RETRY_MS = 1000;
 const SILENCE_MS = 40_000;
 
@@ -43,7 +45,8 @@ async function request(path, { headers, ...options } = {}) {
     .json()
     .catch(() => ({ error: `The server failed (${response.status}). See its terminal.` }));
   const { status } = response;
-  throw Object.assign(new Error(said.error), said, { isFinal: [401, 403, 404].includes(status), isNews: status === 409 });
+  const error = Object.assign(new Error(inPageWords(said.error, said.remedy)), said);
+  throw Object.assign(error, { isFinal: [401, 403, 404].includes(status), isNews: status === 409 });
 }
 
 export const get = async (path) => (await request(path)).json();

@@ -7,12 +7,11 @@ const LOOKS = {
   unverified: ["Unverified", "warn"],
   failed: ["Failed", "bad"],
   undone: ["Undone", ""],
-  partly_undone: ["Partly undone", "warn"],
+  "partly undone": ["Partly undone", "warn"],
   interrupted: ["Interrupted", "warn"],
   waiting: ["Needs you", "call"],
   stopped: ["Stopped", "warn"],
-  open: ["Paused", ""],
-  working: ["At work", "busy"],
+  running: ["At work", "busy"],
   gathered: ["Gathered", ""],
   continued: ["Continued", ""],
   rejected: ["Rejected", "warn"],
@@ -30,7 +29,7 @@ const LOOKS = {
 
 export const capital = (word) => word[0].toUpperCase() + word.slice(1);
 
-export const statusName = (state) => LOOKS[state]?.[0] ?? capital(state.replace("_", " "));
+export const statusName = (state) => LOOKS[state]?.[0] ?? capital(state);
 export const pill = (state) => h(`span.pill.${LOOKS[state]?.[1] ?? ""}`, statusName(state));
 
 const WHOLE = new Intl.NumberFormat("en");
@@ -41,7 +40,7 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
   minute: "2-digit",
 });
 
-export const status = (run) => pill(run.at_work ? "working" : run.status);
+export const status = (run) => pill(run.standing);
 export const number = (amount) => WHOLE.format(amount);
 export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 export const dollars = (usd) =>
@@ -51,6 +50,7 @@ export const cost = (spend) =>
 export const tokens = (spend) => `${spend.estimated ? "~" : ""}${number(spend.input_tokens + spend.output_tokens)}`;
 export const moment = (seconds) => MOMENT.format(seconds * 1000);
 export const folder = (path) => path.replace(/^.+(?=(\/[^/]+){2}$)/, "…");
+export const listed = (paths) => paths.slice(0, 10).join(", ") + (paths.length > 10 ? ` and ${paths.length - 10} more` : "");
 export const firstLine = (text) => text.trim().split("\n", 1)[0].slice(0, 200);
 
 export const heldBy = (run) =>

@@ -7,6 +7,7 @@ import { Draft, draftKeys } from "./drafts.js";
 import { count } from "./format.js";
 import { leftoverList } from "./leftovers.js";
 import { reviewsView } from "./review.js";
+import { inPageWords } from "./wording.js";
 
 // A tap that was meant for one gate must not land on the next, which appears in the same place.
 const SETTLE_MS = 400;
@@ -47,7 +48,7 @@ function card(run, gate, opened) {
       draft.set("isSent", undefined);
       actions.disabled = false;
       run.onChange();
-      if (error.remedy !== "as_is") throw error;
+      if (error.remedy?.action !== "as_is") throw error;
       const content = [h("p.alert.warn", error.message), h("p", "Cancel to mend your lines, which are kept.")];
       const insist = () => answer(approved, { ...fields, as_is: true });
       return dialog("Your lines have a fault", content, "Write them as they are", insist, { holds });
@@ -82,7 +83,7 @@ function card(run, gate, opened) {
     "section.card.gate",
     { "aria-label": "Gate" },
     h("div.gate-head", h("h2.grow", { "aria-live": "polite" }, gate.title), h("span.quiet", `Gate ${gate.gate}`)),
-    gate.warning && h("p.alert.warn", gate.warning),
+    gate.warning && h("p.alert.warn", inPageWords(gate.warning)),
     content,
     h("div.answer", gate.takes_note && note, actions),
   );

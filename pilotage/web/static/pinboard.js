@@ -6,6 +6,7 @@ import { button, exact, fill, folded, guarded, h, notify, update } from "./dom.j
 import { count, number, pill, status } from "./format.js";
 import { WRITES } from "./feed.js";
 import { processesView } from "./processes.js";
+import { wordButtons, wordsView } from "./words.js";
 
 const RECENT_GOALS = 8;
 const TYPING_MS = 200;
@@ -14,21 +15,22 @@ const section = (title, ...content) => h("section", h("h2", title), content);
 const list = (items, none) => (items.length ? h("ul", items) : h("p.quiet", none));
 
 export function pinboardView(run) {
-  const [objectives, todos, notes, entries, checks] = Array.from({ length: 5 }, () => h("div"));
+  const [objectives, todos, entries, checks] = Array.from({ length: 4 }, () => h("div"));
+  const [words, adding] = [wordsView(run), finder(run)];
   const element = h(
     "aside.pinboard",
     { "aria-label": "Pinboard" },
     section("Objectives", objectives),
     processesView(run.signal),
     section("TODOs", todos),
-    notes,
-    section("Memento", entries, finder(run)),
+    words.element,
+    section("Memento", entries, adding),
     section("Checks and diagnostics", checks),
   );
   let loaded = null;
 
   async function drawMemento() {
-    const version = run.version("entry_added", "entry_pinned", "entry_dropped", ...WRITES);
+    const version = run.version("entry_added", "entry_pinned", "entry_dropped", "word_edited", "word_withdrawn", ...WRITES);
     if (loaded === version) return;
     loaded = version;
     try {
@@ -42,19 +44,13 @@ export function pinboardView(run) {
 
   function draw() {
     const { state } = run;
-    const open = Object.entries(state.todos);
-    update(objectives, [state.task, state.status, state.at_work, state.goals], () => aims(state));
-    update(todos, open, () =>
-      list(
-        open.map(([id, text]) => h("li.line", h("span.no", id), h("span.grow", text))),
-        "None is open.",
-      ),
-    );
-    update(
-      notes,
-      state.notes,
-      () => state.notes.length > 0 && section("Notes", list(state.notes.map((text) => h("li", text)))),
-    );
+    const all = state.words.filter((word) => word.kind === "todo");
+    const todo = (word) =>
+      h("li.line", h("span.grow.said", word.text), word.is_done ? pill("done") : wordButtons(run, word));
+    update(objectives, [state.task, state.standing, state.goals], () => aims(state));
+    update(todos, all, () => list(all.map(todo), "There are none."));
+    words.draw();
+    adding.hidden = state.shared || ["review", "check"].includes(state.kind);
     update(checks, [state.checks, state.evidence], () => [
       list(state.checks.map(check), "None has run yet."),
       evidenceView(state.evidence),

@@ -4,10 +4,10 @@ import { dialog, field, h } from "./dom.js";
 import { cost, dollars } from "./format.js";
 
 export function resume(run) {
-  const { limit } = run.state;
+  const limit = run.state.stopped;
   const holds = () => run.isIdle && run.state.status === "stopped";
-  if (!limit) return run.send("resume");
-  if (limit.name === "batch_budget") {
+  if (!limit?.cause.endsWith("budget")) return run.send("resume");
+  if (limit.cause === "batch_budget") {
     const text = `The batch that this run belongs to has used its budget of ${dollars(limit.usd)}. Only running that batch again can raise it.`;
     return dialog("The batch’s budget is used up", h("p", text), "Try again", () => run.send("resume"), { holds });
   }
@@ -17,11 +17,11 @@ export function resume(run) {
     daily_budget: [
       "Raise the daily budget",
       `All runs together have reached today’s limit of ${dollars(limit.usd)}. A new figure here holds for this run ` +
-        `alone. For all runs, change daily_budget in ${limit.file}, or wait until tomorrow.`,
+        `alone. For all runs, change daily_budget in ${run.state.settings_file}, or wait until tomorrow.`,
       "Daily budget, in $",
     ],
-  }[limit.name];
-  const options = () => (Number(amount.value) === limit.usd ? {} : { [limit.name]: Number(amount.value) });
+  }[limit.cause];
+  const options = () => (Number(amount.value) === limit.usd ? {} : { [limit.cause]: Number(amount.value) });
   return dialog(title, [h("p", why), field(label, amount)], "Resume", () => run.send("resume", { options: options() }), {
     holds,
   });

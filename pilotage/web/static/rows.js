@@ -4,20 +4,30 @@ import { evidenceView } from "./checks.js";
 import { listing, markdown, output } from "./code.js";
 import { diffView } from "./diff.js";
 import { exact, folded, h, later } from "./dom.js";
-import { callFigures, capital, count, firstLine, pill } from "./format.js";
+import { callFigures, capital, count, firstLine, listed, pill } from "./format.js";
+import { modeName } from "./modes.js";
+import { inPageWords } from "./wording.js";
 
 const entry = (label, ...content) => h("div.entry", h("span.label", label), h("div.said", content));
 const quiet = (text) => h("span.quiet", text);
 const paths = (change) =>
   change.length > 3 ? count(change.length, "file") : change.map((file) => file.path).join(", ");
 const diff = (files) => files.length > 0 && h("div.framed", diffView(files).element);
+const stayedAlert = (files) => files.length > 0 && h("p.alert.warn", `Left as they are, for a conflict: ${listed(files)}`);
 const more = (run, event, summary, build) => folded(summary, () => later(() => run.detail(event), build));
 
 const ROWS = {
   run_started: (event) => entry("Task", event.task || (event.review ? "Review the changes" : event.flow?.name)),
   run_resumed: () => entry("You", "resumed the run"),
-  run_stopped: (event) => entry("Stopped", event.reason),
-  warned: (event) => entry("Warning", event.text),
+  run_stopped: (event) => 
+    ["paused", "interrupted"].includes(event.cause)
+      ? entry(capital(event.cause), "")
+      : entry("Stopped", inPageWords(event.reason.replace(event.remedy?.in_flags ?? "", ""))),
+  warned: (event) => entry("Warning", inPageWords(event.text, event.remedy)),
+  committed: (event) => entry("Committed", h("code", event.commit.slice(0, 10))),
+  word_edited: (event) => entry("You", `changed your words to: ${event.text}`),
+  word_withdrawn: () => entry("You", "withdrew one of your words"),
+  answer_reused: (event) => entry("Your answer", `“${event.text}”, as you said before the retry`),
   write_reversed: (event) => entry("Taken back", event.reason),
   models_chosen: (event) =>
     entry("Model", [...new Set(Object.values(event.models))].join(", "), quiet(` (${event.source})`)),
@@ -47,7 +57,7 @@ const ROWS = {
   steered: ({ note, todo, options }) =>
     entry(
       todo ? "Your TODO" : note ? "Your note" : "You",
-      [todo, note, options.mode && `set the mode to ${options.mode}`, "checks" in options && "changed the checks"]
+      [todo, note, options.mode && `set the mode to ${modeName(options.mode)}`, "checks" in options && "changed the checks"]
         .filter(Boolean)
         .join("\n"),
     ),
@@ -63,9 +73,9 @@ const ROWS = {
         .join(", "),
     ),
   batch_answered: batchAnswered,
-  retried: () => entry("You", "went back to here, on a new branch"),
+  retried: ({ stayed }) => entry("You", "went back to here, on a new branch", stayedAlert(stayed)),
   section_set: (event) =>
-    entry("You", `${event.text ? "rewrote" : "dropped"} “${event.name}” in the ${event.role}’s prompt`),
+    entry("You", `${event.text ? "rewrote" : "dropped"} “${event.name}” in the ${event.role}’s ${event.span === "call" ? "next prompt" : "prompts"}`),
   change_applied: (event, run) =>
     entry(
       "Wrote",
@@ -74,9 +84,15 @@ const ROWS = {
     ),
   undone: (event, run) =>
     entry(
-      event.redo ? "Put back" : "Undid",
-      more(run, event, paths(event.change) || "nothing", (detail) => diff(detail.files)),
-      event.skipped.length > 0 && `Left as they are, for a conflict: ${event.skipped.join(", ")}`,
+      event.skipped.length > 0 ? (event.redo ? "Partly put back" : "Partly undone") : event.redo ? "Put back" : "Undone",
+      later(
+        () => run.detail(event),
+        ({ steps, files }) => {
+          const which = steps.length > 0 && `${steps.length > 1 ? "Steps" : "Step"} ${steps.join(", ")}: `;
+          return folded(h("span", which, paths(event.change) || "no file"), () => diff(files));
+        },
+      ),
+      stayedAlert(event.skipped),
     ),
   command_began: (event) => entry("Command", h("code", exact(event.command)), event.sandboxed && quiet(" sandboxed")),
   command_ended: (event, run) =>
@@ -127,7 +143,9 @@ const ROWS = {
   step_ended: (event) =>
     entry(
       "Outcome",
-      event.reason.includes("\n") ? folded(event.reason.split("\n", 1)[0], () => output(event.reason)) : event.reason,
+      event.reason.includes("\n")
+        ? folded(inPageWords(event.reason.split("\n", 1)[0]), () => output(inPageWords(event.reason)))
+        : inPageWords(event.reason),
     ),
 };
 

@@ -120,13 +120,13 @@ function factsOf(state) {
 function controlsOf(run) {
   const { state } = run;
   const { to_undo: toUndo, can_commit: canCommit, latest } = state.conversation;
-  const canResume = run.isIdle && !state.ended && state.status !== "waiting";
+  const canResume = run.isIdle && !state.ended && state.actions.includes("resume") && state.status !== "waiting";
   const undoesEarlier = latest === run.id && toUndo && toUndo.run !== run.id;
   return [
     !state.ended && !["review", "check"].includes(state.kind) && modeButton(run),
-    state.can_pause && button("Pause", () => run.send("pause")),
+    state.at_work && state.actions.includes("pause") && button("Pause", () => run.send("pause")),
     run.isIdle && [
-      undoButtons(run, null, [state.steps_to_redo.length > 0 ? "Undo the rest" : "Undo", "Put back"]),
+      undoButtons(run, null, [state.actions.includes("redo") ? "Undo the rest" : "Undo", "Put back"]),
       undoesEarlier && state.ended && button(`Undo message ${toUndo.number}`, () => undoLatest(run)),
       canCommit && state.ended && button("Commit", () => commit(run)),
     ],

@@ -5,13 +5,14 @@ import { markdown } from "./code.js";
 import { earlierView, followUpView, picturesOf } from "./conversation.js";
 import { button, folded, guarded, h, keepingFocus, update } from "./dom.js";
 import { WRITES } from "./feed.js";
-import { capital, count, dollars, firstLine, heldBy, moment, pill, statusName } from "./format.js";
+import { capital, count, dollars, firstLine, heldBy, listed, moment, pill, statusName } from "./format.js";
 import { gateView } from "./gate.js";
 import { leftoversView } from "./leftovers.js";
 import { retryStep } from "./retry.js";
 import { rowOf } from "./rows.js";
 import { undoButtons } from "./undo.js";
 import { unsentView } from "./unsent.js";
+import { inPageWords, nodesInPageWords } from "./wording.js";
 
 const MOST_ROWS = 200;
 const OUTCOMES = { unverified: "Changed but unverified", failed: "Not done" };
@@ -30,14 +31,14 @@ export function timelineView(run) {
     for (const view of [gate, leftovers, unsent, followUp, earlier]) view.draw();
     update(pictures, state.has_images, () => state.has_images && picturesOf(run.id));
     update(blocked, state.other_at_work, () => state.other_at_work && heldBy(state.other_at_work));
-    update(now, [state.status, state.at_work, state.summary, state.trouble, state.checking, pulse.activity], () =>
+    update(now, [state.standing, state.files, state.summary, state.trouble, state.checking, pulse.activity], () =>
       outlook(state, pulse),
     );
     const arriving = state.at_work && pulse.answer;
     update(answer, arriving, () => arriving && h("div.card.pad.arriving", markdown(arriving)));
     const isChecking = Boolean(state.at_work && state.checking);
     update(controls, isChecking, () => isChecking && checkControls(run));
-    box.hidden = state.ended || state.kind === "check";
+    box.hidden = !state.actions.includes("steer") || state.kind === "check";
     const groups = grouped(run);
     const isOnlyAnswer = state.status === "done" && !run.version(...WRITES) && state.kind !== "check";
     const wanted = groups.map((group) => {
@@ -68,22 +69,20 @@ function outlook(state, pulse) {
     const activity = pulse.activity || (state.checking ? `check: ${state.checking}` : "at work");
     return h("p.card.working", capital(activity));
   }
-  if (state.trouble) return h("p.alert.bad", state.trouble);
-  if (state.status === "open")
-    return h("p.card.pad", "Nothing is at work on this run. Resume to go on from where it stands.");
-  return (
-    state.status !== "waiting" &&
-    h(
-      `div.card.outcome.${state.status}`,
-      h("h2", outcomeName(state)),
-      state.stayed.length > 0 && h("p", `Its changes to these files still stand: ${state.stayed.join(", ")}`),
-      h(state.status.includes("undone") ? "div.quiet" : "div", markdown(state.summary)),
-      state.ended && !state.status.includes("undone") && evidenceView(state.evidence),
-    )
-  );
+  if (state.trouble) return h("p.alert.bad", inPageWords(state.trouble.error, state.trouble.remedy));
+  if (state.status === "waiting") return null;
+  return h(`div.card.outcome.${state.status.replace(" ", "-")}`, h("h2", outcomeName(state)), outcome(state));
 }
 
-function outcomeName({ kind, status, explores, shared }) {
+function outcome({ status, stopped, ended, meaning, files, summary, evidence }) {
+  if (status === "stopped" && !["paused", "interrupted"].includes(stopped.cause))
+    return h("p.said", inPageWords(stopped.reason, stopped.remedy));
+  if (status === "partly undone") return h("p", `${meaning} These files are still changed: ${listed(files)}`);
+  if (!ended || status === "undone") return h("p", meaning);
+  return [markdown(status === "done" ? summary : nodesInPageWords(summary)), evidenceView(evidence)];
+}
+
+function outcomeName({ kind, standing: status, explores, shared }) {
   if (shared) return status === "done" ? "Your command’s output" : "Your command failed";
   if (explores && status === "done") return "A plan. Nothing is changed yet.";
   return (kind === "check" && VERDICTS[status]) || OUTCOMES[status] || statusName(status);
@@ -158,19 +157,18 @@ function stepView(run, open, isLeft = false) {
     ]);
     const canRetry =
       group.number > 0 &&
-      !["review", "check"].includes(run.state.kind) &&
+      run.state.actions.includes("retry") &&
       (!isLeft || group.events.some((each) => each.type === "model_called"));
     const offer = () => [
       canRetry && button("Retry from here", () => retryStep(run, group, isLeft), "small"),
       !isLeft && undoButtons(run, group.number, ["Undo this step", "Put this step back"], "small"),
     ];
-    update(tools, [run.isIdle, run.state.steps_to_undo, run.state.steps_to_redo, canRetry], () => run.isIdle && offer());
+    update(tools, [run.isIdle, run.state.undo_rows, run.state.actions, canRetry], () => run.isIdle && offer());
   }
 
   function draw(latest) {
     group = latest;
-    const { steps_to_undo: standing, steps_to_redo: undone } = run.state;
-    const fate = !isLeft && undone.includes(group.number) && (standing.includes(group.number) ? "partly_undone" : "undone");
+    const fate = !isLeft && run.state.undo_rows.find((row) => row.step === group.number && row.standing !== "stands")?.standing;
     update(head, [group.events.at(-1).seq, group.left.length, fate], () => heading(group, fate));
     drawBody();
     return element;
@@ -203,14 +201,12 @@ function leftBehind(run, chain) {
       groups.map((group) => stepView(run, groups.length === 1, true).draw(group)),
     );
   const [first] = chain;
-  const notes = chain.filter((event) => event.type === "steered" && event.note).map((event) => `“${firstLine(event.note)}”`);
   const leaving = run.events.find((event) => event.type === "retried" && event.seq > chain.at(-1).seq);
-  const next = leaving && run.events.slice(leaving.seq).find((event) => !["section_set", "word_edited"].includes(event.type));
   const summary = [
     `A branch of ${count(groups.length, "step")}, begun ${moment(first.time)}`,
-    notes.length > 0 && `, with your note ${notes[0]}`,
+    first.type === "retried" && first.note && ` with your note “${firstLine(first.note)}”`,
     leaving && `. You left it ${moment(leaving.time)}`,
-    next?.type === "steered" && next.note && `, saying “${firstLine(next.note)}”`,
+    leaving?.note && `, saying “${firstLine(leaving.note)}”`,
   ];
   return folded(h("span", summary), build, { look: "fold.branch" });
 }
