@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.engine import leftover_shop
 from tests.web.serving import CART, PLAN
-from tests.web.using import go, is_sound, press, sees, start
+from tests.web.using import answer, confirm, ends, go, is_sound, press, sees, start
 
 
 def go_back_twice(page, model):
@@ -16,14 +16,14 @@ def go_back_twice(page, model):
     page.get_by_role("dialog").get_by_text("Memento", exact=True).click()
     page.get_by_label("Drop “Memento”").check()
     is_sound(page)
-    press(page, "Run on from here")
+    confirm(page, "Run on from here")
     sees(page, "Second try.")
     before, after = model.prompts("planner")[1:]
     assert ("# Memento" in before, "# Memento" in after, "and say so" in after) == (True, False, True)
 
     page.get_by_role("button", name="Retry from here").first.click()
     page.get_by_label("A note for every later prompt").fill("Close the TODO.")
-    press(page, "Run on from here")
+    confirm(page, "Run on from here")
     sees(page, "Both are done.")
     sees(page, "3 branches")
     assert "Close the TODO." in model.prompts("planner")[-1]
@@ -38,6 +38,7 @@ def test_a_whole_run_is_steered_from_the_page(size, visit, server, repo, model):
     closing = "close_todo(1)\nanswer('Both are done.')"
     model.script(planner=[PLAN, "answer('First try.')", "answer('Second try.')", closing])
     page = visit(size)
+    page.get_by_role("combobox", name="Mode", exact=True).select_option("manual")
     assert "token" not in page.url
     start(page, "Count quantities in the cart, so that two of a kind cost twice as much as one")
 
@@ -64,7 +65,7 @@ def test_a_whole_run_is_steered_from_the_page(size, visit, server, repo, model):
     server.stop(kill=True)
     sees(page, "Reconnecting")
     server.start()
-    press(page, "Approve 1 of 2 hunks")
+    answer(page, "Approve 1 of 2 hunks")
     sees(page, "First try.")
     assert repo["cart.py"] == CART.replace("item.price", "item.price * item.quantity")
     expect(page.get_by_text("Your TODO")).to_have_count(1)
@@ -76,8 +77,8 @@ def test_a_whole_run_is_steered_from_the_page(size, visit, server, repo, model):
     is_sound(page)
     page.get_by_role("link", name="Count quantities").click()
     press(page, "Undo")
-    press(page.get_by_role("dialog"), "Undo")
-    sees(page, "Undone")
+    confirm(page, "Undo")
+    ends(page, "Undone")
     assert repo["cart.py"] == CART
 
 
@@ -104,9 +105,9 @@ def test_a_terminals_run_is_curated_and_answered_and_a_second_device_is_told(vis
     press(asleep, "Answer")
     sees(asleep, "Gate g1 was already approved elsewhere, so your answer was not recorded.")
 
-    press(phone, "Edit")
+    press(phone.locator(".gate"), "Edit")
     phone.get_by_role("dialog").get_by_role("textbox").fill("navy\n")
-    press(phone, "Use these lines")
+    confirm(phone, "Use these lines")
     press(phone, "Approve")
     expect(phone.locator(".outcome h2")).to_have_text("Done")
     assert repo["a"] == "navy\n"

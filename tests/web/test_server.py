@@ -106,7 +106,7 @@ def test_stopping_the_server_pauses_the_run_that_it_is_at_work_on(server, repo, 
 def test_terminal_json_and_web_give_the_same_events(server, repo):
     def at_a_terminal():
         ours, theirs = pty.openpty()
-        process = repo.spawn("run", "Count", stdin=theirs, stdout=theirs, stderr=theirs)
+        process = repo.spawn("run", "Count", "--manual", stdin=theirs, stdout=theirs, stderr=theirs)
         for _ in ("plan", "change"):
             screen = b""
             while b"[p]ause" not in screen:
@@ -120,13 +120,13 @@ def test_terminal_json_and_web_give_the_same_events(server, repo):
         return repo.json("show").lines
 
     def as_json():
-        lines = repo.json("run", "Count").lines
+        lines = repo.json("run", "Count", "--manual").lines
         for _ in ("plan", "change"):
             lines += repo.json("answer", "--approve").lines + repo.json("resume").lines
         return lines
 
     def on_the_web():
-        run = server.send("start", task="Count")
+        run = server.send("start", task="Count", options={"mode": "manual"})
         while gate := server.rested(run)["gate"]:
             server.send("answer", run=run, gate=gate["gate"], approved=True, resume=True)
         return server.events(run).values()
