@@ -4,6 +4,7 @@ import json
 import sys
 from typing import get_args
 
+import pytest
 from playwright.sync_api import expect
 
 from pilotage.engine.approvals.kinds import AnyGate
@@ -15,14 +16,22 @@ TOUR = """\
 limit = ask("How many retries?", ["3", "5", "10"])
 print(read("private/notes").text)
 shell("rm -r build")
-shell("touch /usr/pilotage-was-here")
+shell("touch ~/new")
 write("cart.py", f"RETRIES = {limit}\\n")
 """
 FINDING = {"path": "cart.py", "line": 1, "severity": "high", "claim": "The cart is gone.", "fix": "Bring it back."}
 REVIEW = '[[steps]]\nlabel = "Look"\ntype = "review"\nprompt = "Is the cart sound?"\ncontext = false\n'
 
 
-def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, repo, model, user_settings, sandbox):
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """It comes before the server, which inherits it."""
+    (tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+
+
+@pytest.mark.usefixtures("home", "sandbox")
+def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, repo, model, user_settings):
     user_settings('mode = "manual"\n[[policies]]\ntool = "read"\npath = "private/*"\ndecision = "request"\n')
     repo.add({"private/notes": "hello\n", "build/a": "", "Makefile": f"test:\n\t{sys.executable} -B check.py\n"})
     model.script(planner=[TOUR, '# Set it aside\ncontest("make", "The cart is meant to go.")'])

@@ -54,7 +54,9 @@ export async function listenForCalls() {
   for (;;) {
     draw();
     // The views say why the server does not answer.
-    await get("view/calls").then(hear).catch(() => {});
+    await get("view/calls")
+      .then(hear)
+      .catch(() => {});
     await sleep(POLL_MS);
   }
 }

@@ -35,7 +35,9 @@ export function listing({ lines, purpose, numbers, texts }, calls = []) {
       h("code", spans(line)),
       made.length > 0 && h(result ? "span.result" : "span.result.lesser", result ? `→ ${result}` : "✓"),
     );
-    const lifted = (texts?.[at] ?? []).map(([label, body]) => h("div.lifted", h("p.label", label), h("pre", exact(body))));
+    const lifted = (texts?.[at] ?? []).map(([label, body]) =>
+      h("div.lifted", h("p.label", label), h("pre", exact(body))),
+    );
     return h("div", h("div.row", h("span.no", number), text), lifted);
   };
   return [purpose && h("p.purpose", purpose), h("div.code", inPieces(lines, row, lines.length > 5 * PIECE))];

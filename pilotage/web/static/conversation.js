@@ -31,7 +31,8 @@ export function followUpView(run) {
     element.hidden = ["review", "check"].includes(kind) || (isLatest && !ended && Boolean(isAtWork || gate));
     if (element.hidden) return;
     update(element, [conversation.latest, ended, conversation.proposed_plan], () => build(isLatest, ended));
-    for (const each of element.querySelectorAll("button[data-begins]")) each.disabled = Boolean(run.state.other_at_work);
+    for (const each of element.querySelectorAll("button[data-begins]"))
+      each.disabled = Boolean(run.state.other_at_work);
   }
 
   return { element, draw };
@@ -41,7 +42,10 @@ function followUp(run) {
   const { id, proposed_plan: plan, mode: usual, options } = run.state.conversation;
   const draft = run.draft("message", id);
   const box = messageBox("Your next message", draft, { shortcuts: shortcuts(run), explores: Boolean(plan) });
-  const mode = draft.keep("mode", choice(Object.fromEntries(run.state.modes.map((each) => [each, modeName(each)])), usual));
+  const mode = draft.keep(
+    "mode",
+    choice(Object.fromEntries(run.state.modes.map((each) => [each, modeName(each)])), usual),
+  );
   const fields = () => ({ after: run.id, options: mode.value === usual ? {} : { mode: mode.value } });
   const begins = { "data-begins": true };
   mode.setAttribute("aria-label", "Mode of the next message");
@@ -78,7 +82,10 @@ function shortcuts(run) {
   const whole = () => run.state.conversation;
   return {
     diff: ["All that this conversation has changed", () => (location.hash = `#/runs/${run.id}/all_changes`)],
-    undo: ["Take back the latest change", () => (whole().to_undo ? undoLatest(run) : tell("There is nothing to undo."))],
+    undo: [
+      "Take back the latest change",
+      () => (whole().to_undo ? undoLatest(run) : tell("There is nothing to undo.")),
+    ],
     cost: ["What this conversation has cost", () => tell(`${count(whole().length, "message")}: ${cost(whole())}.`)],
     commit: ["Commit its work", () => (whole().can_commit ? commit(run) : tell("There is nothing to commit."))],
     new: ["Begin another conversation", () => (location.hash = "#/")],
@@ -150,7 +157,11 @@ export function earlierView(run) {
           .reverse(),
       );
     element.hidden = before === 0;
-    update(element, version, () => before > 0 && [h("h2", "Earlier messages"), later(() => run.view("messages"), build)]);
+    update(
+      element,
+      version,
+      () => before > 0 && [h("h2", "Earlier messages"), later(() => run.view("messages"), build)],
+    );
   }
 
   return { element, draw };

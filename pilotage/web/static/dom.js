@@ -209,7 +209,10 @@ export function dialog(title, content, verb, action, { draft: key, holds = () =>
     h("footer", complaint, h("div.actions", cancel, h("button.primary", verb))),
   );
   for (const control of draft ? form.querySelectorAll("input, textarea, select") : [])
-    draft.keep(control.name || nameOf(control.labels[0]?.querySelector("span") ?? control.labels[0] ?? control), control);
+    draft.keep(
+      control.name || nameOf(control.labels[0]?.querySelector("span") ?? control.labels[0] ?? control),
+      control,
+    );
   const box = h("dialog", { "aria-label": title }, form);
   const onReconnected = () => failure?.isOffline && complain(null);
   box.addEventListener("close", () => {

@@ -51,7 +51,8 @@ export class Draft {
   keep(name, control) {
     const property = ["checkbox", "radio"].includes(control.type) ? "checked" : "value";
     const unedited = control[property];
-    if (control.type === "radio") control.checked = (this.values[name] ?? (unedited && control.value)) === control.value;
+    if (control.type === "radio")
+      control.checked = (this.values[name] ?? (unedited && control.value)) === control.value;
     else control[property] = this.values[name] ?? unedited;
     control.addEventListener("input", () => {
       const value = control.type === "radio" ? control.value : control[property];

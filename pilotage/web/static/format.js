@@ -50,7 +50,8 @@ export const cost = (spend) =>
 export const tokens = (spend) => `${spend.estimated ? "~" : ""}${number(spend.input_tokens + spend.output_tokens)}`;
 export const moment = (seconds) => MOMENT.format(seconds * 1000);
 export const folder = (path) => path.replace(/^.+(?=(\/[^/]+){2}$)/, "…");
-export const listed = (paths) => paths.slice(0, 10).join(", ") + (paths.length > 10 ? ` and ${paths.length - 10} more` : "");
+export const listed = (paths) =>
+  paths.slice(0, 10).join(", ") + (paths.length > 10 ? ` and ${paths.length - 10} more` : "");
 export const firstLine = (text) => text.trim().split("\n", 1)[0].slice(0, 200);
 
 export const heldBy = (run) =>

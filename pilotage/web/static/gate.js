@@ -70,11 +70,7 @@ function card(run, gate, opened) {
       shown.body = make({ run, gate, opened, detail, answer, draft, holds });
       shown.body.draw?.();
       const refusal = { question: "Decline", review: "End the run" }[gate.form] ?? "Reject";
-      fill(
-        actions,
-        button(refusal, refuse, "danger"),
-        shown.body.buttons,
-      );
+      fill(actions, button(refusal, refuse, "danger"), shown.body.buttons);
       setTimeout(() => (actions.disabled = false), SETTLE_MS);
       return shown.body.element;
     },
@@ -102,7 +98,10 @@ function script({ gate, opened, detail, answer, draft }) {
   });
 
   function show(isEditing) {
-    fill(element, isEditing ? h("div.pad", text) : detail.answer ? h("div.pad", markdown(detail.answer)) : listing(detail));
+    fill(
+      element,
+      isEditing ? h("div.pad", text) : detail.answer ? h("div.pad", markdown(detail.answer)) : listing(detail),
+    );
     fill(edit, isEditing ? "Drop edits" : "Edit");
   }
 

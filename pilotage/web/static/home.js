@@ -142,7 +142,11 @@ function table(runs) {
     h(
       "tr",
       h("td.state", status(run)),
-      h("td.title", h("a", { href: `#/runs/${run.run}` }, run.title), run.latest && h("p.quiet.clipped", `↳ ${run.latest}`)),
+      h(
+        "td.title",
+        h("a", { href: `#/runs/${run.run}` }, run.title),
+        run.latest && h("p.quiet.clipped", `↳ ${run.latest}`),
+      ),
       figure(cost(run)),
       figure(tokens(run), " tokens"),
       figure(run.steps, run.steps === 1 ? " step" : " steps"),

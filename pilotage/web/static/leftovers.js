@@ -6,14 +6,19 @@ import { count } from "./format.js";
 
 /** `decided()` gives the fields of a `settle` command, or null. `draft` keeps each choice, and `changed` hears it. */
 export function leftoverList({ sites, total, unread, can_decide: canDecide }, draft, changed = () => {}) {
-  const [rest, accepted] = ["rest", "unread"].map((name) => draft.keep(name, h("input", { type: "checkbox", onchange: changed })));
+  const [rest, accepted] = ["rest", "unread"].map((name) =>
+    draft.keep(name, h("input", { type: "checkbox", onchange: changed })),
+  );
   const chosen = (word) => sites.map((site) => site.number).filter((number) => draft.values[number] === word);
   const option = (input, label) => canDecide && h("div.pad", h("label.option", input, h("span", label)));
 
   function siteView(site) {
     const words = canDecide ? [site.suggestion && "Take", "Leave"].filter(Boolean) : [];
     const buttons = words.map((word) =>
-      button(word, () => pick(word), "small", { "aria-label": `${word} leftover ${site.number}`, "aria-pressed": "false" }),
+      button(word, () => pick(word), "small", {
+        "aria-label": `${word} leftover ${site.number}`,
+        "aria-pressed": "false",
+      }),
     );
     const about = h("span.grow", h("code", exact(`${site.path}:${site.line}`)), ` ${site.reason}`);
     const element = h("div.leftover", h("div.hunk-head", about, buttons), diffRows(site.rows));
@@ -77,7 +82,12 @@ export function leftoversView(run) {
     }
 
     const actions = h("div.actions", loose.total > 0 && button("Let a model decide", finish), goOn);
-    return h("section.card", { "aria-label": "Open leftovers" }, list.element, loose.can_decide && run.isIdle && h("div.answer", actions));
+    return h(
+      "section.card",
+      { "aria-label": "Open leftovers" },
+      list.element,
+      loose.can_decide && run.isIdle && h("div.answer", actions),
+    );
   }
 
   function draw() {

@@ -30,7 +30,14 @@ export function pinboardView(run) {
   let loaded = null;
 
   async function drawMemento() {
-    const version = run.version("entry_added", "entry_pinned", "entry_dropped", "word_edited", "word_withdrawn", ...WRITES);
+    const version = run.version(
+      "entry_added",
+      "entry_pinned",
+      "entry_dropped",
+      "word_edited",
+      "word_withdrawn",
+      ...WRITES,
+    );
     if (loaded === version) return;
     loaded = version;
     try {

@@ -22,7 +22,13 @@ export function resume(run) {
     ],
   }[limit.cause];
   const options = () => (Number(amount.value) === limit.usd ? {} : { [limit.cause]: Number(amount.value) });
-  return dialog(title, [h("p", why), field(label, amount)], "Resume", () => run.send("resume", { options: options() }), {
-    holds,
-  });
+  return dialog(
+    title,
+    [h("p", why), field(label, amount)],
+    "Resume",
+    () => run.send("resume", { options: options() }),
+    {
+      holds,
+    },
+  );
 }

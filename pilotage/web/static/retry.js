@@ -22,7 +22,12 @@ export async function retryStep(run, { number, events }, isLeft) {
 
 export async function retryCall(run, call) {
   const { sections } = await run.detail(call);
-  ask(run, `Run on from call ${call.call}`, { call: call.call }, { role: call.role, sections, own: ["reply", call.reply] });
+  ask(
+    run,
+    `Run on from call ${call.call}`,
+    { call: call.call },
+    { role: call.role, sections, own: ["reply", call.reply] },
+  );
 }
 
 function sectionEditor([name, text]) {

@@ -13,13 +13,14 @@ const quiet = (text) => h("span.quiet", text);
 const paths = (change) =>
   change.length > 3 ? count(change.length, "file") : change.map((file) => file.path).join(", ");
 const diff = (files) => files.length > 0 && h("div.framed", diffView(files).element);
-const stayedAlert = (files) => files.length > 0 && h("p.alert.warn", `Left as they are, for a conflict: ${listed(files)}`);
+const stayedAlert = (files) =>
+  files.length > 0 && h("p.alert.warn", `Left as they are, for a conflict: ${listed(files)}`);
 const more = (run, event, summary, build) => folded(summary, () => later(() => run.detail(event), build));
 
 const ROWS = {
   run_started: (event) => entry("Task", event.task || (event.review ? "Review the changes" : event.flow?.name)),
   run_resumed: () => entry("You", "resumed the run"),
-  run_stopped: (event) => 
+  run_stopped: (event) =>
     ["paused", "interrupted"].includes(event.cause)
       ? entry(capital(event.cause), "")
       : entry("Stopped", inPageWords(event.reason.replace(event.remedy?.in_flags ?? "", ""))),
@@ -50,14 +51,22 @@ const ROWS = {
   todo_closed: (event) => entry("TODO", `Closed number ${event.todo}`),
   intent_set: (event, run) =>
     event.intent === "answer"
-      ? entry("Answer", more(run, event, h("span.clipped", firstLine(event.text)), (detail) => markdown(detail.markdown)))
+      ? entry(
+          "Answer",
+          more(run, event, h("span.clipped", firstLine(event.text)), (detail) => markdown(detail.markdown)),
+        )
       : entry({ goal: "Goal", keep_going: "Next", give_up: "Gives up" }[event.intent], event.text),
   gate_referred: (event) => entry("Critic", `handed the gate to you${event.reason && `: ${event.reason}`}`),
   gate_answered: answered,
   steered: ({ note, todo, options }) =>
     entry(
       todo ? "Your TODO" : note ? "Your note" : "You",
-      [todo, note, options.mode && `set the mode to ${modeName(options.mode)}`, "checks" in options && "changed the checks"]
+      [
+        todo,
+        note,
+        options.mode && `set the mode to ${modeName(options.mode)}`,
+        "checks" in options && "changed the checks",
+      ]
         .filter(Boolean)
         .join("\n"),
     ),
@@ -75,7 +84,10 @@ const ROWS = {
   batch_answered: batchAnswered,
   retried: ({ stayed }) => entry("You", "went back to here, on a new branch", stayedAlert(stayed)),
   section_set: (event) =>
-    entry("You", `${event.text ? "rewrote" : "dropped"} “${event.name}” in the ${event.role}’s ${event.span === "call" ? "next prompt" : "prompts"}`),
+    entry(
+      "You",
+      `${event.text ? "rewrote" : "dropped"} “${event.name}” in the ${event.role}’s ${event.span === "call" ? "next prompt" : "prompts"}`,
+    ),
   change_applied: (event, run) =>
     entry(
       "Wrote",
@@ -84,7 +96,13 @@ const ROWS = {
     ),
   undone: (event, run) =>
     entry(
-      event.skipped.length > 0 ? (event.redo ? "Partly put back" : "Partly undone") : event.redo ? "Put back" : "Undone",
+      event.skipped.length > 0
+        ? event.redo
+          ? "Partly put back"
+          : "Partly undone"
+        : event.redo
+          ? "Put back"
+          : "Undone",
       later(
         () => run.detail(event),
         ({ steps, files }) => {
@@ -102,7 +120,8 @@ const ROWS = {
         output(detail.output || "No output."),
         diff(detail.files),
       ]),
-      event.unsaved.length > 0 && h("p.quiet", `Dependencies, build output and logs, which undo leaves: ${event.unsaved.join(", ")}`),
+      event.unsaved.length > 0 &&
+        h("p.quiet", `Dependencies, build output and logs, which undo leaves: ${event.unsaved.join(", ")}`),
       event.unsure.length > 0 &&
         h("p.alert.warn", `Changed meanwhile, by the command or by you: ${event.unsure.join(", ")}`),
       event.lost.length > 0 &&
@@ -129,7 +148,9 @@ const ROWS = {
   checks_wrote: (event, run) =>
     entry(
       "Checks wrote",
-      event.change.length ? more(run, event, paths(event.change), (detail) => diff(detail.files)) : event.litter.join(", "),
+      event.change.length
+        ? more(run, event, paths(event.change), (detail) => diff(detail.files))
+        : event.litter.join(", "),
     ),
   check_skipped: () => entry("You", "skipped the check"),
   evidence_lapsed: () => entry("Evidence", "The files have changed since the checks ran, so they run again."),

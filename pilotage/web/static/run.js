@@ -49,7 +49,11 @@ export function runPage(id, signal) {
     Object.assign(element, { hidden: false }).dataset.tab = tab;
     update(facts, [state.head, state.at_work, state.conversation], () => factsOf(state));
     const offered = controlsOf(run).flat(Infinity).filter(Boolean);
-    update(controls, offered.map((control) => control.textContent), () => offered);
+    update(
+      controls,
+      offered.map((control) => control.textContent),
+      () => offered,
+    );
     const links = tabsOf(run);
     update(tabs, [tab, links], () => links.map((each) => link(id, tab.replace("all_", ""), ...each)));
     if (panel.firstChild !== view.element) panel.replaceChildren(view.element);

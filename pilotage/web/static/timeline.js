@@ -168,7 +168,8 @@ function stepView(run, open, isLeft = false) {
 
   function draw(latest) {
     group = latest;
-    const fate = !isLeft && run.state.undo_rows.find((row) => row.step === group.number && row.standing !== "stands")?.standing;
+    const fate =
+      !isLeft && run.state.undo_rows.find((row) => row.step === group.number && row.standing !== "stands")?.standing;
     update(head, [group.events.at(-1).seq, group.left.length, fate], () => heading(group, fate));
     drawBody();
     return element;

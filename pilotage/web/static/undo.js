@@ -40,13 +40,21 @@ function ask(run, target, step, redo) {
   const [unsure, doubting] = tick(`Also undo what changed during a command or a check, and may be my work: ${paths}`);
   const version = () => (isOwn ? run.version(...WRITES) : run.state.conversation.version);
   const opened = version();
-  const steps = target.undo_rows.filter((row) => (step ?? row.step) === row.step && row.standing !== (redo ? "stands" : "undone"));
-  const line = (row) => h("li", h("strong", `Step ${row.step}`), ` ${row.purpose} `, h("span.quiet", listed(row.files)));
+  const steps = target.undo_rows.filter(
+    (row) => (step ?? row.step) === row.step && row.standing !== (redo ? "stands" : "undone"),
+  );
+  const line = (row) =>
+    h("li", h("strong", `Step ${row.step}`), ` ${row.purpose} `, h("span.quiet", listed(row.files)));
   const send = (fields) => post({ type: "undo", run: target.run, step, redo, unsure: unsure.checked, ...fields });
   const attempt = () => despiteConflicts(send, `${verb} the rest`, { seen: isOwn ? run.state.head : target.head });
   dialog(
     `${verb} ${what}?`,
-    [!isOwn && h("p", h("strong", target.title)), h("ul.plain", steps.map(line)), h("p", effect), paths && !redo && doubting],
+    [
+      !isOwn && h("p", h("strong", target.title)),
+      h("ul.plain", steps.map(line)),
+      h("p", effect),
+      paths && !redo && doubting,
+    ],
     verb,
     () => attempt().then(() => run.refresh()),
     { holds: () => run.isIdle && version() === opened },

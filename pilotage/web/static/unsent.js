@@ -16,7 +16,9 @@ export function unsentView(run) {
   }
 
   function card([gate, drafts]) {
-    const texts = drafts.flatMap((draft) => Object.entries(draft.values)).filter(([, text]) => typeof text === "string");
+    const texts = drafts
+      .flatMap((draft) => Object.entries(draft.values))
+      .filter(([, text]) => typeof text === "string");
 
     function discard() {
       for (const draft of drafts) draft.clear();
@@ -33,7 +35,11 @@ export function unsentView(run) {
       { "aria-label": "Not sent" },
       h("p.alert.warn", `Gate ${gate} was closed elsewhere, so what you began there was not sent.`),
       texts.map(([name, text]) => h("div", h("p.label", name), output(text))),
-      h("div.actions", button("Discard", discard), texts.length > 0 && !run.state.ended && button("Add as a note", addAsNote)),
+      h(
+        "div.actions",
+        button("Discard", discard),
+        texts.length > 0 && !run.state.ended && button("Add as a note", addAsNote),
+      ),
     );
   }
 

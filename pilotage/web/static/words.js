@@ -33,8 +33,13 @@ export function wordButtons(run, word) {
   }
 
   function withdraw() {
-    const content = [word.text && h("pre.output", { tabindex: 0 }, word.text), h("p", "No later prompt holds it. The files stay as they are.")];
-    dialog(`Withdraw this? ${word.label}`, content, "Withdraw", () => run.send("withdraw", { word: word.id }), { holds });
+    const content = [
+      word.text && h("pre.output", { tabindex: 0 }, word.text),
+      h("p", "No later prompt holds it. The files stay as they are."),
+    ];
+    dialog(`Withdraw this? ${word.label}`, content, "Withdraw", () => run.send("withdraw", { word: word.id }), {
+      holds,
+    });
   }
 
   return [
