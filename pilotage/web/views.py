@@ -46,6 +46,7 @@ def run(queries: Queries, workers: Workers, state: State) -> Data:
         "conversation": run_lists.conversation(queries, state.run),
         "other_at_work": "" if at_work == state.run else at_work,
         "stopped": state.stopped and codec.dump(state.stopped),
+        "own_text": state.step.own_text if state.stopped else "",
         "trouble": trouble and failure(trouble),
         "gate": state.gate and _gate(state, state.gate),
         "files": state.files,

@@ -30,6 +30,14 @@ export async function retryCall(run, call) {
   );
 }
 
+/** The person's own plan or reply has failed. It comes back for them to mend, before any model sees it. */
+export function mendOwnText(run) {
+  const { own_text: text, steps } = run.state;
+  const call = run.branch().findLast((event) => event.amended && event.inStep === steps && event.reply === text);
+  const [place, name] = call ? [{ call: call.call }, "reply"] : [{ step: steps }, "plan"];
+  ask(run, `Mend your ${name}`, { ...place, [name]: text }, { sections: [], own: [name, text] });
+}
+
 function sectionEditor([name, text]) {
   const [area, [drop, dropping]] = [editor(text, name), tick(`Drop “${name}”`)];
   const before = area.value;

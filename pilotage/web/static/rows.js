@@ -6,7 +6,7 @@ import { diffView } from "./diff.js";
 import { exact, folded, h, later } from "./dom.js";
 import { callFigures, capital, count, firstLine, listed, pill } from "./format.js";
 import { modeName } from "./modes.js";
-import { inPageWords } from "./wording.js";
+import { inPageWords, problemOf } from "./wording.js";
 
 const entry = (label, ...content) => h("div.entry", h("span.label", label), h("div.said", content));
 const quiet = (text) => h("span.quiet", text);
@@ -23,7 +23,7 @@ const ROWS = {
   run_stopped: (event) =>
     ["paused", "interrupted"].includes(event.cause)
       ? entry(capital(event.cause), "")
-      : entry("Stopped", inPageWords(event.reason.replace(event.remedy?.in_flags ?? "", ""))),
+      : entry("Stopped", problemOf(event)),
   warned: (event) => entry("Warning", inPageWords(event.text, event.remedy)),
   committed: (event) => entry("Committed", h("code", event.commit.slice(0, 10))),
   word_edited: (event) => entry("You", `changed your words to: ${event.text}`),

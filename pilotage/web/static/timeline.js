@@ -8,11 +8,11 @@ import { WRITES } from "./feed.js";
 import { capital, count, dollars, firstLine, heldBy, listed, moment, pill, statusName } from "./format.js";
 import { gateView } from "./gate.js";
 import { leftoversView } from "./leftovers.js";
-import { retryStep } from "./retry.js";
+import { mendOwnText, retryStep } from "./retry.js";
 import { rowOf } from "./rows.js";
 import { undoButtons } from "./undo.js";
 import { unsentView } from "./unsent.js";
-import { inPageWords, nodesInPageWords } from "./wording.js";
+import { inPageWords, nodesInPageWords, problemOf } from "./wording.js";
 
 const MOST_ROWS = 200;
 const OUTCOMES = { unverified: "Changed but unverified", failed: "Not done" };
@@ -32,7 +32,7 @@ export function timelineView(run) {
     update(pictures, state.has_images, () => state.has_images && picturesOf(run.id));
     update(blocked, state.other_at_work, () => state.other_at_work && heldBy(state.other_at_work));
     update(now, [state.standing, state.files, state.summary, state.trouble, state.checking, pulse.activity], () =>
-      outlook(state, pulse),
+      outlook(run),
     );
     const arriving = state.at_work && pulse.answer;
     update(answer, arriving, () => arriving && h("div.card.pad.arriving", markdown(arriving)));
@@ -64,17 +64,23 @@ function arrange(parent, children) {
   }
 }
 
-function outlook(state, pulse) {
+function outlook(run) {
+  const { state, pulse } = run;
   if (state.at_work) {
     const activity = pulse.activity || (state.checking ? `check: ${state.checking}` : "at work");
     return h("p.card.working", capital(activity));
   }
   if (state.trouble) return h("p.alert.bad", inPageWords(state.trouble.error, state.trouble.remedy));
   if (state.status === "waiting") return null;
-  return h(`div.card.outcome.${state.status.replace(" ", "-")}`, h("h2", outcomeName(state)), outcome(state));
+  return h(`div.card.outcome.${state.status.replace(" ", "-")}`, h("h2", outcomeName(state)), outcome(run));
 }
 
-function outcome({ status, stopped, ended, meaning, files, summary, evidence }) {
+function outcome(run) {
+  const { status, stopped, ended, meaning, files, summary, evidence } = run.state;
+  if (status === "stopped" && stopped.cause === "own_work_failed") {
+    const mend = button("Mend it", () => mendOwnText(run), "primary");
+    return [h("p.said", problemOf(stopped)), h("p.line.tools", mend, "Or Resume hands it to the Planner.")];
+  }
   if (status === "stopped" && !["paused", "interrupted"].includes(stopped.cause))
     return h("p.said", inPageWords(stopped.reason, stopped.remedy));
   if (status === "partly undone") return h("p", `${meaning} These files are still changed: ${listed(files)}`);

@@ -28,6 +28,9 @@ export function inPageWords(text, remedy = null) {
   return [worded, REMEDIES[remedy?.action]].filter(Boolean).join(" ");
 }
 
-/** The same for the nodes of a text in Markdown. */
+/** Why a run stopped, with no remedy. */
+export const problemOf = ({ reason, remedy }) => inPageWords(reason.replace(remedy?.in_flags ?? "", "").trimEnd());
+
+/** `inPageWords` for the nodes of a text in Markdown. */
 export const nodesInPageWords = (nodes) =>
   nodes.map((node) => (typeof node === "string" ? inPageWords(node) : [node[0], ...nodesInPageWords(node.slice(1))]));
