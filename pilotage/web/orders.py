@@ -67,6 +67,7 @@ class _Start:
 class _Fix:
     run: str
     ids: tuple[str, ...] = ()
+    anyway: bool = False
     options: dict[str, Any] = field(default_factory=dict)
 
 
@@ -86,7 +87,7 @@ def read(body: bytes, engine: Engine, root: Path) -> Order:
         return Order(_start(given, root))
     _require_run(given.run, engine, root)
     if isinstance(given, _Fix):
-        return Order(Start(root, engine.fixing_task(given.run, given.ids), options=given.options))
+        return Order(Start(root, engine.fixing_task(given.run, given.ids, given.anyway), options=given.options))
     if isinstance(given, Answer) and not given.gate:
         raise UsageError("An answer must name its `gate`, so that it cannot approve what you have not seen.")
     return Order(given, envelope.resume, envelope.seen)

@@ -49,7 +49,7 @@ function starter({ root, flows, modes, mode: usual }) {
   const mode = choice(Object.fromEntries(modes.map((each) => [each, modeName(each)])), usual);
   const base = h("input", { placeholder: "HEAD", autocapitalize: "off" });
   const scope = choice({ tree: "The working tree", staged: "What is staged" });
-  const judge = choice({ model: "The model and I", none: "Only I, at no cost" });
+  const judge = choice({ model: "The model and I", verify: "The model, with probes and checks", none: "Only I, at no cost" });
   const budget = h("input", { type: "number", min: 0, step: "any", placeholder: "As in my settings" });
   const hints = {
     task: "What do you want done?",
@@ -84,7 +84,8 @@ function starter({ root, flows, modes, mode: usual }) {
       budget: budget.value ? Number(budget.value) : undefined,
     };
     if (kind() === "task") return void (await box.send({ options }));
-    const review = { base: base.value.trim(), staged: scope.value === "staged", with_model: judge.value === "model" };
+    const review = { base: base.value.trim(), staged: scope.value === "staged", with_model: judge.value !== "none" };
+    review.verify = judge.value === "verify";
     const extra = { review: { review }, workflow: { flow: flow.value || toml.value || " " } }[kind()];
     const { run } = await post({ type: "start", task: task.value, options, ...extra });
     draft.clear();

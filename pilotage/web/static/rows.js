@@ -44,8 +44,11 @@ const ROWS = {
       "Output",
       more(run, event, `What ${event.label} gave`, (detail) => markdown(detail.markdown)),
     ),
-  review_ready: (event, run) =>
-    entry("Review", h("a", { href: `#/runs/${run.id}/review` }, count(event.findings.length, "finding"))),
+  review_ready: (event, run) => {
+    const standing = event.findings.filter((finding) => !["discarded", "fixed"].includes(finding.status));
+    const said = event.error ? "It failed" : standing.length ? count(standing.length, "finding") : "Read it";
+    return entry("Review", h("a", { href: `#/runs/${run.id}/review` }, said));
+  },
   plan_printed: (event) => entry("Printed", output(event.text)),
   todo_added: (event) => entry("TODO", event.text),
   todo_closed: (event) => entry("TODO", `Closed number ${event.todo}`),
