@@ -6,6 +6,7 @@ from pathlib import Path
 from pilotage.engine.core import messages
 from pilotage.engine.core.fold import fold
 from pilotage.engine.core.state import State
+from pilotage.engine.core.typed import EDITED_PLAN_HEADING
 from pilotage.engine.session.services import Services
 from pilotage.planner import prose_plans
 from pilotage.records.commands import Start
@@ -43,7 +44,7 @@ def accepted(command: Start, earlier: list[State]) -> tuple[str, list[str]]:
     if not (steps := prose_plans.steps(plan)):
         raise UsageError("The plan has no list of steps. Number them, or ask for a plan that has them.")
     is_edited = plan.strip() != planned.summary.strip()
-    task = f"Carry out the plan, as I have edited it:\n{plan.strip()}" if is_edited else "Carry out the plan."
+    task = EDITED_PLAN_HEADING + plan.strip() if is_edited else "Carry out the plan."
     return "\n".join(filter(None, [task, command.task])), steps
 
 
