@@ -195,3 +195,18 @@ def test_a_target_that_its_package_hides_is_refused(refactor):
 def test_a_library_that_the_target_comes_to_need_is_named(refactor):
     files = {"a.py": "import os, numpy.fft\ndef f(): return os, numpy.fft\nY = 2\n", "b.py": "N = 1\n"}
     assert "b.py can no longer be imported without numpy." in refactor(files, 'move_symbols("f", "b.py")').summary
+
+
+@pytest.mark.parametrize(
+    ("suffix", "line"), [("py", "a = 1; b = 2\n"), ("ts", "export const a = 1; export const b = 2;\n")]
+)
+def test_a_symbol_that_shares_its_line_is_not_moved(refactor, suffix, line):
+    done = refactor({f"old.{suffix}": line}, f'move_symbols("old.{suffix}:a", "new.{suffix}")', server=None)
+    assert (done.files, f"old.{suffix}:1 shares its line" in done.summary) == ({}, True)
+
+
+def test_a_go_parameter_is_renamed_with_no_server_unless_its_new_name_is_in_use(refactor):
+    code = "package a\n\nfunc F(n int, p P) int {\n\treturn n + p.n + p.m\n}\n"
+    assert "p is taken" in refactor({"a.go": code}, 'rename_symbol("a.go:F.n", "p")', server=None).summary
+    done = refactor({"a.go": code}, 'rename_symbol("a.go:F.n", "m")', server=None)
+    assert done.files == {"a.go": code.replace("(n int", "(m int").replace("return n", "return m")}
