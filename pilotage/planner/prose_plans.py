@@ -1,7 +1,5 @@
 """Plan first: a plan in prose, which the person discusses and accepts before anything is changed."""
 
-from markdown_it import MarkdownIt
-
 INSTRUCTION = (
     "Plan first: change nothing now. Look at the code as far as you must, then answer() with a plan in Markdown: a "
     "line or two on the approach and its choices, then one numbered list of steps. Each step is one change that can "
@@ -16,6 +14,8 @@ STEPWISE = (
 
 def steps(plan: str) -> list[str]:
     """The items of the plan's longest list. A numbered one outranks bullets."""
+    from markdown_it import MarkdownIt  # slow to import, and few runs need it here
+
     lines, lists = plan.replace("\r\n", "\n").split("\n"), list[tuple[bool, list[str]]]()
     for token in MarkdownIt().parse(plan):
         if token.level == 0 and token.type in ("ordered_list_open", "bullet_list_open"):
