@@ -50,7 +50,7 @@ HUGE = "x = 1\n" * 166_667
 
 def test_a_plan_over_the_size_limit_is_refused_before_it_is_stored_or_shown(repo, model):
     model.script(planner="files()")
-    repo.json("run", "task")
+    repo.json("run", "task", "--manual")
     events, plan = repo.json("show").lines, repo.plan(HUGE)
 
     for command in (
@@ -81,7 +81,7 @@ def test_a_plan_may_name_a_variable_after_a_tool_it_does_not_call(repo):
 
 def test_the_planner_gets_its_error_back_before_any_person_is_asked(repo, model):
     model.script(planner=["x = 1\nread(x)", "files()"])
-    assert repo.json("run", "task").status["gate"]["content"] == "files()\n"
+    assert repo.json("run", "task", "--manual").status["gate"]["content"] == "files()\n"
     assert "Line 2 (`read(x)`)" in model.prompts("planner")[1]
 
 
