@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,8 +25,10 @@ from cost_tools import MINI
 from releases import CACHE, commit, python_release, reset
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from pilotage.records.codec import digest
 from tests.endpoint import Endpoint
 
+ROOT = Path(__file__).resolve().parents[1]
 ROUNDS = 5
 PILOTAGE = Path(sys.executable).with_name("pilotage")
 TASK = "slugify should keep underscores at the ends"
@@ -94,29 +97,46 @@ def reports(django, endpoint):
     compare([sys.executable, "-c", "import litellm"], commands, lambda: django)
 
 
-def launch(django, endpoint):
-    os.environ.update(MSWEA_CONFIGURED="true", MSWEA_GLOBAL_CONFIG_DIR=f"{os.environ['PILOTAGE_HOME']}-peer")
-    mini = [virtualenv("mini", MINI) / "bin/mini", "-y", "--exit-immediately", "-m", "openai/gpt-4.1", "-t", TASK]
+def cpu_seconds(pid):
+    """Of a process and of its children that have ended."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
-    def to_first_prompt(command):
+
+def launch(django, endpoint):
+    """Both tools are installed as a user installs them: httpx2 would import the trio that our test tools bring."""
+    os.environ.update(MSWEA_CONFIGURED="true", MSWEA_GLOBAL_CONFIG_DIR=f"{os.environ['PILOTAGE_HOME']}-peer")
+    os.environ.update(ANTHROPIC_API_BASE=endpoint.url, ANTHROPIC_API_KEY="none")
+    mini = virtualenv("mini", MINI) / "bin/mini"
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    python = (
+        virtualenv(f"needs-{digest(needs)}", " ".join(["-c", str(ROOT / "constraints.txt"), *needs])) / "bin/python"
+    )
+
+    def to_first_prompt(command, **variables):
         cold(django)
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        began, process, peak = time.monotonic(), subprocess.Popen(command, cwd=django, **quiet), 0
         endpoint.arrived.clear()
+        began, peak = time.monotonic(), 0
+        process = subprocess.Popen(command, cwd=django, env=os.environ | variables, **quiet)
         while not endpoint.arrived.wait(0.02):
             assert process.poll() is None, command
             peak = max(peak, resident(process.pid))
-        seconds = time.monotonic() - began
+        result = time.monotonic() - began, cpu_seconds(process.pid), peak
         process.kill()
         process.wait()
-        return seconds, peak
+        return result
 
-    commands = {"mini-swe-agent": mini, "pilotage": [PILOTAGE, "run", TASK, "--auto"]}
-    rounds = [[to_first_prompt(each) for each in commands.values()] for _ in range(ROUNDS + 1)][1:]
-    peer = median(each[0][0] for each in rounds)
-    for name, results in zip(commands, zip(*rounds, strict=True), strict=True):
-        seconds, memory = map(median, zip(*results, strict=True))
-        print(f"{seconds:6.2f} s  {seconds / peer:5.3f} times  {memory:4.0f} MB  {name}, to its first prompt")
+    for model in ("openai/gpt-4.1", "anthropic/claude-sonnet-5-5"):
+        theirs = [mini, "-y", "--exit-immediately", "-m", model, "-t", TASK]
+        ours = [python, "-P", "-m", "pilotage", "run", TASK, "--auto", "--model", model]
+        rounds = [(to_first_prompt(theirs), to_first_prompt(ours, PYTHONPATH=str(ROOT))) for _ in range(ROUNDS + 1)][1:]
+        peer, own = ([*map(median, zip(*results, strict=True))] for results in zip(*rounds, strict=True))
+        for name, (seconds, cpu, memory) in (("mini-swe-agent", peer), ("pilotage", own)):
+            print(
+                f"{seconds:6.2f} s  {seconds / peer[0]:5.3f} times  {cpu:5.2f} s of CPU  {cpu / peer[1]:5.3f} times  "
+                f"{memory:4.0f} MB  {name}, to its first prompt for {model}"
+            )
 
 
 def edit(number, then=""):
@@ -190,7 +210,7 @@ def scale(django, endpoint):
 
 def main():
     parts = {part.__name__: part for part in (symbols, reports, launch, steps, scale)}
-    compileall.compile_dir(Path(__file__).parents[1] / "pilotage", quiet=1)  # as pip does when it installs
+    compileall.compile_dir(ROOT / "pilotage", quiet=1)  # as pip does when it installs
     django, endpoint = python_release("django==5.2"), Endpoint()
     os.environ.update(LITELLM_MODE="PRODUCTION", LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="True")
     os.environ.update(OPENAI_API_BASE=endpoint.url, OPENAI_API_KEY="none", PILOTAGE_MODEL="openai/gpt-4.1")

@@ -101,7 +101,11 @@ def _model(root: Path) -> Finding:
         if weights.file and not os.path.isfile(file := root / os.path.expanduser(weights.file)):  # noqa: PTH111, PTH113
             return "warning", f"There is no model file {file}. Mend the setting `model`."
     if unpriced := [name for name in names if catalog.describe(name, settings).cost(Usage(1)) is None]:
-        return "warning", f'{unpriced[0]} has no known price. Give one under [models."{unpriced[0]}"] in your settings.'
+        table = f'[models."{unpriced[0]}"]'
+        return (
+            "warning",
+            f"{unpriced[0]} has no known price. Give one, or a `base_model`, under {table} in your settings.",
+        )
     return "ok", f"{', '.join(names)} ({chosen.source})"
 
 

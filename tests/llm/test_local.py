@@ -63,7 +63,9 @@ def test_a_file_is_served_privately_for_free_and_within_the_servers_context(repo
 def test_the_server_outlives_a_pause_and_a_thread_and_is_restarted_if_it_dies(repo, server):
     server.says('search("x")')
     engine = Engine()
-    start = Start(repo.root, "task", options={"model": server.name, "models": {server.name: {"context": 9000}}})
+    start = Start(
+        repo.root, "task", options={"mode": "manual", "model": server.name, "models": {server.name: {"context": 9000}}}
+    )
     thread = threading.Thread(target=engine.submit, args=(start,))
     thread.start()
     thread.join()

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from pilotage.config import Settings
-from pilotage.llm import catalog, choice, failures, streaming
+from pilotage.llm import catalog, choice, failures, price_list, streaming
 from pilotage.records.errors import ModelError, UsageError
 from pilotage.records.prompts import Reply, Usage
 from tests.llm.wire import Raw, Wire, anthropic, as_json, gemini, gemini_error, openai, responses
@@ -293,3 +293,10 @@ def test_a_run_with_an_anthropic_key_imports_no_sdk(repo, wire):
         [sys.executable, "-c", code, "run", "task", "--auto"], cwd=repo.root, capture_output=True, text=True, check=True
     )
     assert (done.stdout.splitlines()[-1], len(wire.requests)) == ("set()", 1)
+
+
+def test_an_entry_of_the_price_list_reads_alone_as_it_does_in_the_whole():
+    whole = {name: each for name, each in json.loads(price_list._text()).items() if "litellm_provider" in each}
+    longest = max(whole, key=lambda name: len(json.dumps(whole[name])))
+    assert all(price_list._named(name) == whole[name] for name in [longest, *list(whole)[::100]])
+    assert price_list._named("provider_specific_entry") == price_list._named("") == {}
