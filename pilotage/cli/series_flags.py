@@ -8,7 +8,7 @@ def add(command: Command) -> None:
     split = command("split", "series:split", "turn the uncommitted change into a series of checked commits")
     split.add_argument("--no-model", action="store_true", help="group units that depend on each other; needs no key")
     split.add_argument("--task", default="", metavar="T", help="what the change is for, or how to divide it")
-    split.add_argument("--fast", action="store_true", help="run only the fast checks on each commit, and no tests")
+    split.add_argument("--fast", action="store_true", help="leave out the slow checks, such as detected tests")
     flags.running(split)
     memory = command("review-memory", "series:memory", "carry what reviews remember to another clone, as in CI")
     memory.add_argument("action", choices=("export", "import"), help="an import adds to what is remembered here")

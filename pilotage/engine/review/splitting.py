@@ -64,13 +64,10 @@ def _draft(log: Log, tree: Tree, models: Models, policies: Policies, git: Trees)
         return
     builder = Builder(log, tree, git, git.of_commit(parent), target)
     builder.approved_checks(policies, wanted.fast)  # the person is asked before the wait for the model
-    units = list(builder.parts.units.values())
-    visible = [unit for unit in units if not tree.workspace.excludes(unit.path)]
-    by_model = (
-        walkthrough.by_purpose(visible, log.state.task, models.ask("reviewer")) if wanted.with_model and visible else ()
-    )
-    found = drafts.of_groups(walkthrough.completed(by_model, units), with_reasons=bool(by_model))
-    log.emit(SeriesDrafted(parent, target, tuple(found)))
+    shown = [unit for unit in builder.parts.units.values() if not tree.workspace.excludes(unit.path)]
+    is_asked = wanted.with_model and shown
+    by_model = walkthrough.by_purpose(shown, log.state.task, models.ask("reviewer")) if is_asked else ()
+    log.emit(SeriesDrafted(parent, target, tuple(drafts.first(builder.parts, by_model))))
 
 
 def _check(log: Log, tree: Tree, policies: Policies, git: Trees, drafted: SeriesDrafted) -> None:

@@ -1,5 +1,6 @@
 """Which units go into which commit, and what to take from later commits when one does not stand by itself."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
@@ -7,12 +8,40 @@ from dataclasses import replace
 from pilotage.records.evidence import Remark
 from pilotage.records.reviews import Group
 from pilotage.records.series import Draft
-from pilotage.reviewer.split.parts import Parts
+from pilotage.reviewer import walkthrough
+from pilotage.reviewer.split.parts import MANIFEST, Parts
+
+_PROSE = (".md", ".mdx", ".rst", ".adoc")
 
 
-def of_groups(groups: Iterable[Group], with_reasons: bool) -> list[Draft]:
-    """Only a model's reasons are worth a place in a message."""
-    return [Draft(each.title, f"{each.what} {each.why}".strip() if with_reasons else "", each.units) for each in groups]
+def first(parts: Parts, by_model: Sequence[Group]) -> list[Draft]:
+    """A model's groups, and groups by dependence for the units that are in none of those."""
+    groups = walkthrough.completed(by_model, list(parts.units.values()))
+    if not by_model:
+        groups = tuple(sorted(groups, key=lambda group: _turn([parts.units[name].path for name in group.units])))
+    titles = {group.title for group in by_model}
+    return [
+        Draft(each.title, f"{each.what} {each.why}".strip(), each.units)
+        if each.title in titles
+        else _plain(each, [parts.units[name].path for name in each.units])
+        for each in groups
+    ]
+
+
+def _turn(paths: list[str]) -> int:
+    """Code may need a new dependency, which no check can show, and prose tells of code."""
+    if any(MANIFEST.fullmatch(posixpath.basename(path)) for path in paths):
+        return 0
+    return 2 if all(path.endswith(_PROSE) for path in paths) else 1
+
+
+def _plain(group: Group, paths: list[str]) -> Draft:
+    """A group's title has names, and a subject must say where they are too."""
+    if group.mechanical or any(path in group.title for path in paths):
+        return Draft(group.title, "", group.units)
+    if len(set(paths)) == 1:
+        return Draft(f"{group.title} in {posixpath.basename(paths[0])}", "", group.units)
+    return Draft(group.title, group.what, group.units)
 
 
 def with_needs(parts: Parts, units: Iterable[str]) -> set[str]:

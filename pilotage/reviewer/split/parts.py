@@ -19,7 +19,7 @@ from pilotage.tools.text.notebooks import is_notebook
 from pilotage.tools.text.source import Source
 from pilotage.tools.tree.workspace import Workspace
 
-_MANIFEST = re.compile(r"pyproject\.toml|package\.json|Cargo\.toml|go\.mod|Gemfile|Pipfile|composer\.json")
+MANIFEST = re.compile(r"pyproject\.toml|package\.json|Cargo\.toml|go\.mod|Gemfile|Pipfile|composer\.json")
 _LOCK = re.compile(r"\.lockb?$|-lock\.(json|yaml)$|(^|/)go\.sum$")
 
 
@@ -164,7 +164,7 @@ class Parts:
             others = [by_path[folder] for folder in _folders(path) if folder in by_path]
             beside = (each for each in by_path if posixpath.dirname(each) == posixpath.dirname(path))
             if _LOCK.search(path):
-                others += [by_path[each] for each in beside if _MANIFEST.fullmatch(posixpath.basename(each))]
+                others += [by_path[each] for each in beside if MANIFEST.fullmatch(posixpath.basename(each))]
             tied += [set(file.units | other.units) for other in others]
         for first, *rest in map(sorted, tied):
             yield from (pair for other in rest for pair in ((first, other), (other, first)))

@@ -63,10 +63,11 @@ def _filled(body: str) -> str:
 
 
 def _unit_lines(units: Sequence[Unit]) -> Iterator[str]:
-    """A line for each unit with a name. The other hunks of a file, whose titles are alike, share one."""
+    """Units with the same title share a line, and so does a new class with its members."""
     by_title: dict[str, list[str]] = {}
+    wholes = {(unit.path, unit.name): unit for unit in units if unit.name and unit.kind in ("added", "removed")}
     for unit in sorted(units, key=lambda unit: (unit.path, unit.line)):
-        by_title.setdefault(unit.title, []).append(unit.id)
+        by_title.setdefault(wholes.get((unit.path, unit.name.partition(".")[0]), unit).title, []).append(unit.id)
     for title, names in by_title.items():
         yield f"{','.join(names):<4} {_one_line(title)}"
 
