@@ -6,11 +6,16 @@ from pilotage.cli import flags
 from pilotage.cli.flags import Command
 from pilotage.records.reviews import LOOKUP_TOKENS
 
+_FORMATS = ("terminal", "markdown", "sarif", "github")
+
 
 def add(command: Command) -> None:
     review = command("review", "reviewing:review", "review what is new in the working tree, unit by unit")
     review.add_argument("--base", default="", metavar="REV", help="all since the branch left REV (default: since HEAD)")
     review.add_argument("--staged", action="store_true", help="the index, not the working tree")
+    review.add_argument(
+        "--patch", metavar="FILE", help="a diff or a mailed series, which is not applied; - reads standard input"
+    )
     review.add_argument("--no-model", action="store_true", help="only the units and their callers; needs no key")
     review.add_argument("--accept-all", action="store_true", help="accept every unit, so that it is not shown again")
     review.add_argument("--criteria", type=flags.words, default=(), metavar="A,B", help="only these (default: all)")
@@ -54,7 +59,7 @@ def add(command: Command) -> None:
         findings.add_argument(f"--{field}", metavar="T", help=f"its new {field.replace('suggest', 'suggested fix')}")
     flags.running(findings)
     for each in (review, findings):
-        each.add_argument("--format", choices=("terminal", "markdown", "sarif"), default="terminal", help="the output")
+        each.add_argument("--format", choices=_FORMATS, default="terminal", help="the output")
 
 
 def _tokens(text: str) -> int:

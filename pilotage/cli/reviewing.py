@@ -9,13 +9,14 @@ from dataclasses import replace
 from rich.text import Text
 
 from pilotage.cli import flags, following
+from pilotage.cli.inputs import read_bytes
 from pilotage.engine.core.review_state import Review
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.records.commands import Judge, Start
 from pilotage.records.errors import UsageError
 from pilotage.records.reviews import SEVERITIES, Action, OtherBranchError, Scope
-from pilotage.ui import exports, jsonl, reviews
+from pilotage.ui import exports, github, jsonl, reviews
 from pilotage.ui.choosing import choose
 from pilotage.ui.review_dialog import ReviewDialog
 from pilotage.ui.terminal import Terminal
@@ -33,7 +34,8 @@ def review(arguments: Namespace) -> int:
     scope = Scope(arguments.base, arguments.staged, not arguments.no_model, arguments.criteria)
     scope = replace(scope, lookups=arguments.lookups, accepted=arguments.accepted)
     scope = replace(scope, verify=arguments.verify, checks=not arguments.no_checks)
-    start = Start(arguments.folder, arguments.task, options=flags.options(arguments), review=scope)
+    patch = read_bytes(arguments.patch) if arguments.patch else None
+    start = Start(arguments.folder, arguments.task, options=flags.options(arguments), review=scope, patch=patch)
     form = "json" if arguments.json else arguments.format
     terminal = Terminal(stderr=form != "terminal")
     with closing(Engine((lambda _: None) if arguments.json else terminal)) as engine:
@@ -45,16 +47,16 @@ def review(arguments: Namespace) -> int:
             jsonl.status(state, exit_code=state.exit_code) if arguments.json else terminal.finish(state)
             return state.exit_code
         walks = form == "terminal" and not arguments.accept_all and sys.stdin.isatty() and sys.stdout.isatty()
-        if walks:
+        if walks := walks and arguments.patch != "-":
             with suppress(EOFError):
                 ReviewDialog(terminal, engine, state.run).walk()
         elif arguments.accept_all:
             engine.submit(Judge(state.run, "accept"))
         state = engine.state(state.run)
-    assert state.review
-    code = _exit_code(state.review, arguments.fail_on)
-    if not walks:
-        _print(state, form, terminal, code)
+        assert state.review
+        code = _exit_code(state.review, arguments.fail_on)
+        if not walks:
+            _print(engine, state, form, terminal, code)
     if form == "terminal":
         terminal.sum_up(state)
         if advice := _advice(state.review):
@@ -74,12 +76,12 @@ def findings(arguments: Namespace) -> int:
         state = engine.state(run)
         if arguments.fix is not None:
             return _fix(arguments, engine, run)
-    if not (state.review and state.review.ready):
-        raise UsageError(f"Run {run} holds no finished review. Start one with `pilotage review`.")
-    if arguments.json or arguments.format != "terminal":
-        _print(state, "json" if arguments.json else arguments.format, terminal, 0)
-    else:
-        terminal.say(*_listing(state.review, arguments))
+        if not (state.review and state.review.ready):
+            raise UsageError(f"Run {run} holds no finished review. Start one with `pilotage review`.")
+        if arguments.json or arguments.format != "terminal":
+            _print(engine, state, "json" if arguments.json else arguments.format, terminal, 0)
+        else:
+            terminal.say(*_listing(state.review, arguments))
     return 0
 
 
@@ -127,13 +129,15 @@ def _commands(arguments: Namespace, run: str) -> list[Judge]:
     return commands
 
 
-def _print(state: State, form: str, terminal: Terminal, code: int) -> None:
+def _print(engine: Engine, state: State, form: str, terminal: Terminal, code: int) -> None:
     assert state.review and state.review.ready
     if form == "json":
         exports.json_lines(state.review)
         jsonl.status(state, **exports.json_status(state.review), exit_code=code)
     elif form == "terminal":
         terminal.show_review(state.review)
+    elif form == "github":
+        sys.stdout.write(github.review_request(state.review, engine.places_in_diff(state.run)))
     else:
         sys.stdout.write((exports.markdown if form == "markdown" else exports.sarif)(state.review))
 

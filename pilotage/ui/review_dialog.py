@@ -15,6 +15,7 @@ from pilotage.ui import editor, reviews
 from pilotage.ui.choosing import choose, drop_typeahead
 from pilotage.ui.terminal import Terminal
 from pilotage.ui.text import plain
+from pilotage.ui.writing import read_text
 
 _FIELDS = ("severity", "claim", "evidence", "fix")
 _ACTIONS: dict[str, Action] = {"discard": "discard", "put off": "defer"}
@@ -81,7 +82,7 @@ class ReviewDialog:
             self._terminal.rest()
             match choose("yes", "no", *(["findings"] if self._review.standing else []), "more", "pause"):
                 case "yes":
-                    return replace(yes, note=input("Notes for the later steps: ").strip())
+                    return replace(yes, note=read_text("Notes for the later steps: ").strip())
                 case "no":
                     return replace(yes, approved=False)
                 case "findings":
@@ -125,7 +126,7 @@ class ReviewDialog:
                 parts = re.split(rf"^({'|'.join(_FIELDS)}):", page, flags=re.MULTILINE)[1:]
                 command = replace(command, action="edit", fields=dict(zip(parts[::2], parts[1::2], strict=True)))
             elif action == "recreate":
-                command = replace(command, action="recreate", hint=input("A hint: ").strip())
+                command = replace(command, action="recreate", hint=read_text("A hint: ").strip())
             elif action.startswith("test") and finding.proof:
                 self._engine.submit(replace(command, action="keep_probe"))
                 self._print([plain(f"Wrote {finding.proof.path}.")])

@@ -43,3 +43,41 @@ def test_foreign_text_stays_text_and_a_finished_review_shows_its_prompt_and_note
     go(page, "review")
     expect(page.locator(".review")).to_contain_text("Is the cart sound?")
     expect(page.locator(".review")).to_contain_text("Keep it small.")
+
+
+def test_a_large_change_is_read_group_by_group_on_a_phone_and_a_second_tap_keeps_what_is_kept(visit, repo, model):
+    files = {f"m{n}.py": f"def f{n}():\n    x = {n}\n    return x\n" for n in range(1, 7)}
+    repo.add(files).commit()
+    repo.add({path: text.replace("x = ", "x = 10 + ") for path, text in files.items()})
+    groups = [
+        {"group": "First half", "units": "u1-u3"},
+        {"group": "Second half", "units": "u4-u6", "what": "Ten more."},
+    ]
+    model.script(reviewer="\n".join(map(json.dumps, [FINDING | {"path": "m5.py", "line": 2}, *groups])))
+    page = visit("phone")
+    start(page, "", "Review")
+    sees(page, "Group 1 of 2")
+    expect(page.locator(".finding")).to_have_count(0)
+
+    press(page, "Accept and go on")
+
+    sees(page, "Ten more.")
+    expect(page.locator(".code:has(+ .finding) .row").last).to_contain_text("x = 10 + 5")
+    keep = page.get_by_role("button", name="Keep f1")
+    keep.tap(trial=True)
+    box = keep.bounding_box()
+    for _ in range(2):
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        expect(keep).to_have_attribute("aria-pressed", "true")
+    is_sound(page)
+    page.reload()
+    press(page, "Back")
+    page.get_by_text("m1.py").first.click()
+    press(page, "Undo accept u1")
+    expect(page.get_by_role("button", name="Accept u1", exact=True)).to_be_visible()
+    listed = repo.json("findings")
+    assert (listed.of("finding")[0]["status"], len(listed.of("unit"))) == ("kept", 4)
+
+    repo.git("checkout", "-qb", "elsewhere")
+    press(page, "Fix those kept")
+    expect(page.get_by_role("dialog")).to_contain_text("but elsewhere is checked out")

@@ -94,7 +94,9 @@ class ReviewContext:
     def _descends_from(self, commit: str) -> bool:
         if self.scope.patch or not commit:
             return False
-        return commit == self.head or repository.merge_base(self.tree.root, commit) == commit
+        if commit == self.head:  # the work that was uncommitted then has either come along, or is not here
+            return bool(self.subject.change)
+        return repository.merge_base(self.tree.root, commit) == commit
 
 
 def _stage(log: Log) -> Stage | None:

@@ -33,8 +33,8 @@ _STATUSES: dict[str, Status] = {
 }
 
 
-def judge(log: Log, tree: Tree, models: Models, command: Judge, policies: Policies | None = None) -> None:
-    review, context = finished(log.state), ReviewContext(log, tree, models, policies or Policies(log, tree, ()))
+def judge(log: Log, tree: Tree, models: Models, command: Judge, policies: Policies) -> None:
+    review, context = finished(log.state), ReviewContext(log, tree, models, policies)
     if max(map(len, [command.hint, *command.fields.values()])) > MAX_TEXT_CHARS:
         raise UsageError(f"That is over {MAX_TEXT_CHARS:,} characters. Shorten it.")
     match command.action:
@@ -46,14 +46,6 @@ def judge(log: Log, tree: Tree, models: Models, command: Judge, policies: Polici
             _keep_probes(tree, review, command.ids)
         case _:
             _set_status(context, review, command)
-
-
-def fixing_task(state: State, ids: Sequence[str]) -> str:
-    """The task of a run that mends these findings, or else all that were kept."""
-    review = finished(state)
-    if not (found := named(review, ids) if ids else review.kept):
-        raise UsageError("No finding was kept. Name one by its id, or keep some first.")
-    return f"Mend what a review found:\n{listed(found)}"
 
 
 def finished(state: State) -> Review:

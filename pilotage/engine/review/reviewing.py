@@ -20,9 +20,9 @@ from pilotage.reviewer.units import open_units
 GROUPED_FROM = 6
 
 
-def review(log: Log, tree: Tree, models: Models, policies: Policies | None = None) -> None:
+def review(log: Log, tree: Tree, models: Models, policies: Policies) -> None:
     """After an interruption it begins anew, from the tree as it is then. What the model has said is remembered."""
-    context = ReviewContext(log, tree, models, policies or Policies(log, tree, ()))
+    context = ReviewContext(log, tree, models, policies)
     before = log.state.spend
     log.progress("cutting the change into units")
     log.emit(*_units(context))

@@ -7,7 +7,8 @@ from pilotage.engine.core.state import State
 from pilotage.interactive.commands import Slash
 from pilotage.interactive.helm import Helm
 from pilotage.records.commands import Start
-from pilotage.records.reviews import Scope
+from pilotage.records.errors import UsageError
+from pilotage.records.reviews import OtherBranchError, Scope
 from pilotage.ui import reviews
 from pilotage.ui.review_dialog import ReviewDialog
 
@@ -15,7 +16,9 @@ from pilotage.ui.review_dialog import ReviewDialog
 def _review(helm: Helm, flags: str) -> None:
     words = flags.split()
     base = "".join(re.findall(r"--base +(\S+)", flags)[-1:])
-    helm.review(Scope(base, "--staged" in words, "--no-model" not in words), lambda state: _reviewed(helm, state))
+    verify, accepted = "--verify" in words, "--accepted" in words
+    scope = Scope(base, "--staged" in words, "--no-model" not in words, verify=verify, accepted=accepted)
+    helm.review(scope, lambda state: _reviewed(helm, state))
 
 
 def _reviewed(helm: Helm, state: State) -> None:
@@ -23,7 +26,7 @@ def _reviewed(helm: Helm, state: State) -> None:
         with suppress(EOFError, KeyboardInterrupt):
             ReviewDialog(helm.terminal, helm.engine, state.run).walk()
         helm.terminal.sum_up(latest := helm.engine.state(state.run))
-        if latest.review and any(each.status == "kept" for each in latest.review.standing):
+        if latest.review and latest.review.kept:
             helm.tell("/fix mends the findings that you kept.")
 
     if state.ended and state.review:
@@ -33,19 +36,24 @@ def _reviewed(helm: Helm, state: State) -> None:
         helm.tell(f"\nThe review stopped. {state.summary} /review begins it again.", "yellow")
 
 
-def _fix(helm: Helm, ids: str) -> None:
+def _fix(helm: Helm, text: str) -> None:
     helm.require_rest()
     run = helm.engine.find_run(helm.place, None, lambda state: state.review)
-    helm.start(Start(helm.folder, helm.engine.fixing_task(run, tuple(ids.replace(",", " ").split())), explores=False))
+    words = text.replace(",", " ").split()
+    try:
+        task = helm.engine.fixing_task(run, tuple(word for word in words if word != "--anyway"), "--anyway" in words)
+    except OtherBranchError as error:
+        raise UsageError(f"{error.problem} Go back to what was reviewed, or add --anyway to fix it here.") from None
+    helm.start(Start(helm.folder, task, explores=False))
 
 
 COMMANDS = {
     "review": Slash(
         _review,
         "review what is new in the working tree",
-        "[--base REV] [--staged] [--no-model]",
-        r"((?:(?:--base +\S+|--staged|--no-model)(?: +|\Z))*)",
-        ("--base", "--staged", "--no-model"),
+        "[--base REV] [--staged] [--no-model] [--verify] [--accepted]",
+        r"((?:(?:--base +\S+|--staged|--no-model|--verify|--accepted)(?: +|\Z))*)",
+        ("--base", "--staged", "--no-model", "--verify", "--accepted"),
     ),
     "fix": Slash(_fix, "mend the findings that you kept", "[IDS]", "(.*)"),
 }

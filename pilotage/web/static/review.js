@@ -1,10 +1,12 @@
-// Reviews: the analysis, the findings and what can be done with them, and the units of the change.
+// Reviews: the analysis, what the checks show, a list of the findings, and the walkthrough of the change.
 
-import { diffRows, markdown, output } from "./code.js";
-import { button, choice, dialog, exact, field, folded, h, update } from "./dom.js";
+import { post } from "./api.js";
+import { evidenceView } from "./checks.js";
+import { markdown, output } from "./code.js";
+import { button, exact, folded, h, update } from "./dom.js";
 import { count, dollars, pill, tokens } from "./format.js";
-
-const OPEN_UNITS = 12;
+import { askAgain, findingView, fix, judge, marks } from "./review_findings.js";
+import { walkthroughView } from "./review_walkthrough.js";
 
 /** All of a run's reviews, the newest first; `atGate`, only the one that waits. */
 export function reviewsView(run, atGate = false) {
@@ -30,7 +32,7 @@ export function reviewsView(run, atGate = false) {
         views.splice(0, Infinity, ...reviews.map(() => reviewView(run, atGate)));
         return views.length ? views.map((view) => view.element) : h("p.card.empty", "No review is ready yet.");
       });
-      reviews.forEach((review, at) => views[at].draw(review, !at && !review.answer));
+      reviews.forEach((review, at) => views[at].draw(review, !at));
     } catch (error) {
       loaded = null;
       update(element, error.message, () => h("p.alert.bad", error.message));
@@ -41,17 +43,36 @@ export function reviewsView(run, atGate = false) {
 }
 
 function reviewView(run, atGate) {
-  const [head, findings, units] = [h("div.stack"), h("div.stack"), h("div.stack")];
+  const [head, summary, outside, closed, foot] = Array.from({ length: 5 }, () => h("div.stack"));
+  const walkthrough = walkthroughView(run);
+  const element = h(atGate ? "div.review" : "div.card.review", head, summary, walkthrough.element, outside, closed, foot);
   const unfolded = new Map();
 
-  function draw(review, isLive) {
-    const waits = !atGate && isLive && run.state.gate?.kind === "review";
-    update(head, [review.answer, waits], () => heading(run, review, waits));
-    update(findings, [review.findings, isLive], () => findingsOf(run, review, isLive));
-    update(units, [review.units.map((unit) => unit.accepted), isLive], () => unitsOf(run, review, isLive, unfolded));
+  function show(finding) {
+    walkthrough.reveal(finding.unit);
+    const card = element.querySelector(`.finding[data-id="${finding.id}"]`);
+    card?.scrollIntoView({ block: "center" });
+    card?.focus({ preventScroll: true });
   }
 
-  return { element: h(atGate ? "div.review" : "div.card.review", head, findings, units), draw };
+  /** Only the latest review of a run `isLive`, and can be acted on. */
+  function draw(review, isLive) {
+    const waits = !atGate && isLive && run.state.gate?.kind === "review";
+    const card = (finding) => findingView(run, finding, { isLive, withCode: true, unfolded });
+    const standing = review.findings.filter((finding) => finding.stands);
+    const loose = standing.filter((finding) => !finding.unit);
+    update(head, [review.answer, waits], () => heading(run, review, waits));
+    update(summary, [review.findings, isLive], () => summaryOf(run, review, isLive, show));
+    walkthrough.draw(review, isLive);
+    update(outside, [loose, isLive], () => [
+      loose.length > 0 && review.units.length > 0 && h("h3", "Outside the open units"),
+      loose.map(card),
+    ]);
+    update(closed, [review.findings, isLive], () => closedOf(review, card, unfolded));
+    update(foot, [standing, isLive], () => isLive && nextSteps(run, review, standing));
+  }
+
+  return { element, draw };
 }
 
 function heading(run, review, waits) {
@@ -69,122 +90,87 @@ function heading(run, review, waits) {
         "The workflow waits for you. ",
         h("a", { href: `#/runs/${run.id}/timeline` }, "Add notes and go on"),
       ),
-    error && h("p.alert.bad", error),
+    error && h("p.alert.bad", `The review failed, so nothing was checked. ${error}`),
     prompt && folded("Prompt", () => output(prompt), { open: Boolean(answer) }),
     analysis.length > 0 && markdown(analysis),
     answer && h("div", h("p.label", "Your notes"), h("p.asked", answer.note || "None.")),
   ];
 }
 
-function findingsOf(run, review, isLive) {
-  const judge = (action, ids = [], fields = {}) => run.send("judge", { action, ids, ...fields });
-  const fix = async (ids) => (location.hash = `#/runs/${(await run.send("fix", { ids })).run}`);
-  const standing = review.findings.filter((finding) => finding.status !== "discarded");
-  const discarded = review.findings.filter((finding) => finding.status === "discarded");
+/** A review that failed, or had nothing to look at, does not say that it found nothing. */
+function summaryOf(run, review, isLive, show) {
+  const standing = review.findings.filter((finding) => finding.stands);
   const hasModel = run.version("models_chosen") > 0;
-
-  function askAgain(title, action, ids) {
-    const hint = h("textarea", { rows: 3, maxlength: 5000 });
-    dialog(title, field("A hint for the model (optional)", hint), "Ask again", () =>
-      judge(action, ids, { hint: hint.value }),
-    );
-  }
-
+  const hasLooked = hasModel && !review.error && !review.notice && (review.label || review.units.length > 0);
+  const title = standing.length ? count(standing.length, "finding") : hasLooked && "No findings";
   const bulk = [
     standing.length > 0 && [
-      button("Keep all", () => judge("keep"), "small"),
-      button("Discard all", () => judge("discard"), "small"),
+      button("Keep all", () => judge(run, "keep"), "small"),
+      button("Discard all", () => judge(run, "discard"), "small"),
     ],
-    hasModel && button("Recreate all", () => askAgain("Recreate all findings from the criteria", "recreate"), "small"),
     hasModel &&
-      button("Restart from the task", () => askAgain("Discard all, and judge by the task", "restart"), "small"),
-    standing.some((finding) => finding.status === "kept") && button("Fix those kept", () => fix([]), "small.primary"),
-  ];
-  const actions = (finding) => {
-    const act = (label, action) =>
-      button(label, () => action([finding.id]), "small", { "aria-label": `${label} ${finding.id}` });
-    return [
-      finding.status !== "kept" && act("Keep", (ids) => judge("keep", ids)),
-      finding.status !== "discarded" && [
-        act("Discard", (ids) => judge("discard", ids)),
-        act("Edit", (ids) => edit(finding, (fields) => judge("edit", ids, { fields }))),
-        act("Recreate", (ids) => askAgain(`Recreate finding ${finding.id}`, "recreate", ids)),
-        act("Fix", fix),
+      (review.label || review.units.length > 0) && [
+        button("Recreate all", () => askAgain(run, "Recreate the open findings", "recreate"), "small"),
+        button("Restart from the task", () => askAgain(run, "Set them aside, and judge by the task", "restart"), "small"),
       ],
-    ];
-  };
-  const card = (finding) => findingView(finding, isLive && actions(finding));
-  return [
+  ];
+  const row = (finding) =>
     h(
-      "div.line.wrap",
-      h("h3.grow", standing.length ? count(standing.length, "finding") : "No findings"),
-      isLive && h("div.line.wrap.bulk", bulk),
+      "button.plain.entry",
+      { type: "button", onclick: () => show(finding), "aria-label": `Show ${finding.id}` },
+      pill(finding.severity),
+      h("span.grow.clipped", finding.claim),
+      marks(finding),
+    );
+  return [
+    review.notice && h("p.alert.warn", review.notice),
+    (review.evidence.length > 0 || review.gaps.length > 0) && [
+      h("h3", "Checks"),
+      evidenceView(review.evidence),
+      review.gaps.map((gap) => h("p.alert.warn", gap)),
+    ],
+    h("div.line.wrap", title && h("h3.grow", title), isLive && h("div.line.wrap.bulk", bulk)),
+    standing.length > 0 && review.units.length > 1 && h("div.entries", standing.map(row)),
+  ];
+}
+
+function closedOf(review, card, unfolded) {
+  const fold = (label, build, open = false) => {
+    const details = folded(label, build, { open: unfolded.get(label.replace(/^\d+/, "")) ?? open });
+    details.addEventListener("toggle", () => unfolded.set(label.replace(/^\d+/, ""), details.open));
+    return details;
+  };
+  const kinds = Object.groupBy(
+    review.findings.filter((finding) => !finding.stands),
+    (finding) => (finding.refuted ? "refuted" : finding.status),
+  );
+  return [
+    Object.entries(kinds).map(([kind, some]) =>
+      fold(`${some.length} ${kind}`, () => h("div.stack", some.map(card)), kind === "fixed"),
     ),
-    standing.map(card),
-    discarded.length > 0 && folded(`${discarded.length} discarded`, () => h("div.stack", discarded.map(card))),
+    review.skipped.length > 0 &&
+      fold(`${review.skipped.length} not reviewed`, () =>
+        review.skipped.map(({ path, reason }) => h("p", h("code", exact(path)), `: ${reason}`)),
+      ),
+    review.elsewhere > 0 &&
+      h("p.quiet", `${count(review.elsewhere, "open finding")} in code that is not under review, as on another branch.`),
     review.dropped > 0 &&
       h("p.quiet", `${count(review.dropped, "finding")} pointed at no real line, and went unshown.`),
   ];
 }
 
-function findingView({ id, severity, path, line, status, claim, quote, evidence, fix }, actions) {
-  return h(
-    `article.finding.${severity}`,
-    { "aria-label": `Finding ${id}` },
-    h("div.line", pill(severity), h("code.grow.quiet", exact(`${path}:${line}`)), status !== "open" && pill(status)),
-    h("p", h("strong", claim)),
-    quote && h("div.quote", diffRows([[" ", line, [["", quote]]]])),
-    evidence && h("p", evidence),
-    fix && h("p", h("span.quiet", "Suggested: "), fix),
-    actions && h("div.line.wrap", actions),
-  );
-}
-
-function edit(finding, save) {
-  const text = (value) => h("textarea", { rows: 2, maxlength: 5000, value });
-  const severity = choice({ high: "High", medium: "Medium", low: "Low" }, finding.severity);
-  const inputs = { severity, claim: text(finding.claim), evidence: text(finding.evidence), fix: text(finding.fix) };
-  const labels = { severity: "Severity", claim: "Claim", evidence: "Evidence", fix: "Suggested fix" };
-  const content = Object.entries(inputs).map(([name, input]) => field(labels[name], input));
-  const values = () => Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, input.value]));
-  dialog(`Edit finding ${finding.id}`, content, "Save and keep", () => save(values()));
-}
-
-function unitsOf(run, { units, skipped }, isLive, unfolded) {
-  const accept = (ids) => run.send("judge", { action: "accept", ids });
-  const excerpt = ({ path, name, rows }) =>
-    h("div.framed", h("div.file-head", h("code", exact(path), name && ` · ${name}`)), diffRows(rows));
-  const view = (unit) => {
-    const body = () => [
-      unit.returned && h("p.alert.warn", unit.returned),
-      unit.changes.map(excerpt),
-      unit.callers.length > 0 &&
-        folded(count(unit.callers.length + unit.more_callers, "caller"), () => unit.callers.map(excerpt)),
-      isLive &&
-        !unit.accepted &&
-        button("Accept", () => accept([unit.id]), "small", { "aria-label": `Accept ${unit.id}` }),
-    ];
-    const open = !unit.accepted && (unfolded.get(unit.id) ?? (isLive && units.length <= OPEN_UNITS));
-    const details = folded([h("span.grow", unit.title), unit.accepted && pill("accepted")], body, {
-      open,
-      look: "fold.section",
-    });
-    details.addEventListener("toggle", () => unfolded.set(unit.id, details.open));
-    return details;
+function nextSteps(run, { again, better_base: base, accepted_before: accepted }, standing) {
+  const start = (label, scope, look = "small") => {
+    const send = () => post({ ...again, review: { ...again.review, accepted: false, ...scope } });
+    return again && button(label, async () => (location.hash = `#/runs/${(await send()).run}`), look);
   };
-  const canAccept = isLive && units.some((unit) => !unit.accepted);
-  return [
-    units.length > 0 &&
-      h(
-        "div.line",
-        h("h3.grow", count(units.length, "unit")),
-        canAccept && button("Accept all", () => accept([]), "small"),
-      ),
-    units.length > 0 && h("div.sections", units.map(view)),
-    !units.length && run.state.kind === "review" && h("p.quiet", "Nothing is new since you last accepted."),
-    skipped.length > 0 &&
-      folded(`${skipped.length} not reviewed`, () =>
-        skipped.map(({ path, reason }) => h("p", h("code", path), `: ${reason}`)),
-      ),
-  ];
+  const isUnverified = standing.some((finding) => !finding.verification);
+  return h(
+    "div.line.wrap.next",
+    standing.some((finding) => finding.status === "kept") && button("Fix those kept", () => fix(run, []), "small.primary"),
+    base && start(`Review all since ${base}`, { base }, "small.primary"),
+    isUnverified && start("Verify the findings", { verify: true, with_model: true }),
+    accepted > 0 && start(`Show ${count(accepted, "accepted change")}`, { accepted: true }),
+    start("Review again", {}),
+  );
 }
