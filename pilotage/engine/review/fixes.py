@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pilotage.engine.approvals.policies import Policies
+from pilotage.engine.core.typed import FINDINGS_HEADING
 from pilotage.engine.review import findings, rechecking
 from pilotage.engine.review.context import ReviewContext
 from pilotage.engine.review.following import Following
@@ -37,7 +38,7 @@ def task(log: Log, tree: Tree, ids: Sequence[str], anyway: bool) -> str:
             f"The review was of {reviewed}, but {here or 'no branch'} is checked out.",
             Remedy("other", "Go back to what was reviewed, or fix it here with `pilotage findings --fix --anyway`."),
         )
-    text = "Mend what a review found:\n" + "\n".join(listed([each]) + _probe_text(tree, each) for each in chosen)
+    text = FINDINGS_HEADING + "\n".join(listed([each]) + _probe_text(tree, each) for each in chosen)
     text = log.mask(text)
     tree.facts.remember("fixing", digest(text), value={"run": log.state.run, "keys": [key_of(each) for each in chosen]})
     return text
