@@ -1,6 +1,7 @@
 """A run's events and gates in the Agent Client Protocol's terms."""
 
 import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,38 +14,43 @@ from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.records import events as e
 from pilotage.records.changes import Change
+from pilotage.records.errors import ConflictError
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
-from pilotage.ui import leftovers, text
+from pilotage.ui import leftovers, narration, plan_text, questions, remedies, text
+from pilotage.ui.answers import Arriving
 
 _OUTPUT_CHARS = 4000
-_OUTCOMES = {"done": "Done.", "unverified": "Changed but unverified.", "failed": "Not done.", "undone": "Undone."}
+_CHUNK_SECONDS = 0.05
 
 
 def message(words: str) -> acp.AgentMessageChunk:
     return acp.AgentMessageChunk(content=acp.TextContentBlock(text=f"{_inert(words)}\n\n"))
 
 
-def outcome(state: State) -> acp.AgentMessageChunk:
-    if gate := state.gate:
-        choices = "".join(f"\n{number}. {choice}" for number, choice in enumerate(gate.choices, 1))
-        return message(
-            f"{gate.content}{choices}" if offer(gate).form == "question" else "Paused. Write anything to go on."
-        )
-    word = _OUTCOMES.get(state.status, "Stopped. What you write next is a note, and goes on.")
-    parts = [f"{word} {state.summary}", f"Run {state.run}: {text.totals(state.spend)}"]
-    if state.ended and state.has_loose_ends:
-        parts.insert(1, _fenced(f"{leftovers.as_text(state)}\n\n{leftovers.advice(state)}"))
-    return message("\n\n".join(parts))
+def conflicts(error: Exception) -> list[acp.AgentMessageChunk]:
+    """The lines that clash, for which an error has no room."""
+    found = error.conflicts if isinstance(error, ConflictError) else ()
+    return [message(f"{each.path}\n\n{fenced(each.diff, 'diff')}") for each in found if each.diff]
+
+
+def commit_permission(state: State, words: str) -> tuple[acp.ToolCallUpdate, list[acp.PermissionOption]]:
+    name = f"{state.run}-commit-{state.head}"
+    call = acp.ToolCallUpdate(tool_call_id=name, title="Commit with this message?", content=[_code(words)])
+    return call, [
+        acp.PermissionOption(option_id="approve", name="Yes", kind="allow_once"),
+        acp.PermissionOption(option_id="reject", name="No", kind="reject_once"),
+    ]
 
 
 def permission(engine: Engine, state: State) -> tuple[acp.ToolCallUpdate, list[acp.PermissionOption]]:
     gate = state.gate
     assert gate
     how = offer(gate)
-    shown = (
-        _diffs(engine, state.run, state.step.pending.proposal or ()) if how.form == "hunks" else [_code(gate.content)]
-    )
+    if how.form == "hunks":
+        shown = _diffs(engine, state.run, state.step.pending.proposal or ())
+    else:
+        shown = _plan(gate.content) if how.language == "python" else [_code(gate.content)]
     remarks = [gate.warning, leftovers.as_text(state) if leftovers.are_at_gate(state) else ""]
     call = acp.ToolCallUpdate(
         tool_call_id=f"{state.run}-{gate.gate}",
@@ -66,16 +72,60 @@ class Updates:
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._command = engine, ""
+        self._arriving, self._answer, self._sent_at = Arriving(), "", 0.0
 
-    def of(self, stored: e.Stored) -> Iterator[Any]:
+    def of(self, news: e.Stored | e.Progress) -> Iterator[Any]:
+        self._arriving.hear(news)
+        if isinstance(news, e.Stored):
+            yield from self._of_stored(news)
+        elif news.streamed and self._arriving.reply[0] and time.monotonic() - self._sent_at > _CHUNK_SECONDS:
+            yield from self._more_answer(self._arriving.reply[1], is_whole=False)
+
+    def outcome(self, state: State) -> acp.AgentMessageChunk:
+        """An answer that has been sent is not repeated."""
+        if state.start.shared:
+            return message(fenced(state.summary or "(no output)"))
+        if (gate := state.gate) and offer(gate).form == "question":
+            return message("\n\n".join([gate.content, *questions.listed(gate)]))
+        if gate:
+            return message("Waiting. The gate stays open, and /resume asks again.")
+        head, summary = narration.outcome(state, remedies.IN_AN_EDITOR)
+        if self._answer in state.step.intents.values():
+            summary = summary.strip().removesuffix(self._answer.strip()).strip()
+        parts = [head.plain.strip() + ("\n\n" if "\n" in summary else " ") + summary]
+        if not state.ended:
+            parts.append("What you write next is a note, and goes on.")
+        elif state.has_loose_ends:
+            parts.append(fenced(f"{leftovers.as_text(state)}\n\n{leftovers.advice(state)}"))
+        elif state.start.explores and self._engine.proposed_plan(state.run):
+            parts.append("/accept carries this plan out. A message discusses it.")
+        return message("\n\n".join([*parts, f"Run {state.run}: {text.totals(state.spend)}"]))
+
+    def _more_answer(self, reply: str, is_whole: bool) -> Iterator[acp.AgentMessageChunk]:
+        """A last character waits if only the next tells what it means."""
+        answer, self._sent_at = plan_text.answer_so_far(reply), time.monotonic()
+        answer = answer if is_whole else answer.rstrip("!<\r")
+        more, self._answer = answer.removeprefix(self._answer), answer
+        if answer and is_whole:
+            yield message(more)
+        elif more:
+            yield acp.AgentMessageChunk(content=acp.TextContentBlock(text=_inert(more)))
+
+    def _of_stored(self, stored: e.Stored) -> Iterator[Any]:
         run, name = stored.run, f"{stored.run}-{stored.seq}"
         match event := stored.event:
-            case e.Warned(words) | e.PlanPrinted(words) | StageEnded(output=words) if words:
+            case e.Warned():
+                yield message(remedies.worded(event.problem, event.remedy, remedies.IN_AN_EDITOR))
+            case e.PlanPrinted(words) | StageEnded(output=words) if words:
                 yield message(words)
-            case e.ModelsChosen(models, source):
+            case e.StepStarted() | e.ModelAsked(role="planner"):
+                self._answer = ""
+            case e.ModelCalled(role="planner", reply=reply):
+                yield from self._more_answer(reply, is_whole=True)
+            case e.ModelsChosen(models, source) if not self._engine.state(run).start.conversation:
                 yield message(f"Model: {models['planner']} ({source})")
-            case e.PlanProposed(plan):
-                yield _done(name, "Plan", "think", [_code(plan, "python")])
+            case e.PlanProposed(plan) if not (self._answer and plan_text.only_answer(plan)):
+                yield _done(name, text.safe(plan_text.purpose(plan)) or "Plan", "think", _plan(plan))
             case e.GateAnswered(gate, approved, "person"):
                 yield acp.ToolCallProgress(tool_call_id=f"{run}-{gate}", status="completed" if approved else "failed")
             case e.ChangeApplied(change) | e.Undone(change) | e.ChecksWrote(change) if change:
@@ -111,14 +161,18 @@ class Updates:
 
 
 def plan(state: State) -> acp.AgentPlanUpdate:
-    """The task, each goal for the Coder, and the open TODOs."""
+    """The task, each goal for the Coder, and the TODOs."""
     goals = [(step.intents["goal"], bool(step.ended)) for step in state.steps if "goal" in step.intents]
     entries = [
         acp.PlanEntry(content=text.safe(words), priority="high", status="completed" if done else "in_progress")
         for words, done in [(state.title, state.status in ("done", "unverified")), *goals]
     ]
     todos = [
-        acp.PlanEntry(content=text.safe(todo), priority="medium", status="pending") for todo in state.todos.values()
+        acp.PlanEntry(
+            content=text.safe(word.text), priority="medium", status="completed" if word.is_done else "pending"
+        )
+        for word in state.words
+        if word.kind == "todo"
     ]
     return acp.AgentPlanUpdate(entries=[*entries, *todos])
 
@@ -126,6 +180,16 @@ def plan(state: State) -> acp.AgentPlanUpdate:
 def _done(name: str, title: str, kind: Any, content: list[Any], well: bool = True) -> acp.ToolCallStart:
     status: Any = "completed" if well else "failed"
     return acp.ToolCallStart(tool_call_id=name, title=title, kind=kind, status=status, content=content)
+
+
+def _plan(plan: str) -> list[Any]:
+    """Its code, and then each long string as text."""
+    rows = plan_text.rows(plan)
+    texts = [f"{label}\n\n{fenced(words)}" for row in rows for label, words in row.texts]
+    return [
+        _code("\n".join(row.code for row in rows), "python"),
+        *(acp.ContentToolCallContent(content=acp.TextContentBlock(text=each)) for each in texts),
+    ]
 
 
 def _diffs(engine: Engine, run: str, change: Change) -> list[Any]:
@@ -137,10 +201,10 @@ def _diffs(engine: Engine, run: str, change: Change) -> list[Any]:
 
 
 def _code(source: str, language: str = "") -> acp.ContentToolCallContent:
-    return acp.ContentToolCallContent(content=acp.TextContentBlock(text=_fenced(source, language)))
+    return acp.ContentToolCallContent(content=acp.TextContentBlock(text=fenced(source, language)))
 
 
-def _fenced(source: str, language: str = "") -> str:
+def fenced(source: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
     return f"{fence}{language}\n{text.safe(source).rstrip()}\n{fence}"
 

@@ -47,8 +47,8 @@ class _Session:
             for what, where in (places | {"Commit": state.commit[:12]}).items():
                 if where:
                     self._terminal.console.print(plain(f"{what}: {where}"))
-            for command in (each.command for each in processes.listed() if each.running):
-                ending = f"`{command}` ends now, with Pilotage. At the prompt (`pilotage`) it would stay up."
+            for line in (each.command for each in processes.listed() if each.running):
+                ending = f"`{line}` ends now, with Pilotage. At the prompt (`pilotage`) it would stay up."
                 self._terminal.console.print(plain(ending))
         else:
             jsonl.status(state, exit_code=code, branch=state.start.branch, commit=state.commit)

@@ -1,6 +1,7 @@
 """The runs of one prompt: starting, watching, steering and pausing them."""
 
 import time
+import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -51,7 +52,7 @@ class Helm:
         self.pausing = False
         self.draft = self.last_line = self.proposed_plan = ""
         self.read_settings()
-        self.terminal = Terminal()
+        self.terminal = Terminal(wording=remedies.AT_THE_PROMPT)
         self.engine, self.worker = Engine(self._hear), Worker()
         self._job: Future[State] | None = None
         self._task = ""
@@ -200,7 +201,7 @@ class Helm:
 
     def show_outcome(self, state: State) -> None:
         self.terminal.show_leftovers(state)
-        self.terminal.show_outcome(state, remedies.AT_THE_PROMPT)
+        self.terminal.show_outcome(state)
         self.terminal.sum_up(state)
         if state.commit:
             self.tell(f"Committed as {state.commit[:12]}.")
@@ -289,6 +290,10 @@ class Helm:
         except (PilotageError, OSError) as error:
             self._refused(error)
             return
+        except Exception as error:  # a fault of ours must not end the conversation and its processes
+            self.tell("".join(traceback.format_exception(error)))
+            self._refused(PilotageError("Pilotage failed, as above. The run is stored, and /resume tries again."))
+            return
         self._deliver()
         self.proposed_plan = self.engine.proposed_plan(self._task) if self._task else ""
         if not paused:
@@ -336,7 +341,7 @@ class Helm:
             self._leave_gate()
 
     def _leave_gate(self) -> None:
-        self.tell("\nPaused. The gate stays open.", "bold yellow")
+        self.tell("\nWaiting. The gate stays open, and /resume asks again.", "bold yellow")
         self._look_at(self._task)
 
     def _hear(self, news: e.Stored | e.Progress) -> None:

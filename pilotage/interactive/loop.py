@@ -18,7 +18,7 @@ from pilotage.memento import entries
 from pilotage.records.commands import Attachment, Share, Start, Steer
 from pilotage.records.errors import PilotageError, ToolError, UsageError
 from pilotage.ui import text
-from pilotage.ui.conversation import latest_task, title
+from pilotage.ui.conversation import is_image, latest_task, title
 from pilotage.ui.text import plain
 
 _SHARED_LINES = 200
@@ -165,7 +165,7 @@ class Loop:
         workspace = helm.workspace()
         for target in mentions.targets(line):
             try:
-                if mentions.is_image(target):
+                if is_image(target):
                     shown[target] = _image(workspace.root, target)
                 else:
                     entries.named(workspace, target)

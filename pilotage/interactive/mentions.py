@@ -5,6 +5,8 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from pilotage.ui.conversation import is_image
+
 _LONGEST_PATH = 4096
 # Code in backticks is passed over, as decorators begin with @ too.
 MENTION = re.compile(r'```.*?(?:```|\Z)|`[^`\n]*`|(?<![^\s(])@(?:"([^"\n]+)"|([^\s"`]*[^\s"`.,:;!?)\']))', re.DOTALL)
@@ -19,10 +21,6 @@ def targets(line: str) -> tuple[str, ...]:
 def has_words(line: str) -> bool:
     """Whether the line says anything besides its mentions."""
     return bool(MENTION.sub(lambda match: "" if match.lastindex else match[0], line).strip(" \n,"))
-
-
-def is_image(target: str) -> bool:
-    return target.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".webp"))
 
 
 def dropped_image(pasted: str) -> str | None:

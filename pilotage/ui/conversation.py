@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pilotage.engine.core import overview
 from pilotage.engine.core.state import State
 from pilotage.engine.reader import Reader
 from pilotage.records.commands import Undo
@@ -11,7 +12,12 @@ from pilotage.ui import text
 
 UNDO_USAGE = "[STEP | #MESSAGE]"
 SKIP_CONFLICTS, UNSURE = "--skip-conflicts", "--unsure"
+RULE_PATTERN = r"(?:(--user)\s+)?((?!--).+)"
 UNDO_PATTERN = rf"(?:(#?\d{{1,9}})(?:\s+|\Z))?((?:(?:{SKIP_CONFLICTS}|{UNSURE})(?:\s+|\Z))*)"
+
+
+def is_image(target: str) -> bool:
+    return target.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".webp"))
 
 
 def message(reader: Reader, run: str, number: int) -> State:
@@ -46,9 +52,11 @@ def undoing(reader: Reader, run: str, target: str, flags: str, redo: bool) -> Un
         return replace(command, run=message(reader, run, int(target[1:])).run)
     if target:
         return replace(command, step=int(target))
-    if not redo and command.unsure and reader.state(run).overwritten:
-        return command
-    if found := (None if redo else reader.next_to_undo(run)) or _last_undone(reader, run):
+    if not redo and (found := _next_to_undo(reader, run, command.unsure)):
+        return replace(command, run=found)
+    if found := _last_undone(reader, run):
+        return replace(command, run=found, redo=True)
+    if not redo and (found := reader.next_to_undo(run)):  # the engine says why it leaves these alone
         return replace(command, run=found)
     raise UsageError(
         "Nothing is undone, so there is nothing to put back."
@@ -63,21 +71,30 @@ def after_undo(reader: Reader, command: Undo) -> str:
     subject = named(reader, state.run) if command.step is None else f"Step {command.step}"
     last, step = state.undos[-1], "" if command.step is None else f" {command.step}"
     if last.redo:
-        return f"{subject} is {'partly ' if last.skipped else ''}put back. /undo{step} takes it back."
-    said = f"{subject} is {'partly ' if last.skipped or (state.files and not step) else ''}undone."
+        return f"{subject} is {'partly ' if last.skipped else ''}put back."
+    stays = sorted({each.path for each in state.standing_pieces if command.step in (None, state.edits[each.place])})
+    said = f"{subject} is partly undone: its changes to {', '.join(stays)} stand." if stays else f"{subject} is undone."
     if state.commit:
         said += f" The commit {state.commit[:8]} stays."
-    if step or not (further := reader.next_to_undo(state.run)):
-        return f"{said} /undo{step} again puts it back."
-    then = "tries the rest again" if further == state.run else f"takes back {named(reader, further)}"
-    return f"{said} /redo puts it back, and another /undo {then}."
+    further = None if step else _next_to_undo(reader, state.run, unsure=False)
+    if stays and (step or further in (None, state.run)):
+        return f"{said} /redo{step} puts the rest back."
+    if further:
+        return f"{said} /redo puts it back, and another /undo takes back {named(reader, further)}."
+    return f"{said} /undo{step} again puts it back."
+
+
+def _next_to_undo(reader: Reader, run: str, unsure: bool) -> str | None:
+    wanted = {"undo", "undo_unsure"} if unsure else {"undo"}
+    states = reversed(reader.conversation(run))
+    return next((state.run for state in states if wanted & overview.actions(state, at_work="")), None)
 
 
 def _last_undone(reader: Reader, run: str) -> str | None:
     times = {
         state.run: stored.time
         for state in reader.conversation(run)
-        if state.undos and (state.undone or not state.undos[-1].redo)
+        if state.taken_back
         for stored in reader.events(state.run)
         if isinstance(stored.event, Undone) and not stored.event.redo
     }

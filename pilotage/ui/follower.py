@@ -59,6 +59,10 @@ class InOrder:
         self._heads: dict[str, int] = {}
         self._lock = threading.RLock()
 
+    def head(self, run: str) -> int:
+        """The latest event that was passed on; for a run of which none was, its latest."""
+        return self._heads.get(run) or self._reader.state(run).head
+
     def __call__(self, news: e.Stored | e.Progress) -> None:
         if isinstance(news, e.Progress):
             self._listener(news)

@@ -8,7 +8,7 @@ from pilotage.engine.core.state import State
 from pilotage.records import codec
 from pilotage.records.events import Progress, Stored
 from pilotage.records.spend import Spend
-from pilotage.ui import leftovers
+from pilotage.ui import leftovers, standings
 
 
 def write(kind: str, /, **fields: Any) -> None:
@@ -36,6 +36,7 @@ def status(state: State, **extra: Any) -> None:
         "status",
         run=state.run,
         status=state.status,
+        standing=standings.of(state),
         kind=state.kind,
         task=state.title,
         root=state.start.root,

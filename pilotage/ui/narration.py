@@ -9,7 +9,8 @@ from pilotage.records import events as e
 from pilotage.records.evidence import Evidence
 from pilotage.records.leftovers import BatchBegan, LeftoversDecided
 from pilotage.records.spend import Spend
-from pilotage.ui import text
+from pilotage.records.standing import MEANINGS, Standing
+from pilotage.ui import remedies, standings, text
 from pilotage.ui.text import plain
 
 _CHECK_LOOKS = {
@@ -19,7 +20,12 @@ _CHECK_LOOKS = {
     "inconclusive": ("proves nothing", "yellow"),
 }
 _EVIDENCE_COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
-_OUTCOMES = {
+_STANDINGS: dict[Standing, tuple[str, str]] = {
+    "running": ("Running", "cyan"),
+    "waiting": ("Waiting", "yellow"),
+    "paused": ("Paused", "yellow"),
+    "interrupted": ("Interrupted", "yellow"),
+    "stopped": ("Stopped", "red"),
     "done": ("Done", "green"),
     "unverified": ("Changed but unverified", "yellow"),
     "failed": ("Not done", "red"),
@@ -99,21 +105,21 @@ def model_call(call: e.ModelCalled, so_far: Spend) -> Text:
     return plain(line, "dim")
 
 
-def outcome(state: State) -> tuple[Text, str]:
+def outcome(state: State, wording: remedies.Wording) -> tuple[Text, str]:
     """How a run that waits at no gate stands: in a word, and its summary."""
+    standing = standings.of(state)
+    word, colour = _STANDINGS[standing]
+    if state.start.check and standing in _VERDICTS:
+        word = _VERDICTS[standing]
+    elif state.start.explores and standing == "done":
+        word = "Planned"
     if state.ended:
-        word, colour = _OUTCOMES[state.status]
-        word = _VERDICTS[state.status] if state.start.check else word
-        word = "Planned" if state.start.explores and state.status == "done" else word
-    elif not state.stopped:
-        return Text("\nOpen.", "bold red"), "It is at work, or ready to go on."
-    elif state.stopped.cause == "paused" or state.stopped.reason == "Paused.":
-        return Text("\nPaused.", "bold yellow"), ""
-    elif state.stopped.cause == "interrupted":
-        return Text("\nInterrupted.", "bold yellow"), ""
+        summary = state.summary
+    elif state.stopped and standing == "stopped":
+        summary = remedies.worded(state.stopped.problem, state.stopped.remedy, wording)
     else:
-        word, colour = "Stopped", "red"
-    return Text(f"\n{word}.", f"bold {colour}"), state.summary
+        summary = "" if state.stopped else MEANINGS[standing]
+    return Text(f"\n{word}.", f"bold {colour}"), summary
 
 
 def how_to_answer(run: str, gate: e.GateOpened) -> str:

@@ -12,7 +12,7 @@ from pilotage.engine.core.state import State
 from pilotage.engine.reader import Reader
 from pilotage.records.events import ModelCalled, Stored
 from pilotage.records.spend import Spend
-from pilotage.ui import tables, text
+from pilotage.ui import standings, tables, text
 from pilotage.ui.terminal import console
 from pilotage.ui.text import plain
 
@@ -32,7 +32,7 @@ def runs(states: list[State], with_roots: bool = False) -> None:
         [
             state.run,
             f"{datetime.fromtimestamp(state.started_at):%m-%d %H:%M}",
-            state.status,
+            standings.of(state),
             str(state.step.number),
             str(state.iterations),
             f"{state.spend.input_tokens + state.spend.output_tokens:,}",

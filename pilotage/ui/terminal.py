@@ -18,7 +18,7 @@ from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
 from pilotage.records.series import SeriesChecked
 from pilotage.records.spend import Spend
-from pilotage.ui import leftovers, narration, plan_text, plans, questions, remedies, reviews, text
+from pilotage.ui import leftovers, narration, plan_text, plans, questions, remedies, reviews, standings, text
 from pilotage.ui.answers import Arriving, ShownAnswer, laid_out
 from pilotage.ui.text import plain
 
@@ -47,10 +47,13 @@ class Activity:
 
 
 class Terminal:
-    """With `brief`, plans and diffs are left out, as `show` prints the whole diff once."""
+    """With `brief`, plans and diffs are left out, as `show` prints the whole diff once.
 
-    def __init__(self, brief: bool = False, stderr: bool = False) -> None:
-        self.console = console(stderr)
+    Remedies name flags, unless there is another `wording`.
+    """
+
+    def __init__(self, brief: bool = False, stderr: bool = False, wording: remedies.Wording | None = None) -> None:
+        self.console, self.wording = console(stderr), wording or {}
         self._brief = brief
         self._spend = Spend()
         self._live: Live | None = None
@@ -129,11 +132,9 @@ class Terminal:
         if leftovers.are_at_gate(state):
             self.show_leftovers(state)
 
-    def show_outcome(self, state: State, wording: remedies.Wording | None = None) -> None:
+    def show_outcome(self, state: State) -> None:
         """How a run stands that waits at no gate. An answer that has just been shown is not repeated."""
-        head, summary = narration.outcome(state)
-        if summary and state.stopped and not state.ended and wording:
-            summary = remedies.worded(state.stopped.problem, state.stopped.remedy, wording)
+        head, summary = narration.outcome(state, self.wording)
         if state.ended and self.console.is_terminal and not (state.start.check or state.start.shared):
             if self._answer.printed in state.step.intents.values():
                 summary = summary.strip().removesuffix(self._answer.printed.strip()).strip()
@@ -162,10 +163,13 @@ class Terminal:
             self.show_outcome(state)
             if state.ended and (advice := leftovers.advice(state)):
                 self.console.print(advice)
-            if not state.ended:
-                self.console.print(
-                    f"Go on with: pilotage resume {state.run}{' --budget USD' if state.exit_code == 4 else ''}"
+            if not state.ended and standings.of(state) != "running":
+                more = (
+                    " --budget USD"
+                    if state.exit_code == 4 and state.stopped and state.stopped.cause in ("", "budget")
+                    else ""
                 )
+                self.console.print(f"Go on with: pilotage resume {state.run}{more}")
         self.sum_up(state)
 
     def sum_up(self, state: State) -> None:
@@ -209,6 +213,8 @@ class Terminal:
             case StageEnded(output=output, notes=notes):
                 outputs = [output] if self._stage in ("prompt", "task", "shell") or self._brief else []
                 return [plain(each) for each in (*outputs, notes and f"  your notes: {notes}") if each]
+            case e.Warned() if event.remedy:
+                return [plain(remedies.worded(event.problem, event.remedy, self.wording), "yellow")]
             case e.StepStarted():
                 self._answer = ShownAnswer()
             case e.ModelAsked(role="planner") if self.console.is_terminal and not self._brief:

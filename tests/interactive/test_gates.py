@@ -63,7 +63,7 @@ def test_a_gate_answered_elsewhere_is_told_at_once_and_the_run_is_followed(repo,
 
 def test_the_prompt_follows_answers_from_elsewhere_and_keeps_what_was_typed(repo, model, sit):
     model.script(planner='answer(ask("Colour?") + ask("Size?"))')
-    seat = sit(PILOTAGE_MODE="auto", PILOTAGE_BELL="false")
+    seat = sit("--auto", PILOTAGE_BELL="false")
     seat.says("paint", "Your answer")
     seat.type("gree")
     seat.sees("gree")
@@ -76,3 +76,63 @@ def test_the_prompt_follows_answers_from_elsewhere_and_keeps_what_was_typed(repo
     seat.sees("Gate g2 was answered elsewhere.")
     seat.sees("Done. reddish")
     assert b"\x07" not in seat.raw
+
+
+def test_a_refused_edit_is_kept_and_hunks_are_written_beside_a_line_that_the_person_mended(repo, sit, tmp_path):
+    repo["a.py"] = before = "".join(f"v{number} = {number}\n" for number in range(1, 31))
+    plan = repo.plan('edit(":e a.py\\n:1c\\nv1 = 100\\n.\\n:15c\\nv15 = 100\\n.\\n:30c\\nv30 = 100\\n.")')
+    seat = sit("exec", plan, first="[p]ause", EDITOR="perl -pi -e 's/\\((\\d+)$/$1 + 1/ or s/100$/(100/'")
+    seat.says("h", "[e]dit:")
+    seat.says("y", "[e]dit:")
+    seat.says("n", "A note for the Planner")
+    seat.sees(">")
+    seat.says("mine is better", "[e]dit:")
+    repo["a.py"] = mended = before.replace("v15 = 15", "v15 = 'mine'")
+    assert "Your edit breaks the file" in seat.says("e", "[u]se it as it is")
+    seat.type("e\r")
+
+    assert seat.ends() == 5, seat.text
+    assert repo["a.py"] == mended.replace("v1 = 1\n", "v1 = 100\n").replace("v30 = 30", "v30 = 100 + 1")
+
+
+def test_the_planner_is_told_the_command_as_edited_and_a_note_typed_at_the_choice(repo, model, sit):
+    repo["build/kept"] = "1"
+    model.script(planner=['shell("rm -r build")', 'write("a", "1")', 'answer("Seen.")'])
+    editor = "perl -pi -e 's/^rm -r build/ls build/'"
+    seat = sit("run", "tidy", "--guided", first="[p]ause", EDITOR=editor)
+    seat.says("e", "Write this change?")
+    seat.sees("[p]ause")
+    seat.says("fine, but never delete build", "kept as your note")
+    seat.says("c", "never delete build")
+    seat.type("\r")
+
+    assert (seat.ends(), repo["build/kept"], repo["a"]) == (5, "1", "1")
+    assert "ls build" in model.prompts("planner")[1]
+    assert "fine, but never delete build" in model.prompts("planner")[2]
+
+
+def test_words_are_listed_edited_and_withdrawn_and_a_conflict_shows_its_lines(repo, model, sit):
+    repo.add({"a": "old\n", "b": "old\n"})
+    model.script(planner=['write("a", "new\\n")\nwrite("b", "new\\n")', 'answer("Again.")'])
+    seat = sit("--guided", "--pin", "a", EDITOR="perl -pi -e 's/\\(\\(/(/ ? s/Again/Mine/ : s/answer\\(/answer((/'")
+    seat.says("renew", "[p]ause")
+    seat.says("p", "The gate stays open")
+    seat.says("/todo polish", "your TODO: polish")
+    listed = seat.says("/words", "takes it back")
+    todo, pin = (re.search(rf"(\d+)\. {each}", listed)[1] for each in ("TODO: polish", "Pinned: a"))
+    seat.says(f"/words edit {todo}", f"/words edit {todo} polish")
+    seat.says(" gently", "to: polish gently")
+    seat.says(f"/words withdraw {pin}", "you withdrew")
+    assert "Pinned" not in seat.says("/words", "TODO: polish gently") + seat.sees("takes it back")
+    seat.says(f"/words withdraw {todo}", "you withdrew")
+    seat.says("/resume", "[p]ause")
+    seat.says("y", "2 files changed")
+
+    repo["b"] = "mine\n"
+    assert "+mine" in seat.says("/undo", "add --skip-conflicts")
+    seat.says("/undo --skip-conflicts", "is partly undone: its changes to b stand")
+    assert "partly undone" in seat.says("/history", "renew")
+
+    seat.says("and?", "0 files changed")
+    seat.says("/retry --edit", "[e]dit again")
+    seat.says("e", "Done. Mine.")

@@ -26,7 +26,7 @@ def recap(helm: Helm, most: int = 3) -> None:
     for state in states[-most:]:
         helm.terminal.say(Text.assemble(("> ", "bold cyan"), (conversation.title(state, 200), "bold")))
         if state.run != helm.task().run:
-            helm.tell(f"  {state.status}: {text.one_line(state.summary)[:200]}")
+            helm.tell(f"  {helm.engine.standing(state.run)}: {text.one_line(state.summary)[:200]}")
     if helm.unfinished:
         helm.tell("Its last run is unfinished. /resume or a note goes on with it.", "yellow")
     else:
@@ -35,7 +35,7 @@ def recap(helm: Helm, most: int = 3) -> None:
 
 def _history(helm: Helm) -> None:
     rows = [
-        [f"#{number}", state.run, state.status, str(len(state.files)), text.cost(state.spend), title]
+        [f"#{number}", state.run, helm.engine.standing(state.run), str(len(state.files)), text.cost(state.spend), title]
         for number, state in enumerate(helm.engine.conversation(helm.task().run), 1)
         for title in [conversation.title(state, 100)]
     ]
@@ -171,7 +171,7 @@ COMMANDS = {
         _remember,
         "add a rule to the repository's instructions, or yours",
         f"[{_EVERYWHERE}] RULE",
-        rf"(?:({_EVERYWHERE})\s+)?((?!--).+)",
+        conversation.RULE_PATTERN,
         (_EVERYWHERE,),
         takes_prose=True,
     ),

@@ -1,17 +1,21 @@
 """The commands that steer the task at hand."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 from pilotage.interactive import mentions
 from pilotage.interactive.commands import Slash, conversation
 from pilotage.interactive.helm import Helm
 from pilotage.memento import entries
-from pilotage.records.commands import Curate, Retry, Skip, Steer
-from pilotage.records.errors import UsageError
-from pilotage.ui import leftover_dialog, reports
+from pilotage.records.commands import Curate, Retry, Reword, Skip, Steer, Withdraw
+from pilotage.records.errors import PilotageError, TypedTextError, UsageError
+from pilotage.ui import editor, leftover_dialog, reports, words
+from pilotage.ui.choosing import choose, drop_typeahead
 from pilotage.ui.conversation import SKIP_CONFLICTS, latest_task
 
+_EDIT = "--edit"
 _ACTIONS: tuple[Literal["add", "pin", "unpin", "drop"], ...] = ("add", "pin", "unpin", "drop")
 
 
@@ -52,12 +56,58 @@ def _todo(helm: Helm, todo: str) -> None:
     else:
         todos = helm.state.todos if helm.state else {}
         helm.tell("\n".join(f"TODO {number}: {each}" for number, each in todos.items()) or "No TODO is open.", "")
+        if todos:
+            helm.tell("/words edits and withdraws them.")
 
 
-def _retry(helm: Helm, step: str, skip: str, note: str) -> None:
+def _words(helm: Helm, message: str, edited: str, text: str, withdrawn: str) -> None:
+    engine = helm.engine
+    state, which = words.run_of(engine, helm.task().run, message), f" #{message}" if message else ""
+    if withdrawn:
+        engine.submit(Withdraw(state.run, words.find(state, withdrawn).id))
+    elif not edited:
+        helm.tell(words.listed(engine, state), "")
+        if state.words:
+            helm.tell(f"/words{which} edit ID changes one, and /words{which} withdraw ID takes it back.")
+    elif text or not (word := words.find(state, edited)).can_be_edited:
+        engine.submit(Reword(state.run, words.find(state, edited).id, text))
+    elif "\n" in word.text:
+        _in_the_editor(helm, "word.md", word.text, lambda new: Reword(state.run, word.id, new))
+    else:
+        helm.draft = f"/words{which} edit {word.id} {word.text}"
+
+
+def _retry(helm: Helm, step: str, flags: str, note: str) -> None:
     helm.require_rest()
-    helm.engine.submit(Retry(helm.task().run, int(step) if step else None, note=note, skip_conflicts=bool(skip)))
+    state = helm.task()
+    command = Retry(state.run, int(step) if step else None, note=note, skip_conflicts=SKIP_CONFLICTS in flags)
+    if _EDIT not in flags:
+        helm.engine.submit(command)
+    elif plan := next((each.plan for each in reversed(state.steps) if command.step in (None, each.number)), None):
+        if not _in_the_editor(helm, "plan.py", plan.plan, lambda new: replace(command, plan=new)):
+            return
+    else:
+        raise UsageError(f"That step has no plan to edit. Leave out {_EDIT}.")
     _go_on(helm)
+
+
+def _in_the_editor(helm: Helm, name: str, before: str, command: Callable[[str], Reword | Retry]) -> bool:
+    """Says whether the edit was taken. One that is refused can be mended, and is otherwise kept in a file."""
+    edited = editor.edit_text(name, before)
+    while True:
+        try:
+            helm.engine.submit(command(edited))
+            return True
+        except PilotageError as error:
+            helm.warn(error)
+            is_mendable = isinstance(error, TypedTextError)
+        with suppress(EOFError, KeyboardInterrupt, UsageError):
+            drop_typeahead()
+            if is_mendable and choose("edit again", "back") != "back":
+                edited = editor.edit_text(name, before, edited)
+                continue
+        helm.tell(editor.keep({name: edited.encode()}), "yellow")
+        return False
 
 
 def _resume(helm: Helm, prefix: str) -> None:
@@ -116,6 +166,14 @@ COMMANDS = {
         rf"(?:({'|'.join(_ACTIONS)})\s+(.+))?",
         _ACTIONS,
     ),
+    "words": Slash(
+        _words,
+        "list, edit or withdraw your notes, answers, pins and TODOs",
+        words.USAGE,
+        words.PATTERN,
+        ("edit", "withdraw"),
+        takes_prose=True,
+    ),
     "todo": Slash(_todo, "list the open TODOs, or add one", "[TEXT]", "(.*)", takes_prose=True),
     "leftovers": Slash(_leftovers, "take or leave what refactorings could not prove"),
     "skip": Slash(_skip, "end the check that is running"),
@@ -123,8 +181,8 @@ COMMANDS = {
         _retry,
         "go back to a step and try again",
         "[STEP] [NOTE]",
-        rf"(?:(\d{{1,9}})(?:\s+|\Z))?(?:({SKIP_CONFLICTS})(?:\s+|\Z))?((?!-).*)",
-        (SKIP_CONFLICTS,),
+        rf"(?:(\d{{1,9}})(?:\s+|\Z))?((?:(?:{SKIP_CONFLICTS}|{_EDIT})(?:\s+|\Z))*)((?!-).*)",
+        (_EDIT, SKIP_CONFLICTS),
         takes_prose=True,
     ),
     "resume": Slash(_resume, "go on with this run, or an earlier one", "[RUN]", r"(\w*)"),
