@@ -77,6 +77,7 @@ class Editor:
     async def initialize(self, protocol_version: int, **_: Any) -> acp.InitializeResponse:
         capabilities = acp.AgentCapabilities(
             load_session=True,
+            mcp_capabilities=acp.McpCapabilities(http=True),
             prompt_capabilities=acp.PromptCapabilities(embedded_context=True, image=True),
             session_capabilities=acp.SessionCapabilities.model_validate({"list": {}}),
         )
@@ -177,6 +178,10 @@ class Editor:
             for each in servers or ()
             if isinstance(each, acp.McpServerStdio)
         }
+        for each in servers or ():
+            if isinstance(each, acp.McpServerHttp):
+                headers = {header.name: header.value.replace("$", "$$") for header in each.headers}
+                own[each.name] = config.McpSettings(url=each.url, headers=headers)
         line = self._lines[name] = _Line(self._client, name)
         session = Session(name, Path(cwd), self._options | {"mode": mode}, line, Extensions(mcp=McpServers(own)))
         self._sessions[name] = session
