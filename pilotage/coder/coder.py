@@ -26,6 +26,7 @@ ATTEMPTS = 3
 NEEDS = 2
 SIDE_BY_SIDE = 4
 _EARLIER_TOKENS = 6000
+Readable = Callable[[Iterable[Fragment]], list[Fragment]]
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Assignment:
     goal: str
     entries: list[Current]
     budget: int
-    readable: Callable[[Iterable[Fragment]], list[Fragment]]
+    readable: Readable
 
 
 def code(workspace: Workspace, assignment: Assignment, ask: Ask, unmask: Callable[[str], str] = str) -> Change:

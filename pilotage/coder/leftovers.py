@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from pilotage.coder import view
-from pilotage.coder.coder import Assignment, Coder
+from pilotage.coder.coder import Assignment, Coder, Readable
 from pilotage.llm.tokens import clip, estimate
 from pilotage.memento.entries import Current
 from pilotage.records.errors import ToolError
@@ -41,6 +41,7 @@ class Request:
     done: Sequence[Done]
     memento: list[Current]
     budget: int
+    readable: Readable
 
 
 def next_batch(workspace: Workspace, sites: Sequence[Site], budget: int) -> tuple[Site, ...]:
@@ -66,8 +67,8 @@ def finish(workspace: Workspace, request: Request, ask: Ask, unmask: Callable[[s
         # A script needs a command, and `:w` is one that does nothing.
         return replace(reply, text=_LEAVE.sub(":w\n", reply.text))
 
-    assignment = Assignment(request.task, request.notes, _goal(request), [], request.budget)
-    coder = Coder(workspace, assignment, _part(workspace, request), without_leaves, unmask)
+    assignment = Assignment(request.task, request.notes, _goal(request), [], request.budget * 3, request.readable)
+    coder = Coder(workspace, assignment, _part(workspace, request), without_leaves, unmask, earlier=())
     try:
         change = coder.work()
     except ToolError as error:
@@ -111,7 +112,7 @@ def _part(workspace: Workspace, request: Request) -> view.Part:
     parts = view.split(workspace, [Current(Entry("leftovers", pinned=True), fragments, (), "", "")], request.budget * 3)
     entries = [entry for part in parts[:1] for entry in part.entries] + request.memento
     paths = frozenset(fragment.path for entry in entries for fragment in entry.fragments)
-    return view.Part(entries, paths, (), creates=False)
+    return view.Part(entries, paths, (), creates=False, independent=True)
 
 
 def _surroundings(workspace: Workspace, site: Site) -> Fragment:

@@ -21,7 +21,9 @@ def advance(log: Log, tree: Tree, models: Models, policies: Policies, with_coder
     batch = log.step.pending.batch
     assert batch
     if not log.step.pending.batch_answer:
-        log.emit(_taken(tree, batch.sites) if batch.by == "person" else _coded(log, tree, models, batch.sites))
+        log.emit(
+            _taken(tree, batch.sites) if batch.by == "person" else _coded(log, tree, models, policies, batch.sites)
+        )
     answer = log.step.pending.batch_answer
     assert answer
     if answer.change:
@@ -84,7 +86,7 @@ def _taken(tree: Tree, sites: tuple[Site, ...]) -> BatchAnswered:
     return BatchAnswered(tuple(files))
 
 
-def _coded(log: Log, tree: Tree, models: Models, sites: tuple[Site, ...]) -> BatchAnswered:
+def _coded(log: Log, tree: Tree, models: Models, policies: Policies, sites: tuple[Site, ...]) -> BatchAnswered:
     state, numbers = log.state, {site.number for site in sites}
     done = [
         coder.Done(f"{each.call}\n{each.report.summary}", _sample(tree, state.changes[place], each.report.summary))
@@ -94,7 +96,7 @@ def _coded(log: Log, tree: Tree, models: Models, sites: tuple[Site, ...]) -> Bat
     is_retry = any(state.leftovers.tries.get(number, 0) > 1 for number in numbers)
     memento = [each for each in context.memento(log, tree) if is_retry or each.entry.pinned]
     task = "" if state.own_plan else state.task
-    request = coder.Request(task, log.state.all_notes, sites, done, memento, log.settings.memento_tokens)
+    request = coder.Request(task, state.all_notes, sites, done, memento, log.settings.memento_tokens, policies.readable)
     return coder.finish(tree.workspace, request, models.ask("coder"), tree.secrets.unmask)
 
 

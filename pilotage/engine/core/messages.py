@@ -44,7 +44,7 @@ def reply(state: State, brief: bool = False) -> str:
     if state.start.shared:
         return f"Output: {text}"
     files = ", ".join(state.files[:_MOST_FILES]) + (", ..." if len(state.files) > _MOST_FILES else "")
-    remarks = [] if state.status == "done" else [state.status]
+    remarks: list[str] = [] if state.status == "done" else [state.status]
     if files:
         remarks.append(f"changed {files}")
     if state.commit:
