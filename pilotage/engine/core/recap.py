@@ -15,7 +15,7 @@ def lines(steps: tuple[Step, ...]) -> str:
 
 def commands(steps: tuple[Step, ...], text: Callable[[str], str]) -> str:
     """The latest commands that plans ran, each with its exit code and the end of its output."""
-    calls = [call for step in steps for call in step.calls if call.tool == "shell"][-_MOST_COMMANDS:]
+    calls = [call for step in steps for call in step.calls if call.tool in ("shell", "start_process")][-_MOST_COMMANDS:]
     return "\n".join(
         f"{call.call} -> {call.brief}\n{text(call.result['output'])[-_LINE_CHARS:]}".strip() for call in calls
     )
