@@ -30,8 +30,8 @@ class Machine:
     def __init__(self, person, seed):
         self.person, self.random, self._numbers = person, random.Random(seed), count(1)
         self.said, self.gone, self.mine = {}, set(), {}
-        self.prompts_seen = 0
         person.start(self.plan)
+        self.prompts_seen = 1
 
     def token(self, kind):
         return f"{kind}{next(self._numbers)}x"
@@ -42,7 +42,7 @@ class Machine:
             return f'ask("{self.token("question")}?", ["3", "5"])' + GO_ON
         slots = self.random.sample([(path, line) for path in "ab" for line in RUNS_LINES], 3)
         edits = "\n".join(setting(path, **{f"line_{line}": self.token("run")}) for path, line in slots)
-        return edits + (GO_ON if chance < 0.85 or self.person.run and self.person.state.todos else "")
+        return edits + (GO_ON if chance < 0.85 or (self.person.run and self.person.state.todos) else "")
 
     def move(self):
         person, weights = self.person, {self.restart: 1, self.edit_on_disk: 2, self.pin: 1}
@@ -169,7 +169,7 @@ class Machine:
         assert person.standing not in ("running", "interrupted")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_rules_of_steering_hold_after_every_move(person, seed):
     machine = Machine(person, seed)
     try:

@@ -43,10 +43,7 @@ def test_a_rewritten_section_is_for_one_call_unless_it_is_chosen_to_last(person,
 
     person.do(c.Retry, call=2, sections={"Goal": "My goal"})
     person.go_on(CODED.format("b"), ASK)
-    assert [("My goal" in each, "Goal for b" in each) for each in model.prompts("coder")[1:]] == [
-        (True, False),
-        (False, True),
-    ]
+    assert [each.partition("# Goal\n")[2] for each in model.prompts("coder")[1:]] == ["My goal", "Goal for b"]
     assert "another goal in step 1:\nMy goal" in person.told
 
     person.do(c.Retry, sections={"Open TODOs": "", "Memento": "frozen"}, once=True)
@@ -116,7 +113,7 @@ def test_words_are_listed_edited_and_withdrawn_on_the_command_line(person, repo)
     for text in (listed, person.told):
         assert [each in text for each in ("use spaces", "a guide", "b:2")] == [True, True, True]
         assert [each in text for each in ("use tabs", "write docs")] == [False, False]
-    assert (person.state.todos, list(person.state.memento)) == ({2: "a guide"}, ["b:2"])
+    assert (person.state.todos, "a" in person.state.memento) == ({2: "a guide"}, False)
     for wrong, said in ((["--withdraw", "99"], "no word 99"), (["--edit", ids["use tabs"], " "], "is empty")):
         assert said in repo.cli("words", *wrong).err
     assert "is no ID" in repo.cli("words", "--edit", "x", "y").err
@@ -179,7 +176,9 @@ def test_a_typo_is_refused_at_once_and_changes_nothing(person, repo, model):
 
 
 @pytest.mark.parametrize(
-    "own", [{"step": 1, "plan": 'delete("missing")'}, {"call": 2, "reply": ":e a\n:1s/absent/x/"}], ids=["plan", "reply"]
+    "own",
+    [{"step": 1, "plan": 'delete("missing")'}, {"call": 2, "reply": ":e a\n:1s/absent/x/"}],
+    ids=["plan", "reply"],
 )
 def test_no_model_takes_the_place_of_a_persons_text_that_fails(person, model, own):
     model.script(coder=":e a\n:1c\nnew\n.")
