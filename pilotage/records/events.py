@@ -340,6 +340,7 @@ class CommandEnded:
     `change` is what it wrote, or with no stage what the snapshots around it differ by. The `unsure` paths in that may
     be someone else's work, and `lost` are files that it removed and no snapshot holds. `unsaved` are the dependencies,
     build output and shared logs that it wrote. `refused` says why nothing that it wrote has reached the tree.
+    One that `keeps_running` is a background process, of which only the start has ended.
     """
 
     exit_code: int | None
@@ -352,6 +353,7 @@ class CommandEnded:
     unsaved: tuple[str, ...] = ()
     refused: str = ""
     folders: Folders = ()
+    keeps_running: bool = False
 
 
 @dataclass(frozen=True)

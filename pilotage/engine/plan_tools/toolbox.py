@@ -70,6 +70,8 @@ class Toolbox:
             args, kwargs, remark = [edited], {}, f"{remark} (the user's command, in place of the plan's)"
         written = values.signature(call.tool, args, kwargs)
         brief = "" if result is None else values.brief(result) + remark
+        if isinstance(result, values.Data) and remark:
+            brief = remark.strip()
         told = TOOLS[call.tool].told if call.tool in TOOLS else "everyone"
         log.emit(
             ToolCalled(call.tool, call.line, written, digest, values.plain(result), brief, values.type_of(result), told)

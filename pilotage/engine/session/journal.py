@@ -58,13 +58,20 @@ def keep_unwritten(log: Log, tree: Tree) -> None:
 
 
 def end_command(
-    log: Log, tree: Tree, exit_code: int | None, output: str = "", blocked: str = "", listing: Listing | None = None
+    log: Log,
+    tree: Tree,
+    exit_code: int | None,
+    output: str = "",
+    blocked: str = "",
+    listing: Listing | None = None,
+    keeps_running: bool = False,
 ) -> None:
     """Record what the snapshots around a command differ by. One that was on a stage has left the tree as it was.
 
     The `listing` from before the command is gone after a crash. Files written since the crash are someone else's.
     """
     began, ended = log.step.pending.began[-1], e.CommandEnded(exit_code, log.texts.put(output), blocked=blocked)
+    ended = replace(ended, keeps_running=keeps_running)
     if not began.before:
         keep_unwritten(log, tree)
         log.emit(ended)
