@@ -45,7 +45,7 @@ def write_change(
     if holding.can_hold(log, call.tool):
         return _hold(log, tree, policies, call, compute)
     change = _approved(log, tree, policies, call, compute, recompute, is_approved)
-    if change and take_baseline(log, tree, policies, change):
+    if change and not log.state.only_remembers and take_baseline(log, tree, policies, change):
         change = _approved(log, tree, policies, call, compute, recompute, is_approved)
     journal.write(log, tree, WriteBegan(change))
     gates.honour_rejection(log)

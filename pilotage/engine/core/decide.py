@@ -108,7 +108,7 @@ def _has_unread_note(state: State) -> bool:
 
 def _is_judged(state: State) -> bool:
     step = state.step
-    if not state.task_changes or "give_up" in step.intents:
+    if not state.task_changes or "give_up" in step.intents or state.only_remembers:
         return False
     finishing = step.changed or step.contests or "answer" in step.intents or (step.closed_todo and not state.todos)
     return state.own_plan or (bool(finishing) and "keep_going" not in step.intents)

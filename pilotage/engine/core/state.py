@@ -1,5 +1,6 @@
 """A run's state."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -181,6 +182,11 @@ class State:
     def conversation(self) -> str:
         """The id of the run that began it."""
         return self.start.conversation or self.run
+
+    @property
+    def only_remembers(self) -> bool:
+        """It adds one rule to the instructions, of which no check can say anything."""
+        return bool(re.fullmatch(r"remember\(.*\)\n", self.start.plan or "")) and self.task.startswith("Remember: ")
 
     @property
     def own_plan(self) -> bool:
