@@ -40,16 +40,14 @@ class Review:
         return [(group, [units[name] for name in group.units]) for group in groups]
 
     def risks(self, group: Group) -> list[str]:
-        """Why a group needs care: what the model said, its severe findings, and its hunks that no test notices."""
+        """Why a group needs care: what the model said, and its severe findings."""
         severe = [each.id for each in self.standing if each.unit in group.units and each.severity == "high"]
-        untested = [unit.id for unit in self.found.units if unit.id in group.units and self.unnoticed(unit)]
         reasons = [group.risk, f"Severe findings: {', '.join(severe)}." if severe else ""]
-        reasons += [f"No test notices some of {', '.join(untested)}." if untested else ""]
         return [each for each in reasons if each]
 
     def unnoticed(self, unit: Unit) -> list[str]:
         """The places of those of its hunks that can be taken back with no test failing."""
-        evidence = self.ready.evidence if self.ready else None
+        evidence = self.ready.evidence if self.ready and not unit.is_mechanical else None
         return [place for place in (evidence.unnoticed if evidence else ()) if _holds(unit, place)]
 
 

@@ -119,7 +119,7 @@ function summaryOf(run, review, isLive, show) {
       "button.plain.entry",
       { type: "button", onclick: () => show(finding), "aria-label": `Show ${finding.id}` },
       pill(finding.severity),
-      h("span.grow.clipped", finding.claim),
+      h("span.grow.claim", finding.claim),
       marks(finding),
     );
   return [

@@ -89,9 +89,9 @@ function actions(run, finding) {
     act("Discard", () => judge(run, "discard", ids)),
     act("Fix", () => fix(run, ids)),
     act("Edit", () => edit(run, finding)),
-    finding.known
-      ? act("Mark fixed", () => judge(run, "resolve", ids))
-      : act("Recreate", () => askAgain(run, `Recreate finding ${finding.id}`, "recreate", ids)),
+    (finding.unit || !finding.known) &&
+      act("Recreate", () => askAgain(run, `Recreate finding ${finding.id}`, "recreate", ids)),
+    (finding.known || finding.fix_run) && act("Mark fixed", () => judge(run, "resolve", ids)),
   ];
 }
 
