@@ -24,10 +24,13 @@ def shop(repo):
 
 def test_what_the_changed_lines_call_is_shown_and_most_callers_are_only_named(shop, model):
     model.script(reviewer="none")
+    shop["b.py"] = "def namesake(item):\n    return item.price()\n"
+    shop.git("add", "b.py")
+    shop.git("commit", "-m", "b")
     shop.json("review")
     [prompt] = model.prompts("reviewer")
     assert ("assert n > 0" in prompt, "return 7" in prompt, prompt.count("# far")) == (True, False, 2)
-    assert "Other callers: user2.py:4" in prompt
+    assert ("Other callers: user2.py:4" in prompt, "b.py" in prompt) == (True, False)
 
 
 def test_the_reviewer_reads_the_tree_under_review_and_the_old_one_and_can_point_at_what_it_found(shop, model):

@@ -74,6 +74,7 @@ def test_a_finding_that_the_person_kept_outlasts_its_refutation(verify, repo, mo
         ([probe("assert half(4) == 3"), verdict("reproduced")], "old tree in the same way"),
         ([probe("", command="no-such-program"), verdict("reproduced")], "cannot run"),
         ([verdict("refuted")], "See the output."),
+        ([probe("", path=".github/x.py")], "no name for a test"),
     ],
 )
 def test_a_verdict_that_no_probe_bears_out_leaves_the_finding_unchecked(verify, replies, reason):

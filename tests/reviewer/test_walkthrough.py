@@ -19,6 +19,7 @@ def group(title, units, risk=""):
 def large(repo, model):
     """Six changed functions, of which the last uses the first, and a file that is only formatted."""
     files = {f"m{n}.py": f"def f{n}():\n    return {n}\n" for n in range(1, 7)}
+    files["m6.py"] = f"from m1 import f1\n{files['m6.py']}"
     repo.add(files | {"style.py": "X = [1,2]\n"}).commit()
     repo.add({path: text.replace("return", "return 10 +") for path, text in files.items()})
     repo.add({"m6.py": files["m6.py"].replace("6\n", "f1()\n"), "style.py": "X = [1, 2]\n"})

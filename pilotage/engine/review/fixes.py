@@ -49,7 +49,7 @@ def followed(services: Services, log: Log, tree: Tree, models: Models, policies:
     """Around the work of any run. If it is a fix, its findings link to it, and are looked at again when it ends."""
     start = log.state.start
     link = Facts(services.database, Path(start.origin or start.root)).get("fixing", digest(start.task))
-    if not link or not services.database.events(link["run"]):
+    if not link or start.only_looks or not services.database.events(link["run"]):
         yield
         return
     review_log, had_ended = Log(services, link["run"], lambda: tree.secrets), log.state.ended

@@ -84,4 +84,4 @@ def adopt_older_memory(facts: Facts) -> None:
         older.sort(key=lambda finding: ("open", "discarded", "kept").index(finding.status))
         for entry in map(by_quote, {(each.path, each.quote.strip(), each.claim): each for each in older}.values()):
             if not facts.get("ledger", entry.finding.key):
-                facts.remember("ledger", entry.finding.key, value=codec.dump(entry))
+                facts.remember("ledger", entry.finding.key, value=codec.dump(replace(entry, due=entry.finding.stands)))

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from pilotage.critic.detect import language_of
 from pilotage.engine.actions.trials import Trials
 from pilotage.engine.approvals import check_approval
 from pilotage.engine.review.context import ReviewContext
@@ -15,6 +16,7 @@ from pilotage.tools.shell import sandbox
 
 PROBE_SECONDS = 120
 _MOST_CHARS = 50_000
+_SCRIPTS = (".sh", ".bash", ".bats")
 
 
 def why_impossible(context: ReviewContext) -> str:
@@ -45,7 +47,9 @@ def run(context: ReviewContext, probe: Probe, on_old: bool) -> Reading:
 
 
 def require_new_file(context: ReviewContext, probe: Probe) -> None:
-    """A probe that took another file's place could make the code fail by itself."""
+    """A probe that took another file's place could make the code fail by itself. One that is kept must be no setting."""
     path = context.tree.workspace.resolve(probe.path)
+    if not (language_of(path) or path.endswith(_SCRIPTS)) or "/." in f"/{path}" or path.endswith("conftest.py"):
+        raise ToolError(f"{probe.path} is no name for a test. Name a new file of source code.")
     if path in context.old_files or (context.tree.root / path).exists():
         raise ToolError(f"{probe.path} exists already. Name a new file.")
