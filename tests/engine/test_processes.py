@@ -77,7 +77,8 @@ def test_the_planner_is_never_told_that_a_dead_process_runs(repo, model, sandbox
 def test_a_process_is_approved_as_a_command_is_and_its_first_writes_are_undone(repo, sandbox, port, user_settings):
     plan = serve(port).replace("('", "('echo made > made.txt; exec ")
     assert repo.exec(plan, "--manual").status["gate"]["kind"] == "command" and not processes.listed()
-    assert repo.approve().status["files"] == ["made.txt"] and processes.listed()[0].running
+    started = repo.approve()
+    assert started.status["files"] == ["made.txt"] and started.of("command_ended")[0]["keeps_running"]
     assert repo.cli("undo").code == 0 and "made.txt" not in repo
 
     user_settings('[[policies]]\ncommand = "sleep *"\ndecision = "reject"')

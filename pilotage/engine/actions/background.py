@@ -40,9 +40,9 @@ def start(log: Log, tree: Tree, command: str, jail: Jail | None, number: int = 0
     except KeyboardInterrupt:
         process.stop()
         raise
-    code, output = process.exit_code or 0, process.output()
+    code, output = process.exit_code, process.output()
     blocked = jail.blame(output) if jail and code else ""
-    return Finished(code, output, round(time.monotonic() - began, 3), blocked=blocked)
+    return Finished(code or 0, output, round(time.monotonic() - began, 3), blocked=blocked, keeps_running=code is None)
 
 
 def _is_up(process: Background) -> bool:

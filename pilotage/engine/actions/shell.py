@@ -185,7 +185,9 @@ def _once(log: Log, tree: Tree, label: str, sandboxed: bool, act: Callable[[list
     except (KeyboardInterrupt, OSError):
         journal.end_command(log, tree, None, listing=listing)
         raise
-    journal.end_command(log, tree, finished.exit_code, finished.output, finished.blocked, listing)
+    journal.end_command(
+        log, tree, finished.exit_code, finished.output, finished.blocked, listing, finished.keeps_running
+    )
 
 
 def _warn_of(log: Log, tree: Tree, label: str, unsaved: list[str]) -> None:

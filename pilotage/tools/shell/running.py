@@ -47,13 +47,17 @@ class Enclosure(Protocol):
 
 @dataclass(frozen=True)
 class Finished:
-    """`stopped` says why we ended the command, if we did. `blocked` is what the sandbox seems to have refused."""
+    """`stopped` says why we ended the command, if we did. `blocked` is what the sandbox seems to have refused.
+
+    Of one that `keeps_running` in the background, only the start has finished.
+    """
 
     exit_code: int
     output: str
     seconds: float
     stopped: str = ""
     blocked: str = ""
+    keeps_running: bool = False
 
 
 def run(
