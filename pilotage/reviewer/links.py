@@ -16,7 +16,7 @@ from pilotage.tools.symbols.suffixes import family
 from pilotage.tools.text.source import Source
 
 MOST_CALLERS = 6
-_MOST_DEFINITIONS = 4
+_MOST_DEFINITIONS, _BESIDE = 4, 2
 _MOST_FILES = 200
 _WHOLE_UP_TO, _WHOLE_CALLER_UP_TO = 20, 10
 _CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize")
@@ -55,7 +55,10 @@ class Links:
         return set(self._named(piece, _words(piece.new, piece.after, calls_only)))
 
     def definitions(self, piece: Piece, shown: set[Symbol]) -> tuple[Excerpt, ...]:
-        """What the changed lines name, old and new. What only one side names comes first, as the change turns on it."""
+        """What the changed lines name, old and new, and then what the lines beside them call.
+
+        What only one side names comes first, as the change turns on it.
+        """
         removed, added = piece.changed_lines()
         removed = [number for number in removed if not piece.old.is_import(number)]
         added = [number for number in added if not piece.new.is_import(number)]
@@ -64,6 +67,8 @@ class Links:
         called = {*_words(piece.old, removed, calls_only=True), *_words(piece.new, added, calls_only=True)}
         # A lower-case word that is not called is mostly a variable, which only shares a definition's name.
         words = [word for word in words if word in called or word[1] or not word[0].islower()]
+        beside = [number for number in piece.after if any(abs(number - each) <= _BESIDE for each in added)]
+        words += _words(piece.new, beside, calls_only=True)
         symbols = [each for each in self._named(piece, words, most=2) if each not in shown and not is_test(each.path)]
         symbols = [
             each for each in symbols if each.name in self._side(each.path).owned

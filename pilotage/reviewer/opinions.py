@@ -14,15 +14,17 @@ from pilotage.reviewer.inquiry import Inquiry, Lookups
 
 DIGEST_TOKENS = 199
 _FINDING = (
-    '{"path": "a.py", "line": 12, "severity": "high|medium|low", "claim": "the fault, in a sentence", '
-    '"evidence": "the case, briefly", "fix": "what to do", "code": "if one line mends it: that line anew"}'
+    '{"path": "a.py", "line": 12, "severity": "high|medium|low", "claim": "one sentence", '
+    '"evidence": "the case, briefly", "fix": "briefly", "code": "the line anew, only if that mends it"}'
 )
 _ONLY_FINDINGS = f"Reply with only a line of JSON for each finding, or `none`. Its line must be one shown.\n{_FINDING}"
 _WITH_ANALYSIS = (
     "Reply with your analysis in Markdown. Then write a line `digest:` with its gist in under 100 words, "
     f"and last a line of JSON for each fault that stands at a line of a file, if any:\n{_FINDING}"
 )
-_WITH_GROUPS = f"Then sort all units into groups by purpose, in reading order, a line for each:\n{walkthrough.FORM}"
+_WITH_GROUPS = (
+    f"After that, in either case, group all units by purpose, in reading order, a line for each:\n{walkthrough.FORM}"
+)
 _SAID_NONE = re.compile(r"^\W*(?:json\W*)?(?:none\W*$|no (?:findings|faults)\b|\[\]\W*$)|\A\W*none\b", re.I | re.M)
 _SYNONYMS: dict[str, Severity] = {"critical": "high", "error": "high", "major": "high", "minor": "low", "info": "low"}
 # The text of a line of the repository, or None if there is no such line.

@@ -9,7 +9,7 @@ from pilotage.records.reviews import Excerpt, Unit
 
 BATCH_TOKENS = 12_000
 # Callers and callees may add this share of the changes' size, and always this many tokens.
-_CONTEXT_SHARE, _LEAST_CONTEXT = 0.5, 600
+_CONTEXT_SHARE, _LEAST_CONTEXT = 0.4, 400
 _CALLERS_UNASKED = 2
 # A changed row that may alter what callers pass or get.
 _INTERFACE = re.compile(r"^[-+]\d*\|.*\b(def|fn|func|function|class|return|yield|raise|throw)\b", re.MULTILINE)

@@ -47,7 +47,7 @@ def run(context: ReviewContext, probe: Probe, on_old: bool) -> Reading:
 
 
 def require_new_file(context: ReviewContext, probe: Probe) -> None:
-    """A probe that took another file's place could make the code fail by itself. One that is kept must be no setting."""
+    """A probe in another file's place could make the code fail by itself. And a kept one must be no setting."""
     path = context.tree.workspace.resolve(probe.path)
     if not (language_of(path) or path.endswith(_SCRIPTS)) or "/." in f"/{path}" or path.endswith("conftest.py"):
         raise ToolError(f"{probe.path} is no name for a test. Name a new file of source code.")
