@@ -11,7 +11,8 @@ def keep(log: Log) -> None:
     """All results, if the plan printed and kept none; otherwise those that it threw away."""
     step = log.step
     assert step.plan
-    chose = step.printed or step.changed or step.intents or any(call.tool == "memento" for call in step.calls)
+    acted = step.changed or step.held or step.intents
+    chose = step.printed or acted or any(call.tool == "memento" for call in step.calls)
     unused = plans.unused_results(step.plan.plan)
     calls = [call for call in step.calls if not chose or (call.line, call.tool) in unused]
     # The Planner reads the output of commands among its earlier steps.
