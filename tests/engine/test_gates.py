@@ -3,8 +3,8 @@ import pytest
 from tests.endpoint import Reply
 
 
-def test_by_default_a_person_approves_the_plan_and_the_change(buggy, model):
-    waiting = buggy.json("run", "mend double")
+def test_in_manual_mode_a_person_approves_the_plan_and_the_change(buggy, model):
+    waiting = buggy.json("run", "mend double", "--manual")
     assert (waiting.code, waiting.status["gate"]["kind"]) == (3, "plan")
     assert buggy.json("resume", "--auto").status["gate"] == waiting.status["gate"]
 
@@ -19,7 +19,7 @@ def test_by_default_a_person_approves_the_plan_and_the_change(buggy, model):
 
 
 def test_a_rejection_writes_nothing_and_its_note_stays_in_the_prompts(buggy, model):
-    buggy.json("run", "mend double")
+    buggy.json("run", "mend double", "--manual")
     buggy.approve()
     buggy.approve("--reject", "--note", "use a shift")
     assert "n + 2" in buggy["calc.py"]
@@ -62,7 +62,7 @@ def test_a_paused_plan_is_replayed_without_repeating_its_effects(repo):
         write("a", "1")
         write("b", "2")
     """
-    assert repo.exec(plan, "--allow", "*").code == 3
+    assert repo.exec(plan, "--manual", "--allow", "*").code == 3
     assert repo.approve().code == 3
     assert repo.approve().code == 5
     assert (repo["log"].count("\n"), repo["a"], repo["b"]) == (1, "1", "2")
@@ -106,7 +106,7 @@ def test_a_change_that_differs_after_waiting_is_shown_again(repo):
 def test_the_planners_line_numbers_mean_the_lines_it_was_shown(repo, model):
     repo["a.txt"] = "a\nb\n"
     model.script(planner='edit(":e a.txt\\n:2d")')
-    repo.json("run", "drop b from a.txt")
+    repo.json("run", "drop b from a.txt", "--manual")
     repo["a.txt"] = "mine\na\nb\n"
 
     repo.approve()

@@ -12,7 +12,7 @@ GO_ON = "\nkeep_going()"
 @pytest.mark.parametrize("answer", [("--approve", "--hunks", "1"), ("--reject", "--hunks", "2")])
 def test_only_the_accepted_hunk_is_written_and_the_planner_learns_of_the_other(repo, model, answer):
     model.script(planner=[f'{TWO_HUNKS}\nwrite("later", "")', 'ask("Now?")'])
-    repo.add({"a": LINES}).json("run", "task")
+    repo.add({"a": LINES}).json("run", "task", "--manual")
     assert len(repo.approve().status["gate"]["hunks"]) == 2
 
     repo.approve(*answer, "--note", "the end stays")
