@@ -18,6 +18,7 @@ from pilotage.engine.workflows import stages
 from pilotage.planner.plans import PlanError
 from pilotage.records.errors import BudgetError, PilotageError, ToolError, UsageError
 from pilotage.records.events import Event, EvidenceLapsed, RunStopped, StepEnded
+from pilotage.records.remedies import Remedy
 
 
 def drive(run: Run) -> None:
@@ -73,7 +74,8 @@ def _attempt(run: Run, work: Work) -> None:
         return
     except gates.Rejected as rejection:
         if work in (Work.REVIEW, Work.SPLIT):  # they have no step to end
-            raise UsageError("The review's model was not approved. Start again, with --model or --no-model.") from None
+            remedy = Remedy("name_model", "Start again, with --model or --no-model.")
+            raise UsageError("The review's model was not approved.", remedy) from None
         run.log.emit(StepEnded("rejected", f"{rejection}{holding.dropped(run.log)}"))
     except (PlanError, ToolError) as error:
         if work in (Work.REVIEW, Work.SPLIT):

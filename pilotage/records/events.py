@@ -7,9 +7,21 @@ so a field may be added with a default, but not renamed or removed without a mig
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pilotage.records.changes import Change, Folders, Snapshot
-from pilotage.records.checks import Check, CheckResult, Comparison
-from pilotage.records.evidence import Evidence
+from pilotage.records.checking import (
+    BackupCompared as BackupCompared,
+    BackupTaken as BackupTaken,
+    CheckBegan as CheckBegan,
+    CheckRan as CheckRan,
+    ChecksEnded as ChecksEnded,
+    CheckSkipped as CheckSkipped,
+    ChecksWrote as ChecksWrote,
+    CheckTried as CheckTried,
+    Contested as Contested,
+    EvidenceLapsed as EvidenceLapsed,
+    OverwritesAdopted as OverwritesAdopted,
+    Summarized as Summarized,
+)
+from pilotage.records.checks import Comparison
 from pilotage.records.flows import Flow, StageBegan, StageEnded
 from pilotage.records.fragments import Entry
 from pilotage.records.interventions import (
@@ -36,9 +48,19 @@ from pilotage.records.leftovers import (
 )
 from pilotage.records.prompts import Image, Role, Usage
 from pilotage.records.remedies import Cause, Remedy, without_remedy
-from pilotage.records.reports import Report
 from pilotage.records.reviews import FindingsChanged, ReviewReady, Scope, UnitsAccepted, UnitsFound
 from pilotage.records.series import SeriesChecked, SeriesDrafted, Splitting
+from pilotage.records.writing import (
+    ChangeApplied as ChangeApplied,
+    ChangeHeld as ChangeHeld,
+    ChangeProposed as ChangeProposed,
+    CommandBegan as CommandBegan,
+    CommandEnded as CommandEnded,
+    Refactored as Refactored,
+    Undone as Undone,
+    WriteBegan as WriteBegan,
+    WriteReversed as WriteReversed,
+)
 
 StepResult = Literal["gathered", "continued", "rejected", "failed", "unfinished", "given_up", "done", "unverified"]
 ResultType = Literal["plain", "fragment", "fragments", "report", "command", "data"]
@@ -274,211 +296,6 @@ class IntentSet:
 
     intent: Literal["goal", "keep_going", "answer", "give_up"]
     text: str
-
-
-@dataclass(frozen=True)
-class ChangeHeld:
-    """An edit that waits for the plan's next ones, to go through one gate with them.
-
-    A policy may `request` that gate, with a reason, or say that the edit `is_allowed` without one.
-    """
-
-    change: Change
-    request: str | None = None
-    is_allowed: bool = False
-
-
-@dataclass(frozen=True)
-class ChangeProposed:
-    change: Change
-
-
-@dataclass(frozen=True)
-class Refactored:
-    """A refactoring that is about to be proposed. Its `change` holds for as long as the files hash to its `basis`.
-
-    `numbers` are those of the report's `code` leftovers.
-    """
-
-    report: Report
-    change: Change = ()
-    basis: str = ""
-    call: str = ""
-    numbers: tuple[int, ...] = ()
-
-
-@dataclass(frozen=True)
-class Undone:
-    """`edits` are the places, among the run's changes, of those taken back; with `redo`, of those put back.
-
-    `pieces` are the parts of them that it reached: all but the files that it `skipped`. `untouched` are files that
-    were already as they should be.
-    """
-
-    change: Change
-    diff: str
-    edits: tuple[int, ...]
-    redo: bool = False
-    skipped: tuple[str, ...] = ()
-    pieces: tuple[Piece, ...] | None = None
-    untouched: Change = ()
-
-
-@dataclass(frozen=True)
-class CommandBegan:
-    """A shell command, or a call of a tool that a program added. One on a stage needs no snapshot `before`."""
-
-    command: str
-    before: Snapshot | None = None
-    sandboxed: bool = False
-
-
-@dataclass(frozen=True)
-class CommandEnded:
-    """`exit_code` is None if the command was interrupted. `blocked` is what the sandbox seems to have kept it from.
-
-    `change` is what it wrote, or with no stage what the snapshots around it differ by. The `unsure` paths in that may
-    be someone else's work, and `lost` are files that it removed and no snapshot holds. `unsaved` are the dependencies,
-    build output and shared logs that it wrote. `refused` says why nothing that it wrote has reached the tree.
-    One that `keeps_running` is a background process, of which only the start has ended.
-    """
-
-    exit_code: int | None
-    output: str = ""
-    change: Change = ()
-    diff: str = ""
-    lost: tuple[str, ...] = ()
-    blocked: str = ""
-    unsure: tuple[str, ...] = ()
-    unsaved: tuple[str, ...] = ()
-    refused: str = ""
-    folders: Folders = ()
-    keeps_running: bool = False
-
-
-@dataclass(frozen=True)
-class WriteBegan:
-    """The writer's journal: stored before the first byte is written. An undo or a command carries its ending."""
-
-    change: Change
-    undo: Undone | None = None
-    command: CommandEnded | None = None
-    folders: Folders = ()
-
-
-@dataclass(frozen=True)
-class WriteReversed:
-    reason: str
-
-
-@dataclass(frozen=True)
-class ChangeApplied:
-    """`report` is what a refactoring said about it, as text."""
-
-    change: Change
-    diff: str
-    report: str = ""
-    folders: Folders = ()
-
-
-@dataclass(frozen=True)
-class CheckBegan:
-    """A trial of a check is running. `purpose` says on which tests or tree, if not on all of the new one."""
-
-    check: Check
-    purpose: str = ""
-
-
-@dataclass(frozen=True)
-class CheckTried:
-    """The end of a trial. `key` stands for all that its result depends on. `reading` and `output` are stored texts.
-
-    In a `clean` trial nothing failed. A `baseline` was taken before the run's first write.
-    """
-
-    check: Check
-    key: str
-    purpose: str
-    reading: str
-    output: str
-    seconds: float
-    clean: bool
-    baseline: bool = False
-
-
-@dataclass(frozen=True)
-class CheckSkipped:
-    """The person ended the trial that was running."""
-
-
-@dataclass(frozen=True)
-class CheckRan:
-    """What a check's trials come to. Only stores of format 1 hold ones that are a `baseline`, or `cached`."""
-
-    result: CheckResult
-    baseline: bool = False
-    cached: bool = False
-
-
-@dataclass(frozen=True)
-class ChecksWrote:
-    """`change` is what checks, such as a formatter, did to the run's files. `litter` are others that they write."""
-
-    change: Change
-    diff: str
-    litter: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class BackupTaken:
-    """Checks are about to run. `manifest` is the blob that lists the copies of files that git could not restore."""
-
-    manifest: str
-
-
-@dataclass(frozen=True)
-class BackupCompared:
-    """`change` has the files of the backup that were changed or removed while the checks ran, by them or a person."""
-
-    change: Change = ()
-
-
-@dataclass(frozen=True)
-class OverwritesAdopted:
-    """The person wants those changes undone too. From here on they count among the run's own, as unsure."""
-
-    changes: tuple[Change, ...]
-
-
-@dataclass(frozen=True)
-class ChecksEnded:
-    """All of a step's checks that are due have run."""
-
-    evidence: Evidence | None = None
-
-
-@dataclass(frozen=True)
-class EvidenceLapsed:
-    """The tree has changed since the checks ran, so they run again."""
-
-
-@dataclass(frozen=True)
-class Contested:
-    """The Planner holds that these failures or lost tests should not block the run. The person may have `agreed`."""
-
-    names: tuple[str, ...]
-    reason: str
-    agreed: bool
-
-
-@dataclass(frozen=True)
-class Summarized:
-    """`loss_was_asked` says that the task asks for the tests that are now skipped or gone to be so."""
-
-    summary: str
-    solved: bool
-    acceptable: bool
-    loss_was_asked: bool = False
 
 
 Event = (

@@ -134,7 +134,7 @@ def test_a_line_that_another_refactoring_rewords_or_moves_stays_open(repo, compu
 
 def test_run_hands_leftovers_to_the_coder_with_no_planner_round(repo, computed, model):
     model.script(planner=plan(), coder=":e use.py\n:2s/total/amount/\n:leave 3 a key of the API\n:6s/total/amount/")
-    assert repo.json("run", "Call it amount").code == 3
+    assert repo.json("run", "Call it amount", "--manual").code == 3
     repo.approve()
     waiting = repo.approve()
     assert (waiting.code, "+    return x.amount()" in waiting.status["gate"]["content"]) == (3, True)

@@ -6,6 +6,7 @@ from pilotage.engine.core.hearing import ABOUT_A_MODEL
 from pilotage.engine.session import Log
 from pilotage.records.errors import UsageError
 from pilotage.records.events import GateAnswered, GateOpened, RunStopped
+from pilotage.records.remedies import Remedy
 
 
 def require(log: Log, subject: str, question: str) -> None:
@@ -23,6 +24,5 @@ def require(log: Log, subject: str, question: str) -> None:
         key = f"{ABOUT_A_MODEL} {len(asked)} {subject}"
         gates.require(log, QuestionGate(key, question, choices=("yes", "no"), only_choices=True))
     if not consent:
-        raise UsageError(
-            f"The model {subject} was not approved. Name another with --model, or resume to be asked again."
-        )
+        remedy = Remedy("name_model", "Name another with --model, or resume to be asked again.")
+        raise UsageError(f"The model {subject} was not approved.", remedy)

@@ -6,6 +6,7 @@ from pilotage.records.commands import Settle
 from pilotage.records.errors import UsageError
 from pilotage.records.events import Event
 from pilotage.records.leftovers import LeftoversDecided, RunReopened
+from pilotage.records.remedies import Remedy
 
 
 def settle(log: Log, command: Settle) -> None:
@@ -15,8 +16,8 @@ def settle(log: Log, command: Settle) -> None:
             return (decided,)
         if not state.can_reopen:
             raise UsageError(
-                f"Run {state.run} has ended where it cannot go on, so nothing was recorded. "
-                f"Edit those lines yourself, or go back into it with `pilotage retry {state.run}`."
+                f"Run {state.run} has ended where it cannot go on, so nothing was recorded.",
+                Remedy("retry", f"Edit those lines yourself, or go back into it with `pilotage retry {state.run}`."),
             )
         return decided, RunReopened()
 
@@ -26,11 +27,11 @@ def settle(log: Log, command: Settle) -> None:
 def _decided(state: State, command: Settle) -> LeftoversDecided:
     if command.gate and not (state.gate and state.gate.gate == command.gate):
         raise UsageError(f"Gate {command.gate} of run {state.run} is not open, so this answer was not recorded.")
-    sites, see = {site.number: site for site in state.sites}, f"See `pilotage show {state.run}`."
+    sites, see = {site.number: site for site in state.sites}, Remedy("show", f"See `pilotage show {state.run}`.")
     if not (sites or state.unread):
-        raise UsageError(f"Run {state.run} has no open leftover and no unread file. {see}")
+        raise UsageError(f"Run {state.run} has no open leftover and no unread file.", see)
     if unknown := [number for number in (*command.take, *command.leave) if number not in sites]:
-        raise UsageError(f"There is no open leftover {unknown[0]}, so nothing was recorded. {see}")
+        raise UsageError(f"There is no open leftover {unknown[0]}, so nothing was recorded.", see)
     if both := set(command.take) & set(command.leave):
         raise UsageError(f"Leftover {min(both)} cannot be both taken and left. Choose one.")
     if bare := [number for number in command.take if not sites[number].suggestion]:

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pilotage.engine.core.leftover_state import Leftovers
 from pilotage.engine.core.review_state import Review
+from pilotage.engine.core.step import Pending as Pending, Stages, Step as Step
 from pilotage.records import events as e
 from pilotage.records.changes import Change, Folders
-from pilotage.records.checks import Check, CheckResult
+from pilotage.records.checks import Check
 from pilotage.records.evidence import Evidence
-from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.fragments import Entry
-from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
+from pilotage.records.leftovers import Site
 from pilotage.records.prompts import Role
 from pilotage.records.reports import Report
 from pilotage.records.spend import Spend
@@ -22,84 +22,6 @@ from pilotage.records.words import Word
 
 Undoing = Literal["undone", "partly undone"]
 Status = Literal["done", "unverified", "failed", "waiting", "stopped", "open"] | Undoing
-
-
-@dataclass(frozen=True)
-class Pending:
-    """How far the tool call under way has come; after the plan has ended, the Coder's work or a batch of leftovers."""
-
-    answers: tuple[tuple[e.GateOpened, e.GateAnswered], ...] = ()
-    refactored: e.Refactored | None = None
-    batch: BatchBegan | None = None
-    batch_answer: BatchAnswered | None = None
-    proposal: Change | None = None
-    applied: Change | None = None
-    began: tuple[e.CommandBegan, ...] = ()
-    finished: e.CommandEnded | None = None
-    is_held: bool = False
-
-
-@dataclass(frozen=True)
-class Step:
-    """`seen` holds the version of each file that the plan last saw or made: its line numbers refer to these.
-
-    `held` are edits that wait for one gate. `closed` are the TODOs that it closed. `own_text` is a plan or a reply
-    that the person wrote, until it has done its work.
-    """
-
-    number: int = 0
-    plan: e.PlanProposed | None = None
-    approved: bool = False
-    seen: Mapping[str, str] = field(default_factory=dict)
-    calls: tuple[e.ToolCalled, ...] = ()
-    pending: Pending = Pending()
-    printed: str = ""
-    plan_ended: bool = False
-    intents: Mapping[str, str] = field(default_factory=dict)
-    changed: frozenset[str] = frozenset()
-    held: tuple[e.ChangeHeld, ...] = ()
-    closed: frozenset[int] = frozenset()
-    own_text: str = ""
-    checks: tuple[CheckResult, ...] = ()
-    checking: e.CheckBegan | None = None
-    evidence: Evidence | None = None
-    contests: bool = False
-    opinion: e.Summarized | None = None
-    batches: tuple[tuple[BatchBegan, BatchAnswered], ...] = ()
-    leftovers_checked: bool = False
-    ended: e.StepEnded | None = None
-
-    @property
-    def is_in_batch(self) -> bool:
-        pending = self.pending
-        is_over = pending.applied is not None or (pending.batch_answer and not pending.batch_answer.change)
-        return bool(pending.batch) and not is_over
-
-    @property
-    def closed_todo(self) -> bool:
-        return bool(self.closed)
-
-    @property
-    def has_unwritten_work(self) -> bool:
-        return bool(self.held) or ("goal" in self.intents and self.pending.applied is None and not self.pending.batch)
-
-    def unchecked(self) -> "Step":
-        return replace(self, checks=(), checking=None, evidence=None, opinion=None)
-
-
-@dataclass(frozen=True)
-class Stages:
-    """Where a workflow stands. `reworded` replaces the next one's prompt.
-
-    The `open` stage began with step `first_step`, when the run had made `first_change` changes.
-    """
-
-    open: StageBegan | None = None
-    ended: Mapping[str, StageEnded] = field(default_factory=dict)
-    last: StageEnded | None = None
-    reworded: str = ""
-    first_step: int = 1
-    first_change: int = 0
 
 
 @dataclass(frozen=True)
@@ -132,7 +54,7 @@ class State:
     held: float = 0.0
     asking: tuple[e.ModelAsked, ...] = ()
     earlier: tuple[Step, ...] = ()
-    step: Step = Step()
+    step: Step = field(default_factory=Step)
     counted_from: int = 0
     gate: e.GateOpened | None = None
     gates_opened: int = 0
@@ -169,7 +91,7 @@ class State:
     skips: int = 0
     contested: Mapping[str, bool] = field(default_factory=dict)
     declined_checks: frozenset[str] = frozenset()
-    stages: Stages = Stages()
+    stages: Stages = field(default_factory=Stages)
     review: Review | None = None
     laps: int = 0
     retries: int = 0
@@ -224,10 +146,6 @@ class State:
         """The person's texts for the sections of a role's next prompt. One for that very call outranks the others."""
         words = (w for w in self.words if w.kind == "override" and w.role == role and w.share in ("", share))
         return {word.about: word.text for word in sorted(words, key=lambda word: word.span == "call")}
-
-    @property
-    def sections(self) -> dict[Role, dict[str, str]]:
-        return {word.role: self.overrides(word.role) for word in self.words if word.role}
 
     @property
     def amended(self) -> e.ReplyAmended | None:
