@@ -39,9 +39,12 @@ def code(source: str, language: str) -> list[list[Span]]:
 
 def plan(source: str) -> dict[str, Any]:
     """A plan's `lines`, with their numbers and long strings; and its `answer`, if that is all it does."""
-    rows, answer = plan_text.rows(source), plan_text.only_answer(source)
+    purpose, answer = plan_text.purpose(source), plan_text.only_answer(source)
+    rows = plan_text.rows(source)
+    if purpose and len(rows) > 1 and rows[0].code == f"# {purpose}":
+        del rows[0]
     return {
-        "purpose": plan_text.purpose(source),
+        "purpose": purpose,
         "lines": code("".join(f"{row.code}\n" for row in rows), "python"),
         "numbers": [row.number for row in rows],
         "texts": [row.texts for row in rows],

@@ -82,7 +82,7 @@ class Site:
         return _json(run_lists.overview(self._queries, self._workers, self._root, limit))
 
     def _run(self, request: Request) -> Response:
-        return _json(views.run(self._queries, self._workers, self._queries.state(self._named(request))))
+        return _json(views.run(self._queries, self._workers, self._named(request)))
 
     def _events(self, request: Request) -> Response:
         def goes_on() -> bool:

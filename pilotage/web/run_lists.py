@@ -100,8 +100,8 @@ def conversation(queries: Queries, run: str) -> Data:
     }
 
 
-def summary(state: State, workers: Workers) -> Data:
-    at_work = state.status == "open" and workers.is_busy(state.run)
+def summary(state: State, workers: Workers, was_busy: bool = False) -> Data:
+    at_work = state.status == "open" and (was_busy or workers.is_busy(state.run))
     return {
         "run": state.run,
         "kind": state.kind,

@@ -23,11 +23,14 @@ _OUTPUT_CHARS = 50_000
 _MOST_LEFTOVERS = 100
 
 
-def run(queries: Queries, workers: Workers, state: State) -> Data:
+def run(queries: Queries, workers: Workers, run: str) -> Data:
+    was_busy = workers.is_busy(run)  # asked first too: if it rests in between, the state would read as interrupted
+    state = queries.state(run)
+    summary = run_lists.summary(state, workers, was_busy)
     at_work = queries.run_at_work(Path(state.start.root))
     start = state.start
     checked = next((step for step in reversed(state.steps) if step.checks), None)
-    summary, trouble = run_lists.summary(state, workers), workers.trouble(state.run)
+    trouble = workers.trouble(run)
     goals = [step for step in state.steps if "goal" in step.intents]
     return summary | {
         **run_lists.settings(Path(state.start.root), state.options),
@@ -138,7 +141,7 @@ def event(queries: Queries, stored: e.Stored) -> Data:
         case e.ModelCalled() as call:
             return {"sections": list(queries.prompt(call).named().items())}
         case e.Undone(diff=diff, edits=edits):
-            steps = fold(queries.events(stored.run), stored.seq).edits
+            steps = fold(queries.events(stored.run), stored.seq).edits  # as on its own branch
             return {"files": diffs.files(diff), "steps": sorted({steps[place] for place in edits if place in steps})}
         case e.ChangeApplied(diff=diff) | e.ChecksWrote(diff=diff):
             return {"files": diffs.files(diff)}

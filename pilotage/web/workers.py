@@ -33,6 +33,7 @@ class Workers:
         self.planner_reply: dict[str, str] = {}
         self._reader = reader
         self._threads: dict[threading.Thread, str] = {}
+        self._about_to_resume: dict[int, str] = {}
         self._closing = False
 
     def carry_out(self, order: Order) -> str:
@@ -49,15 +50,19 @@ class Workers:
             raise StaleError("The run has moved on since you looked, so nothing was done. Look again.")
         if isinstance(command, Undo | Retry | Commit):
             self._await_rest(command.run)
-        with closing(Engine()) as engine:
-            try:
+        # It counts as busy from here on, or the page would call it paused for a moment.
+        self._about_to_resume[threading.get_ident()] = command.run if order.resume else ""
+        try:
+            with closing(Engine()) as engine:
                 engine.submit(command)
-            except UsageError:
-                if isinstance(command, Answer):
-                    self._require_open(command)
-                raise
-        if order.resume:
-            self._launch(Resume(command.run), follows=True)
+            if order.resume:
+                self._launch(Resume(command.run), follows=True)
+        except UsageError:
+            if isinstance(command, Answer):
+                self._require_open(command)
+            raise
+        finally:
+            del self._about_to_resume[threading.get_ident()]
         return command.run
 
     def commit_message(self, run: str) -> str:
@@ -66,7 +71,8 @@ class Workers:
             return engine.commit_message(run)
 
     def is_busy(self, run: str) -> bool:
-        return run in self._threads.copy().values() or self._reader.is_at_work(run)
+        is_ours = run in self._about_to_resume.copy().values() or run in self._threads.copy().values()
+        return is_ours or self._reader.is_at_work(run)
 
     def trouble(self, run: str) -> Exception | None:
         """Why a run could not go on, unless something has happened in it since."""

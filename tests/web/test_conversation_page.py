@@ -121,7 +121,7 @@ def test_a_plan_is_discussed_edited_and_accepted_and_commands_are_offered(visit,
     assert "Never use tabs." in repo["AGENTS.md"]
 
 
-def test_an_answer_streams_and_a_server_is_on_the_pinboard(visit, repo, model):
+def test_an_answer_streams_and_a_server_is_on_the_pinboard(no_sandbox, visit, repo, model):
     serve = f"{sys.executable} -u -m http.server 0 --bind 127.0.0.1"
     endless = Reply('answer("""It is **up**.\n\n' + "More.\n" * 6000, delay=0.02)
     model.script(planner=[f"start_process({serve!r})\nkeep_going()", endless])

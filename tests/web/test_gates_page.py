@@ -1,7 +1,6 @@
 """Gates, answered in a real browser at the size of a phone."""
 
 import json
-import sys
 from typing import get_args
 
 import pytest
@@ -33,7 +32,7 @@ def home(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("home", "sandbox")
 def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, repo, model, user_settings):
     user_settings('mode = "manual"\n[[policies]]\ntool = "read"\npath = "private/*"\ndecision = "request"\n')
-    repo.add({"private/notes": "hello\n", "build/a": "", "Makefile": f"test:\n\t{sys.executable} -B check.py\n"})
+    repo.add({"private/notes": "hello\n", "build/a": "", "Makefile": "test:\n\tgrep -q subtotal cart.py\n"})
     model.script(planner=[TOUR, '# Set it aside\ncontest("make", "The cart is meant to go.")'])
     model.script(reviewer=f"The cart **lost** its functions.\n{json.dumps(FINDING)}")
     page, seen = visit("phone"), []

@@ -149,7 +149,7 @@ def test_an_old_token_is_dead_though_the_port_is_taken_and_does_not_replace_the_
 def test_a_waiting_run_is_listed_first_and_calls_the_person_once(visit, server, repo, model):
     waiting = repo.json("exec", repo.plan('write("a", "1")')).status["run"]
     ended = repo.exec("print(1)").status["run"]
-    with closing(Database(places.home())) as database, database.transaction():
+    with closing(Database(places.home())) as database:
         first, *rest = (stored.event for stored in database.events(ended))
         for _ in range(50):
             last = database.create_run(repo.root, first)

@@ -49,7 +49,10 @@ export const cost = (spend) =>
   spend.usd === null && spend.known_usd ? `${dollars(spend.known_usd)} + unknown` : dollars(spend.usd);
 export const tokens = (spend) => `${spend.estimated ? "~" : ""}${number(spend.input_tokens + spend.output_tokens)}`;
 export const moment = (seconds) => MOMENT.format(seconds * 1000);
-export const folder = (path) => path.replace(/^.+(?=(\/[^/]+){2}$)/, "…");
+export function folder(path) {
+  const [above, name] = path.replace(/^.+(?=(\/[^/]+){2}$)/, "…").split(/(?<=\/)(?=[^/]*$)/);
+  return [h("span.lesser", above), name];
+}
 export const listed = (paths) =>
   paths.slice(0, 10).join(", ") + (paths.length > 10 ? ` and ${paths.length - 10} more` : "");
 export const firstLine = (text) => text.trim().split("\n", 1)[0].slice(0, 200);

@@ -11,6 +11,7 @@ import { inPageWords } from "./wording.js";
 
 // A tap that was meant for one gate must not land on the next, which appears in the same place.
 const SETTLE_MS = 400;
+const SHORT_CHARS = 300;
 
 export function gateView(run) {
   const element = h("div");
@@ -49,7 +50,7 @@ function card(run, gate, opened) {
       actions.disabled = false;
       run.onChange();
       if (error.remedy?.action !== "as_is") throw error;
-      const content = [h("p.alert.warn", error.message), h("p", "Cancel to mend your lines, which are kept.")];
+      const content = [h("pre.alert.warn", error.message), h("p", "Cancel to mend your lines, which are kept.")];
       const insist = () => answer(approved, { ...fields, as_is: true });
       return dialog("Your lines have a fault", content, "Write them as they are", insist, { holds });
     }
@@ -75,12 +76,13 @@ function card(run, gate, opened) {
       return shown.body.element;
     },
   );
+  const warning = gate.warning && h("p.alert.warn", inPageWords(gate.warning));
   shown.element = h(
     "section.card.gate",
     { "aria-label": "Gate" },
     h("div.gate-head", h("h2.grow", { "aria-live": "polite" }, gate.title), h("span.quiet", `Gate ${gate.gate}`)),
-    gate.warning && h("p.alert.warn", inPageWords(gate.warning)),
-    content,
+    // A command comes before what is said of it. Below a long text, a warning would be missed.
+    opened.content.length < SHORT_CHARS && gate.form === "approval" ? [content, warning] : [warning, content],
     h("div.answer", gate.takes_note && note, actions),
   );
   return shown;

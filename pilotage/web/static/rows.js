@@ -56,7 +56,7 @@ const ROWS = {
     event.intent === "answer"
       ? entry(
           "Answer",
-          more(run, event, h("span.clipped", firstLine(event.text)), (detail) => markdown(detail.markdown)),
+          more(run, event, h("span.clipped", firstLine(event.text).replace(/^#+ /, "")), (detail) => markdown(detail.markdown)),
         )
       : entry({ goal: "Goal", keep_going: "Next", give_up: "Gives up" }[event.intent], event.text),
   gate_referred: (event) => entry("Critic", `handed the gate to you${event.reason && `: ${event.reason}`}`),

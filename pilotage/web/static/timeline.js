@@ -41,8 +41,9 @@ export function timelineView(run) {
     box.hidden = !state.actions.includes("steer") || state.kind === "check";
     const groups = grouped(run);
     const isOnlyAnswer = state.status === "done" && !run.version(...WRITES) && state.kind !== "check";
+    const opens = (group) => !isOnlyAnswer && (group.number > 0 || state.kind === "review");
     const wanted = groups.map((group) => {
-      if (!known.has(group.key)) known.set(group.key, stepView(run, group === groups.at(-1) && !isOnlyAnswer));
+      if (!known.has(group.key)) known.set(group.key, stepView(run, group === groups.at(-1) && opens(group)));
       return known.get(group.key).draw(group);
     });
     keepingFocus(steps, () => arrange(steps, wanted.reverse()));
@@ -188,7 +189,9 @@ function heading({ number, events, left }, fate) {
   const last = (type) => events.findLast((event) => event.type === type);
   const calls = events.filter((event) => event.type === "model_called");
   const tools = new Set(events.filter((event) => event.type === "tool_called").map((event) => event.tool));
-  const about = last("stage_began")?.label ?? last("intent_set")?.text ?? [...tools].join(", ");
+  const intent = last("intent_set");
+  const purpose = last("plan_proposed")?.plan.match(/^\s*#+(.+)/)?.[1];
+  const about = last("stage_began")?.label ?? purpose ?? (intent?.intent === "answer" ? "An answer" : intent?.text) ?? [...tools].join(", ");
   const usd = calls.some((call) => call.usd === null) ? null : calls.reduce((sum, call) => sum + call.usd, 0);
   return [
     h("strong", number ? `Step ${number}` : "Start"),
