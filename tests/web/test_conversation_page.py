@@ -55,7 +55,7 @@ def test_a_follow_up_with_a_pasted_image_is_built_undone_and_committed(committer
 
     say(page, "Write it down")
     answer(page, "Approve")
-    expect(page.locator(".outcome")).to_be_visible()
+    ends(page, "Done")
     say(page, "!echo '**one**' && cat NOTES")
     expect(page.locator(".outcome pre")).to_have_text("**one**\ncounted")
     sees(page, "Message 4 of 4")
@@ -100,7 +100,7 @@ def test_a_plan_is_discussed_edited_and_accepted_and_commands_are_offered(visit,
     page.get_by_role("textbox", name="The plan").fill("1. Add z.py")
     confirm(page, "Accept this plan")
     answer(page, "Approve")
-    expect(page.locator(".outcome")).to_be_visible()
+    ends(page, "Done")
     assert (repo["z.py"], "Add z.py" in model.prompts("planner")[2], repo["cart.py"]) == ("Z = 1\n", True, CART)
 
     message = page.get_by_label("Your next message")
@@ -117,12 +117,12 @@ def test_a_plan_is_discussed_edited_and_accepted_and_commands_are_offered(visit,
 
     say(page, "/remember Never use tabs.")
     answer(page, "Approve")
-    expect(page.locator(".outcome")).to_be_visible()
+    ends(page, "Done")
     assert "Never use tabs." in repo["AGENTS.md"]
 
 
 def test_an_answer_streams_and_a_server_is_on_the_pinboard(no_sandbox, visit, repo, model):
-    serve = f"{sys.executable} -u -m http.server 0 --bind 127.0.0.1"
+    serve = f"{sys.executable} -u -m http.server 0 -b 127.0.0.1"
     endless = Reply('answer("""It is **up**.\n\n' + "More.\n" * 6000, delay=0.02)
     model.script(planner=[f"start_process({serve!r})\nkeep_going()", endless])
     page = visit("desktop")

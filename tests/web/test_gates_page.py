@@ -1,6 +1,8 @@
 """Gates, answered in a real browser at the size of a phone."""
 
 import json
+import os
+import re
 from typing import get_args
 
 import pytest
@@ -16,9 +18,9 @@ limit = ask("How many retries?", ["3", "5", "10"])
 print(read("private/notes").text)
 shell("rm -r build")
 shell("touch ~/new")
-write("cart.py", f"RETRIES = {limit}\\n")
+write("limits.py", f"RETRIES = {limit}\\n")
 """
-FINDING = {"path": "cart.py", "line": 1, "severity": "high", "claim": "The cart is gone.", "fix": "Bring it back."}
+FINDING = {"path": "limits.py", "line": 1, "severity": "high", "claim": "Nothing reads it.", "fix": "Use it."}
 REVIEW = '[[steps]]\nlabel = "Look"\ntype = "review"\nprompt = "Is the cart sound?"\ncontext = false\n'
 
 
@@ -32,9 +34,9 @@ def home(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("home", "sandbox")
 def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, repo, model, user_settings):
     user_settings('mode = "manual"\n[[policies]]\ntool = "read"\npath = "private/*"\ndecision = "request"\n')
-    repo.add({"private/notes": "hello\n", "build/a": "", "Makefile": "test:\n\tgrep -q subtotal cart.py\n"})
-    model.script(planner=[TOUR, '# Set it aside\ncontest("make", "The cart is meant to go.")'])
-    model.script(reviewer=f"The cart **lost** its functions.\n{json.dumps(FINDING)}")
+    repo.add({"private/notes": "hello\n", "build/a": "", "Makefile": "test:\n\ttest ! -e limits.py\n"})
+    model.script(planner=[TOUR, '# Set it aside\ncontest("make", "The task asks for this file.")'])
+    model.script(reviewer=f"The limit is **unused**.\n{json.dumps(FINDING)}")
     page, seen = visit("phone"), []
 
     def at(kind):
@@ -75,8 +77,8 @@ def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, re
     answer(page, "Approve")
     at("contest")
     answer(page, "Approve")
-    expect(page.locator(".outcome")).to_be_visible()
-    assert (repo["cart.py"], "build/a" in repo, "ls build" in model.prompts("planner")[1]) == (
+    ends(page, re.compile("Done|Changed but unverified"))
+    assert (repo["limits.py"], "build/a" in repo, "ls build" in model.prompts("planner")[1]) == (
         "RETRIES = 2\n",
         True,
         True,
@@ -90,7 +92,9 @@ def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, re
     ends(page, "Done")
 
     cut_short = repo.plan('shell("echo x >> log; test $(wc -l < log) = 2 || { kill -INT $PPID; sleep 60; }")')
-    process = repo.spawn("--json", "exec", cut_short, "--auto", "--allow", "*", "--no-sandbox")
+    process = repo.spawn(
+        "--json", "exec", cut_short, "--auto", "--allow", "*", env=os.environ | {"PILOTAGE_SANDBOX": "0"}
+    )
     show(page, json.loads(process.communicate()[0].splitlines()[-1])["run"])
     ends(page, "Interrupted")
     press(page, "Resume")
@@ -135,7 +139,7 @@ def test_unsent_choices_edits_and_notes_outlast_a_reload_back_and_escape(visit, 
     lines.fill(lines.input_value().replace("(2", "2"))
     confirm(page, "Use these lines")
     answer(page, "Approve 1 of 2 hunks")
-    expect(page.locator(".outcome")).to_be_visible()
+    ends(page, "Not done")  # leaving out a hunk ends a plan of one's own
     assert repo["cart.py"] == before.replace("item.price", "item.cost * 2")
     sees(page, "Keep the rounding.")
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from pilotage import places
 from pilotage.store.database import Database
 from tests.conftest import wait_for
+from tests.endpoint import Reply
 from tests.web.serving import CART, PLAN
 from tests.web.using import answer, confirm, ends, go, is_sound, press, sees, show, start
 
@@ -110,10 +111,22 @@ def test_a_conflict_shows_the_clashing_lines_and_what_stayed_can_be_undone_later
     expect(page.locator(".branch > summary")).to_contain_text("saying “No new files”")
     is_sound(page, "branch")
 
+    go(page, "log")
+    page.get_by_text("4. Planner").click()
+    press(page, "Edit and run on")
+    page.get_by_role("textbox", name="The reply").fill('print(read("crat.py"))')
+    confirm(page, "Run on from here")
+    press(page, "Mend it")
+    expect(page.get_by_role("textbox", name="The reply")).to_have_value('print(read("crat.py"))')
+    page.get_by_role("textbox", name="The reply").fill('answer("My own word.")')
+    confirm(page, "Run on from here")
+    sees(page.locator(".outcome"), "My own word.")
+    assert model.roles == ["planner", "coder", "summarizer", "planner"]
+
 
 def test_resuming_names_the_daily_budget_and_raises_no_other_limit(visit, server, repo, model, user_settings):
     user_settings("daily_budget = 0.0001")
-    model.script(planner="answer('It is sound.')")
+    model.script(planner=[Reply("No such model.", status=404), "answer('It is sound.')"])
     run = repo.json("run", "Is the cart sound?").status["run"]
     page = visit("phone")
     show(page, run)
@@ -124,9 +137,13 @@ def test_resuming_names_the_daily_budget_and_raises_no_other_limit(visit, server
     is_sound(page, "daily-budget")
     page.get_by_label("Daily budget, in $").fill("5")
     confirm(page, "Resume")
+    press(page, "Use another model")
+    page.get_by_label("The model, as litellm names it").fill("openai/gpt-4.1-mini")
+    confirm(page, "Resume")
     ends(page, "Done")
     assert [each["options"] for each in server.events(run).values() if each["type"] == "run_resumed"] == [
-        {"daily_budget": 5}
+        {"daily_budget": 5},
+        {"model": "openai/gpt-4.1-mini"},
     ]
 
 

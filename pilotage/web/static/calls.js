@@ -14,7 +14,9 @@ export function setTitle(text = title) {
   document.title = `${waiting ? `(${waiting}) ` : ""}${title && `${title} · `}Pilotage`;
 }
 
-const permission = () => (isSecureContext && window.Notification?.permission) || "denied";
+// A phone's browser lets no page show one, and puts a hidden page to sleep.
+const canNotify = isSecureContext && !matchMedia("(pointer: coarse)").matches;
+const permission = () => (canNotify && window.Notification?.permission) || "denied";
 
 function notification({ id, run, title: body, why }) {
   const made = new Notification(why, { body, tag: id, icon: "/static/icon.svg" });

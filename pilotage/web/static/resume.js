@@ -32,3 +32,12 @@ export function resume(run) {
     },
   );
 }
+
+/** After an error, which is most often the provider's. */
+export function resumeWithModel(run) {
+  const model = h("input", { required: true, autocapitalize: "off", spellcheck: "false" });
+  const send = () => run.send("resume", { options: { model: model.value.trim() } });
+  dialog("Use another model", field("The model, as litellm names it", model), "Resume", send, {
+    holds: () => run.isIdle && run.state.status === "stopped",
+  });
+}

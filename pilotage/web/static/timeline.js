@@ -8,6 +8,7 @@ import { WRITES } from "./feed.js";
 import { capital, count, dollars, firstLine, heldBy, listed, moment, pill, statusName } from "./format.js";
 import { gateView } from "./gate.js";
 import { leftoversView } from "./leftovers.js";
+import { resumeWithModel } from "./resume.js";
 import { mendOwnText, retryStep } from "./retry.js";
 import { rowOf } from "./rows.js";
 import { undoButtons } from "./undo.js";
@@ -31,7 +32,7 @@ export function timelineView(run) {
     for (const view of [gate, leftovers, unsent, followUp, earlier]) view.draw();
     update(pictures, state.has_images, () => state.has_images && picturesOf(run.id));
     update(blocked, state.other_at_work, () => state.other_at_work && heldBy(state.other_at_work));
-    update(now, [state.standing, state.files, state.summary, state.trouble, state.checking, pulse.activity], () =>
+    update(now, [state.standing, run.isIdle, state.files, state.summary, state.trouble, state.checking, pulse.activity], () =>
       outlook(run),
     );
     const arriving = state.at_work && pulse.answer;
@@ -79,11 +80,17 @@ function outlook(run) {
 function outcome(run) {
   const { status, stopped, ended, meaning, files, summary, evidence } = run.state;
   if (status === "stopped" && stopped.cause === "own_work_failed") {
-    const mend = button("Mend it", () => mendOwnText(run), "primary");
+    const mend = run.isIdle && button("Mend it", () => mendOwnText(run), "primary");
     return [h("p.said", problemOf(stopped)), h("p.line.tools", mend, "Or Resume hands it to the Planner.")];
   }
   if (status === "stopped" && !["paused", "interrupted"].includes(stopped.cause))
-    return h("p.said", inPageWords(stopped.reason, stopped.remedy));
+    return [
+      h("p.said", inPageWords(stopped.reason, stopped.remedy)),
+      stopped.cause === "error" &&
+        run.version("models_chosen") > 0 &&
+        run.isIdle &&
+        h("p.line.tools", button("Use another model", () => resumeWithModel(run), "small")),
+    ];
   if (status === "partly undone") return h("p", `${meaning} These files are still changed: ${listed(files)}`);
   if (!ended || status === "undone") return h("p", meaning);
   return [markdown(status === "done" ? summary : nodesInPageWords(summary)), evidenceView(evidence)];
