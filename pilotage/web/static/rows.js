@@ -119,7 +119,7 @@ const ROWS = {
   command_ended: (event, run) =>
     entry(
       "",
-      more(run, event, event.exit_code === null ? "Cut short" : `Exit ${event.exit_code}`, (detail) => [
+      more(run, event, event.exit_code === null ? "Cut short" : event.keeps_running ? "Started" : `Exit ${event.exit_code}`, (detail) => [
         output(detail.output || "No output."),
         diff(detail.files),
       ]),
