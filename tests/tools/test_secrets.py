@@ -277,7 +277,7 @@ def test_a_mask_in_a_plan_turns_back_in_the_process_that_goes_on_from_the_gate(r
             lambda prompt: f'write("settings.py", "PW = {re.search(MASK, prompt)[0]!r}\\n")',
         ]
     )
-    repo.json("run", "Shorten the settings")
+    repo.json("run", "Shorten the settings", "--manual")
     for _ in range(3):  # two plans and a change
         assert repo.cli("answer", "--approve").code == 0
         in_another_process(repo, "resume")
