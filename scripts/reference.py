@@ -14,6 +14,7 @@ SHARED = ("help", "folder", "json")
 
 def option(action):
     value = action.metavar or ("|".join(action.choices) if action.choices else "")
+    value = " ".join(value) if isinstance(value, tuple) else value
     value = "" if action.nargs == 0 else f"[{value}]" if action.nargs in ("?", "*") else value
     return " ".join(filter(None, [", ".join(action.option_strings), value])).replace("|", "\\|")
 

@@ -39,7 +39,7 @@ def command_lines(*pages):
         for line in block.replace("\\\n", "").splitlines()
     )
     return [
-        words[1 : next((at for at, w in enumerate(words) if w in "<>"), None)]
+        words[1 : next((at for at, w in enumerate(words) if w in "<>|"), None)]
         for words in lines
         if words[:1] == ["pilotage"]
     ]
