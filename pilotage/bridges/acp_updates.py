@@ -90,8 +90,9 @@ class Updates:
         if gate:
             return message("Waiting. The gate stays open, and /resume asks again.")
         head, summary = narration.outcome(state, remedies.IN_AN_EDITOR)
-        if self._answer in state.step.intents.values():
-            summary = summary.strip().removesuffix(self._answer.strip()).strip()
+        before, answer, after = narration.around_answer(state, summary)
+        if answer == self._answer.strip():
+            summary = f"{before} {after}".strip()
         parts = [head.plain.strip() + ("\n\n" if "\n" in summary else " ") + summary]
         if not state.ended:
             parts.append("What you write next is a note, and goes on.")

@@ -1,5 +1,7 @@
 """Events and outcomes in words. What depends on the screen so far is in `terminal`."""
 
+import re
+
 from rich.text import Text
 
 from pilotage.critic import wording
@@ -120,6 +122,14 @@ def outcome(state: State, wording: remedies.Wording) -> tuple[Text, str]:
     else:
         summary = "" if state.stopped else MEANINGS[standing]
     return Text(f"\n{word}.", f"bold {colour}"), summary
+
+
+def around_answer(state: State, summary: str) -> tuple[str, str, str]:
+    """A summary in three parts. Only the middle one, the Planner's answer, is Markdown."""
+    answer = state.step.intents.get("give_up", state.step.intents.get("answer", "")).strip()
+    if answer and (found := re.search(rf"(?<!\S){re.escape(answer)}(?!\S)", summary)):
+        return summary[: found.start()].strip(), answer, summary[found.end() :].strip()
+    return summary, "", ""
 
 
 def how_to_answer(run: str, gate: e.GateOpened) -> str:

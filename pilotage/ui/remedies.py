@@ -29,7 +29,10 @@ _WHY = {"lines": "changed since", "in_use": "open in another program", "lost": "
 
 
 def worded(problem: str, remedy: Remedy | None, wording: Wording) -> str:
-    return f"{problem} {wording.get(remedy.action, remedy.in_flags)}".rstrip() if remedy else problem
+    if not remedy:
+        return problem
+    gap = "\n" if "\n" in problem else " "
+    return f"{problem.rstrip()}{gap}{wording.get(remedy.action, remedy.in_flags)}".rstrip()
 
 
 def explained(error: Exception, wording: Wording) -> str:

@@ -60,6 +60,7 @@ class Terminal:
         self._activity = Activity()
         self._on_screen = self._stage = ""
         self._batch: tuple[Site, ...] = ()
+        self._models: object = None
         self._arriving, self._answer = Arriving(), ShownAnswer()
         self._spinner, self._drawn_at = Spinner("dots"), 0.0
 
@@ -135,15 +136,15 @@ class Terminal:
     def show_outcome(self, state: State) -> None:
         """How a run stands that waits at no gate. An answer that has just been shown is not repeated."""
         head, summary = narration.outcome(state, self.wording)
-        if state.ended and self.console.is_terminal and not (state.start.check or state.start.shared):
-            if self._answer.printed in state.step.intents.values():
-                summary = summary.strip().removesuffix(self._answer.printed.strip()).strip()
-            if "\n" in summary:
-                self.say(head, *self.prose(summary))
-            else:
-                self.say(Text(" ").join([head, *laid_out(summary, len(summary) * 2)]))
-        else:
+        before, answer, after = narration.around_answer(state, summary)
+        if not (answer and self.console.is_terminal):
             self.say(Text.assemble(head, plain(f" {summary}" if summary else "")))
+            return
+        rows = [plain(before)] if before else []
+        rows += [] if answer == self._answer.printed.strip() else self.prose(answer)
+        rows += [plain(after)] if after else []
+        is_short = len(rows) == 1 or before
+        self.say(*([Text(" ").join([head, rows[0]]), *rows[1:]] if is_short else [head, *rows]))
 
     def show_leftovers(self, state: State) -> None:
         self.say(*leftovers.lines(state, None if self._brief else leftovers.MOST_LISTED))
@@ -215,6 +216,9 @@ class Terminal:
                 return [plain(each) for each in (*outputs, notes and f"  your notes: {notes}") if each]
             case e.Warned() if event.remedy:
                 return [plain(remedies.worded(event.problem, event.remedy, self.wording), "yellow")]
+            case e.ModelsChosen(models):
+                is_known, self._models = models == self._models, models
+                return [] if is_known else narration.lines(stored)
             case e.StepStarted():
                 self._answer = ShownAnswer()
             case e.ModelAsked(role="planner") if self.console.is_terminal and not self._brief:

@@ -91,7 +91,7 @@ def test_a_refused_edit_is_kept_and_hunks_are_written_beside_a_line_that_the_per
     assert "Your edit breaks the file" in seat.says("e", "[u]se it as it is")
     seat.type("e\r")
 
-    assert seat.ends() == 5, seat.text
+    assert (seat.ends(), "took only part of the change: in a.py, mine is better" in seat.text) == (1, True)
     assert repo["a.py"] == mended.replace("v1 = 1\n", "v1 = 100\n").replace("v30 = 30", "v30 = 100 + 1")
 
 
