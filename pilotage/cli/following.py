@@ -74,11 +74,14 @@ class _Session:
 
         assert state.gate
         terminal.show_gate(state.gate, state)
+        dialog = GateDialog(terminal, self._engine, state.run, state.gate)
         try:
-            is_answered = GateDialog(terminal, self._engine, state.run, state.gate).hold()
+            is_answered = dialog.hold()
         except Overtaken as news:
             terminal.say(plain(f"\n{news}", "cyan"), *([plain(f"You had typed:\n{news.typed}")] if news.typed else []))
         else:
+            if dialog.unsent and not is_answered:
+                terminal.say(plain(f"\nNot sent:\n{dialog.unsent}"))
             return self._engine.submit(Resume(state.run)) if is_answered else None
         try:
             return follower.follow(self._engine, state.run, self._show, state.head)

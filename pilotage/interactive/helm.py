@@ -1,9 +1,8 @@
 """The runs of one prompt: starting, watching, steering and pausing them."""
 
-import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +12,12 @@ from pilotage import config, places
 from pilotage.engine.core.fold import fold
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
-from pilotage.interactive import mentions
+from pilotage.interactive import mentions, outcomes
 from pilotage.interactive.next_message import NextMessage
 from pilotage.interactive.worker import Worker
 from pilotage.llm import choice
 from pilotage.records import events as e
-from pilotage.records.commands import Curate, Pause, Resume, Start, Steer
+from pilotage.records.commands import Curate, Resume, Start, Steer
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.reviews import Scope
 from pilotage.records.spend import Spend
@@ -30,7 +29,6 @@ from pilotage.ui.dialog import GateDialog
 from pilotage.ui.terminal import Terminal
 from pilotage.ui.text import plain
 
-_PATIENCE_SECONDS = 3.0
 _MOVES_ON = (e.GateAnswered, e.RunResumed, e.StepStarted)
 
 
@@ -49,18 +47,15 @@ class Helm:
         self.runs: list[str] = []
         self.state: State | None = None
         self.question: Callable[[], None] | None = None
-        self.pausing = False
         self.draft = self.last_line = self.proposed_plan = ""
         self.read_settings()
         self.terminal = Terminal(wording=remedies.AT_THE_PROMPT)
         self.engine, self.worker = Engine(self._hear), Worker()
-        self._job: Future[State] | None = None
         self._task = ""
         self._gate: e.GateOpened | None = None
-        self._unsent: list[Callable[[str], Steer | Curate]] = []
-        self._pause_sent = False
+        self._unsent: list[tuple[Callable[[str], Steer | Curate], str]] = []
         self._after_review: Callable[[State], None] | None = None
-        self._lines_in_flight: list[str] = []
+        self._starting_line = ""
 
     @property
     def has_task(self) -> bool:
@@ -83,7 +78,7 @@ class Helm:
 
     @property
     def at_work(self) -> bool:
-        return self._job is not None
+        return self.worker.job is not None
 
     @property
     def unfinished(self) -> bool:
@@ -114,7 +109,7 @@ class Helm:
             self.tell(f"Run {self.state.run} is left unfinished. /resume {self.state.run} takes it up again.")
         message = replace(message, options=dict(self.options), after=self._task, worktree=self._in_worktree)
         self._work(message if message.plan else self.next.added_to(message))
-        self._lines_in_flight = [self.last_line]
+        self._starting_line = self.last_line
 
     def review(self, scope: Scope, then: Callable[[State], None]) -> None:
         self.require_rest()
@@ -136,8 +131,7 @@ class Helm:
         if self.reviewing:
             raise UsageError("A review takes no notes, pins or settings. Wait for it, or stop it with Ctrl-C.")
         if self.at_work and not self.worker.run:
-            self._unsent.append(command)
-            self._lines_in_flight.append(self.last_line)
+            self._unsent.append((command, self.last_line))
             return
         self.catch_up()
         self.engine.submit(command(self.task().run))
@@ -163,20 +157,18 @@ class Helm:
         except UsageError as error:
             self.model, self.no_model = "no model", str(error)
 
-    def pause(self) -> None:
-        self.pausing = self.at_work
-
     def tick(self) -> None:
         """Show what has happened since the last call."""
         if self._is_asking and self._gate and (why := follower.why_closed(self.engine, self._task, self._gate)):
             self._follow(why)
-        done = self._job if self._job and self._job.done() else None
+        done = self.worker.job if self.worker.job and self.worker.job.done() else None
         self.catch_up()
         self.terminal.stream(*self.worker.arriving.reply)
         if done:
             self._rested(done)
-        elif self._job and self.worker.run:
+        elif self.at_work and self.worker.run:
             self._deliver()
+            self.worker.deliver_pause(self.engine)
 
     def catch_up(self) -> None:
         if self.at_work and self.worker.run and self.worker.run not in self.runs:
@@ -199,22 +191,6 @@ class Helm:
             self.terminal.carry_on(self.state)
             self._put_gate(self.state, self.state.gate)
 
-    def show_outcome(self, state: State) -> None:
-        self.terminal.show_leftovers(state)
-        self.terminal.show_outcome(state)
-        self.terminal.sum_up(state)
-        if state.commit:
-            self.tell(f"Committed as {state.commit[:12]}.")
-        if state.has_loose_ends and state.can_reopen:
-            self.tell("/leftovers puts them to you.")
-        if self.proposed_plan and state.start.explores:
-            self.offer_plan()
-
-    def offer_plan(self) -> None:
-        self.tell(
-            "\n/accept carries this plan out. A message discusses it, and /plan edit opens it in your editor.", ""
-        )
-
     def count_spend(self) -> None:
         """That of the conversation's other runs, which the status line adds."""
         states = self.engine.conversation(self._task) if self._task else []
@@ -223,14 +199,7 @@ class Helm:
         )
 
     def close(self) -> None:
-        """A run that does not pause in time is left as a crash would leave it, which the engine mends."""
-        self.pause()
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while self._job and not self._job.done() and time.monotonic() < deadline:
-            self._deliver_pause()
-            wait([self._job], timeout=0.05)
-        if not self._job or self._job.done():
-            self.worker.close()
+        self.worker.close(self.engine)
         self.engine.close()
 
     @property
@@ -239,19 +208,20 @@ class Helm:
 
     def _work(self, command: Start | Resume) -> None:
         run = command.run if isinstance(command, Resume) else ""
-        self._job, self.question = self.worker.submit(lambda engine: engine.submit(command), run), None
+        self.question = None
+        self.worker.submit(lambda engine: engine.submit(command), run)
 
     def _follow(self, why: str) -> None:
         self.tell(f"\n{why}", "cyan")
-        run = self._task
-        self._job, self.question = self.worker.submit(lambda engine: follower.follow(engine, run), run), None
+        run, self.question = self._task, None
+        self.worker.submit(lambda engine: follower.follow(engine, run), run)
 
     def _began(self, run: str) -> None:
         # Its first event is left out, as that would repeat the line just typed.
         self.runs.append(run)
         self.state = fold(self.engine.events(run)[:1])
         self.terminal.carry_on(self.state)
-        start, self._lines_in_flight = self.state.start, []
+        start, self._starting_line = self.state.start, ""
         if start.origin and not start.conversation:
             self.tell(f"In the worktree {start.root}, on the branch {start.branch}")
         if not start.review:
@@ -269,22 +239,16 @@ class Helm:
 
     def _deliver(self) -> None:
         while self._unsent:
+            command, line = self._unsent.pop(0)
             try:
-                self.send(self._unsent.pop(0))
+                self.send(command)
             except PilotageError as error:
                 self.warn(error)
-        self._deliver_pause()
-
-    def _deliver_pause(self) -> None:
-        if self.pausing and self.worker.run and not self._pause_sent:
-            with suppress(UsageError):  # it does not hold the tree yet, or no longer
-                self.engine.submit(Pause(self.worker.run))
-                self._pause_sent = True
+                self._offer_again(line)
 
     def _rested(self, job: Future[State]) -> None:
-        paused, after_review = self.pausing, self._after_review
-        self._job = self._after_review = None
-        self.pausing = self._pause_sent = False
+        paused, after_review = self.worker.pausing, self._after_review
+        self.worker.job = self._after_review = None
         try:
             state = job.result()
         except (PilotageError, OSError) as error:
@@ -306,18 +270,21 @@ class Helm:
         elif state.gate and state.status == "waiting":
             self._put_gate(state, state.gate)
         else:
-            self.show_outcome(state)
+            outcomes.show(self.terminal, state, bool(self.proposed_plan))
 
     def _refused(self, error: Exception) -> None:
         """The lines that found no run are offered again. They name their images, which may be what was refused."""
-        self.draft = "\n".join(dict.fromkeys(self._lines_in_flight))
+        self._offer_again(self._starting_line, *(line for _, line in self._unsent))
         for target in mentions.targets(self.draft):
             self.next.images.pop(target, None)
-        self._unsent, self._lines_in_flight = [], []
+        self._unsent, self._starting_line = [], ""
         self.warn(error)
         if self.next.images:
             self.tell(f"/memento drop {next(iter(self.next.images))} takes that image off the next message.")
         self._look_at(self._task)
+
+    def _offer_again(self, *lines: str) -> None:
+        self.draft = "\n".join(dict.fromkeys(filter(None, [self.draft, *lines])))
 
     def _put_gate(self, state: State, gate: e.GateOpened) -> None:
         self.terminal.show_gate(gate, state)

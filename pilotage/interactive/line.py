@@ -148,7 +148,7 @@ class Line:
         if helm.at_work:
             frame = self._frames[int(time.monotonic() / _TICK_SECONDS) % len(self._frames)]
             doing = "answering" if helm.terminal.answer_tail else helm.worker.activity.line or "at work"
-            doing = "pausing; Ctrl-D leaves" if helm.pausing else doing
+            doing = "pausing; Ctrl-D leaves" if helm.worker.pausing else doing
             rows += [("class:mark", f"{frame} "), ("class:status", status.fitted(doing, width - 2) + "\n")]
         elif helm.question and self._session.default_buffer.text:
             rows.append(("class:notice", status.fitted("Send or clear this line, then answer.", width) + "\n"))
@@ -195,7 +195,7 @@ class Line:
         @keys.add(Keys.SIGINT)
         def _interrupt(event: KeyPressEvent) -> None:
             if self._helm.at_work:
-                self._helm.pause()
+                self._helm.worker.pause()
             elif event.current_buffer.text:
                 event.current_buffer.reset()
             else:

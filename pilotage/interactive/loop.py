@@ -47,7 +47,7 @@ class Loop:
                 try:
                     self._turn()
                 except KeyboardInterrupt:
-                    self._helm.pause()
+                    self._helm.worker.pause()
                     self._helm.tell("Ctrl-D leaves.")
         except EOFError:
             if self._helm.at_work:
@@ -81,8 +81,7 @@ class Loop:
             if process.running:
                 helm.tell(f"Stopping {text.one_line(process.command)}")
         if state := helm.state:
-            where = f"-C {state.start.root} " if state.start.origin else ""
-            how = f"pilotage {where}--continue" if state.ended else f"pilotage resume {state.run}"
+            how = "pilotage --continue" if state.ended else f"pilotage resume {state.run}"
             helm.terminal.console.print(plain(f"Go on with: {how}"))
 
     def _turn(self) -> None:

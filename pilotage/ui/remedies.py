@@ -31,7 +31,7 @@ _WHY = {"lines": "changed since", "in_use": "open in another program", "lost": "
 def worded(problem: str, remedy: Remedy | None, wording: Wording) -> str:
     if not remedy:
         return problem
-    gap = "\n" if "\n" in problem else " "
+    gap = " " if problem.endswith(".") and "\n" not in problem else "\n"
     return f"{problem.rstrip()}{gap}{wording.get(remedy.action, remedy.in_flags)}".rstrip()
 
 

@@ -1,6 +1,7 @@
 """A run as it unfolds in a terminal."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from pilotage.records import events as e
 from pilotage.records.errors import UsageError
 from pilotage.records.flows import StageBegan, StageEnded
 from pilotage.records.leftovers import BatchAnswered, BatchBegan, Site
+from pilotage.records.prompts import Role
 from pilotage.records.series import SeriesChecked
 from pilotage.records.spend import Spend
 from pilotage.ui import leftovers, narration, plan_text, plans, questions, remedies, reviews, standings, text
@@ -60,7 +62,7 @@ class Terminal:
         self._activity = Activity()
         self._on_screen = self._stage = ""
         self._batch: tuple[Site, ...] = ()
-        self._models: object = None
+        self._models: Mapping[Role, str] = {}
         self._arriving, self._answer = Arriving(), ShownAnswer()
         self._spinner, self._drawn_at = Spinner("dots"), 0.0
 
@@ -104,10 +106,13 @@ class Terminal:
 
     def ring(self, state: State) -> None:
         """The bell, if a run has come to need the person."""
-        from pilotage import config  # slow to import, and reports never ring
+        # These are slow to import, and reports never ring.
+        from pilotage import config
+        from pilotage.engine.actions import notify
 
         with suppress(UsageError):
-            if state.status in ("waiting", "stopped") and config.load(Path(state.start.root), {}).settings.bell:
+            settings = config.load(Path(state.start.root), {}).settings
+            if settings.bell and notify.occasion(state) in settings.notify_on:
                 self.console.bell()
 
     def show_review(self, review: Review) -> None:
@@ -164,6 +169,10 @@ class Terminal:
             self.show_outcome(state)
             if state.ended and (advice := leftovers.advice(state)):
                 self.console.print(advice)
+            if state.start.explores and state.status == "done":
+                self.console.print(
+                    "Discuss it with: pilotage run --continue WORDS\nCarry it out with: pilotage run --accept"
+                )
             if not state.ended and standings.of(state) != "running":
                 more = (
                     " --budget USD"

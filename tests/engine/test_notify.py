@@ -2,11 +2,14 @@
 
 import json
 import threading
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from pilotage.engine.actions import notify
+from pilotage.engine.engine import Engine
+from pilotage.records.commands import Pause
 from tests.conftest import wait_for
 
 ASKS = 'ask("Shall I change secret_plan.py?")'
@@ -48,6 +51,19 @@ def test_a_gate_calls_once_with_a_link_and_no_code_or_token(repo, user_settings,
     text = f"Pilotage: run {run} in dépôt one waits for you. A question: {link}"
     assert posts == [{"run": run, "repository": "dépôt one", "status": "waiting", "link": link, "text": text}]
     assert (tmp_path / "called").read_text() == f"{text}\n"
+
+
+def test_a_person_who_pauses_a_run_is_not_called(repo, model, user_settings, webhook):
+    url, posts = webhook
+    user_settings(f"notify_url = '{url}'")
+
+    def pausing(_):
+        with closing(Engine()) as engine:
+            engine.submit(Pause(engine.runs(repo.root)[0]))
+        return "keep_going()"
+
+    model.script(planner=pausing)
+    assert (repo.json("run", "think", "--auto").status["standing"], posts) == ("paused", [])
 
 
 def test_a_repository_calls_nobody_until_it_is_trusted(repo, webhook):

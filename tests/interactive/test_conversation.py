@@ -2,6 +2,8 @@
 
 import pytest
 
+from pilotage.interactive import status
+from pilotage.records.processes import Process
 from tests.endpoint import Reply
 
 PNG = b"\x89PNG\r\n\x1a\n" + b"\0" * 20
@@ -86,6 +88,21 @@ def test_images_and_custom_commands_go_with_a_message(repo, model, sit, user_set
     assert 'my shot.png" simply.' in request["user"]
     assert str(request["body"]).count("data:image/png;base64,") == 1
     seat.says("/help", "/explain")
+
+
+def test_a_rule_is_remembered_at_a_gate_and_a_process_is_listed_until_it_is_stopped(repo, model, sit):
+    model.script(planner='start_process("echo up; sleep 600")\nanswer("Started.")')
+    seat = sit("--guided", "--allow", "*")
+    assert "+- never use tabs" in seat.says("/remember never use tabs", "[p]ause")
+    seat.says("y", "1 file changed")
+    seat.says("serve", "0 files changed")
+    seat.says("/processes", "1. echo up; sleep 600: running")
+    seat.says("/processes stop 1", "Process 1: stopped")
+
+    assert "never use tabs" in repo["AGENTS.md"]
+    assert status.running([Process(1, "npm run dev -- --strict", "r", ("http://localhost:3000",))], 45) == [
+        "process 1: npm run de… http://localhost:3000"
+    ]
 
 
 def test_an_answer_is_shown_as_markdown_while_it_arrives(repo, model, sit):

@@ -30,8 +30,7 @@ _USUAL_PAGE = "http://127.0.0.1:8765"
 def call_person(log: Log, before: State) -> None:
     """Once a run has come to rest. `before` is its state when it was taken up. A call that fails is a warning."""
     state, settings = log.state, log.settings
-    occasion = "ended" if state.ended else state.status
-    if not (settings.notify_command or settings.notify_url) or occasion not in settings.notify_on:
+    if not (settings.notify_command or settings.notify_url) or occasion(state) not in settings.notify_on:
         return
     if (before.status, before.gate) == (state.status, state.gate):
         return
@@ -43,6 +42,11 @@ def call_person(log: Log, before: State) -> None:
         if trouble := call.result() if call.done() else f"is slow, and is given up after {TIMEOUT_SECONDS:g} s":
             with suppress(PilotageError):
                 log.emit(Warned(f"The call to you (the setting {setting}) {trouble}."))
+
+
+def occasion(state: State) -> str:
+    """As the setting notify_on names it. A run that the person paused has none of those."""
+    return "ended" if state.ended else state.standing(is_at_work=False)
 
 
 def remember_page(root: Path, address: str) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 from rich.text import Text
 
+from pilotage.interactive import outcomes
 from pilotage.interactive.commands import Slash
 from pilotage.interactive.helm import Helm
 from pilotage.interactive.next_message import NextMessage
@@ -30,7 +31,7 @@ def recap(helm: Helm, most: int = 3) -> None:
     if helm.unfinished:
         helm.tell("Its last run is unfinished. /resume or a note goes on with it.", "yellow")
     else:
-        helm.show_outcome(helm.task())
+        outcomes.show(helm.terminal, helm.task(), bool(helm.proposed_plan))
 
 
 def _history(helm: Helm) -> None:
@@ -106,7 +107,7 @@ def _plan(helm: Helm, task: str) -> None:
     elif helm.proposed_plan:
         helm.next.explores = None
         helm.terminal.say(Text(), *helm.terminal.prose(_plan_in_sight(helm)))
-        helm.offer_plan()
+        helm.tell(outcomes.ABOUT_A_PLAN, "")
     else:
         helm.next.explores = True
         helm.tell("The next message gets a plan, and changes nothing. /plan drop takes that back.", "")
