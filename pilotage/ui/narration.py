@@ -145,6 +145,8 @@ def how_to_answer(run: str, gate: e.GateOpened) -> str:
 def _command_ended(event: e.CommandEnded) -> list[Text]:
     code = event.exit_code
     lines = [plain("  cut short" if code is None else f"  exit {code}", "yellow" if code != 0 else "dim")]
+    if event.keeps_running:
+        lines = []
     for words, paths, style in (
         ("dependencies, build output and logs, which undo leaves", event.unsaved, "dim"),
         ("changed meanwhile, by the command or by you", event.unsure, "yellow"),
