@@ -48,7 +48,7 @@ def _effort(model: Model) -> dict[str, Any]:
     if model.effort == "none":
         return {"thinking": {"type": "disabled"}}
     if model.supports("adaptive_thinking") or not model.listed:
-        return {"thinking": {"type": "adaptive"}, "output_config": {"effort": model.effort}}
+        return {"thinking": {"type": "adaptive", "display": "summarized"}, "output_config": {"effort": model.effort}}
     budget = min(_THINKING_BUDGETS.get(model.effort, _THINKING_BUDGETS["high"]), model.max_output * 3 // 4)
     return {"thinking": {"type": "enabled", "budget_tokens": budget}} if budget >= _LEAST_BUDGET else {}
 

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier", "ignore
 @pytest.mark.parametrize(
     ("name", "form", "effort", "sent"),
     [
-        (CLAUDE, anthropic, "max", '"thinking": {"type": "adaptive"}, "output_config": {"effort": "max"}'),
+        (CLAUDE, anthropic, "max", '"adaptive", "display": "summarized"}, "output_config": {"effort": "max"}'),
         (CLAUDE, anthropic, "none", '"effort": "low"'),
         ("anthropic/claude-haiku-4-5", anthropic, "low", '"budget_tokens": 2048'),
         ("anthropic/claude-haiku-4-5", anthropic, "none", '"thinking": {"type": "disabled"}'),
