@@ -195,7 +195,8 @@ def _activate(project: Project, folder: Path) -> dict[str, str]:
     if not project.kept_tests:
         (metadata := packages / f"{project.release.replace('==', '-')}.dist-info").mkdir()
         shutil.copy(folder / "PKG-INFO", metadata / "METADATA")
-    for program in ("pytest", "mypy", "pip"):
+    # Otherwise `pilotage` would be today's, which has the fix.
+    for program in ("pytest", "mypy", "pip", *(["pilotage"] if project.kept_tests else [])):
         (own / "bin" / program).write_text(f'#!/bin/sh\nexec "{own}/bin/python" -P -m {program} "$@"\n')
         (own / "bin" / program).chmod(0o755)
     (own / "bin/ruff").symlink_to(shared / "bin/ruff")

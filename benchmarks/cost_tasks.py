@@ -9,7 +9,8 @@ one before is finished. The rest is hidden from the tool:
     solution  a shell script that makes a right change, or prints a right answer; it needs GNU sed and perl
 
 A `project` is named in `cost_projects.py`, or is `pilotage@COMMIT`: this repository as it was then, with only the files
-of `tests` that the task lists as `kept_tests`, so that its suite takes seconds.
+of `tests` that the task lists as `kept_tests`, so that its suite takes seconds. Its `test` is a file for pytest, and
+may use the fixtures of that commit.
 
 The release's own suite must also be no worse than before: no new failure, and no fewer tests that pass.
 """
@@ -35,6 +36,7 @@ GROUPS = {
 }
 BUNDLER = "esbuild@0.28.2"
 TIMEOUT = 600
+WITH_FIXTURES = "cat > tests/test_hidden.py && pytest -q --tb=short --color=no -p no:cacheprovider tests/test_hidden.py"
 
 
 @dataclass(frozen=True)
@@ -179,7 +181,8 @@ def unmet(task: Task, copy: Copy, answer: str) -> str:
                 return f"{file.relative_to(copy.folder)} " + (f"still has {found[0][:80]!r}" if pattern else "exists")
     typescript = task.project.language == "typescript"
     variables = {"BUNDLER": str(node_modules("bundler", BUNDLER) / ".bin/esbuild")} if typescript else {}
-    code, output = shell(copy, LANGUAGES[task.project.language].hidden, task.test, **variables)
+    hidden = WITH_FIXTURES if task.project.kept_tests else LANGUAGES[task.project.language].hidden
+    code, output = shell(copy, hidden, task.test, **variables)
     return f"exit {code}: {output[-800:]}" if code else ""
 
 
