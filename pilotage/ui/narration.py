@@ -137,6 +137,7 @@ def how_to_answer(run: str, gate: e.GateOpened) -> str:
         "question": "--text ANSWER",
         "review": "--approve --note NOTES (or --reject; or see `pilotage findings`)",
     }.get(offer(gate).form, "--approve (or --reject --note WHY)")
+    how += ", or --choice N, counted from 1" if gate.choices else ""
     how += ", or take some: --hunks 1,2" if len(gate.hunks) > 1 else ""
     how += "; --always remembers a yes" if gate.always else ""
     return f"\nWaiting. Answer with: pilotage answer {run} {how}\nThen: pilotage resume {run}"

@@ -9,6 +9,8 @@ import termios
 
 import pytest
 
+from tests.conftest import wait_for
+
 
 class Seat:
     def __init__(self, repo, arguments, columns, env):
@@ -30,6 +32,8 @@ class Seat:
         return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|\r", "", self.raw.decode("utf-8", "replace"))
 
     def type(self, keys):
+        if keys.startswith(("\x04", "\x15")):  # between two prompts, the terminal itself would take these
+            wait_for(lambda: not termios.tcgetattr(self._ours)[3] & termios.ICANON)
         os.write(self._ours, keys.encode())
 
     def sees(self, expected):

@@ -35,7 +35,7 @@ def test_a_plan_and_a_change_can_be_rejected_edited_and_approved(repo, model, co
     model.script(planner=['write("wrong", "1")', 'write("a", "draft 1\\n")'])
 
     code, screen = converse(
-        ["run", "task", "--check", "true"],
+        ["run", "task", "--manual", "--check", "true"],
         *[("[p]ause", "n"), ("note", "call it a"), ("[p]ause", "e"), ("[p]ause", "what?"), ("[p]ause", "e")],
         editor="perl -pi -e 's/draft (\\d)/\"draft \" . ($1 + 1)/e'",
     )
