@@ -64,6 +64,13 @@ def test_leaving_out_a_held_edit_ends_the_plan(person, repo):
     assert (person.answer(hunks=(2,)).gate.kind, "c" in repo, repo["d"]) == ("question", False, "2")
 
 
+def test_a_syntax_error_goes_back_to_the_planner_but_is_shown_to_the_person_who_wrote_it(person):
+    broken = 'write("m.py", "x = (")'
+    assert person.start(broken, ASK).gate.kind == "question"
+    person.do(c.Retry, step=1, plan=broken)
+    assert "new syntax error" in person.do(c.Resume).gate.warning
+
+
 def test_policies_judge_each_held_edit_as_the_call_that_it_is(person, repo, user_settings):
     rules = {"write": "approve", "delete": "request", "replace": "reject"}
     user_settings(

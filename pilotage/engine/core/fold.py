@@ -172,7 +172,8 @@ def _step(step: Step, gate: e.GateOpened | None, event: e.Event) -> Step:
         case e.PlanPrinted(text):
             return replace(step, printed=text)
         case e.PlanEnded():
-            return replace(step, plan_ended=True, pending=Pending(), own_text="")
+            own_text = step.own_text if step.held and "goal" not in step.intents else ""
+            return replace(step, plan_ended=True, pending=Pending(), own_text=own_text)
         case e.IntentSet(intent, text):
             return replace(step, intents={**step.intents, intent: text})
         case e.Refactored():

@@ -107,10 +107,17 @@ def _todos(state: State, event: e.Event) -> State:
             todos = {key: text for key, text in state.todos.items() if key != number}
             return _marked(replace(state, todos=todos, step=replace(step, closed=step.closed | {number})))
         case e.StepEnded(result) if result == "rejected" or (result == "failed" and step.has_unwritten_work):
-            numbered = ((state.todo_numbers.get(word.id, 0), word.text) for word in state.words)
-            reopened = {number: text for number, text in numbered if number in step.closed}
-            return _marked(replace(state, todos=dict(sorted({**state.todos, **reopened}.items()))))
+            return _reopened(state)
+        case e.Undone() if step.has_unwritten_work and not step.ended:
+            return _reopened(state)
     return state
+
+
+def _reopened(state: State) -> State:
+    """The TODOs that a step closed are open again, since its edits were not written."""
+    numbered = ((state.todo_numbers.get(word.id, 0), word.text) for word in state.words)
+    reopened = {number: text for number, text in numbered if number in state.step.closed}
+    return _marked(replace(state, todos=dict(sorted({**state.todos, **reopened}.items()))))
 
 
 def _adding(state: State, said: Iterable[Word]) -> State:

@@ -79,8 +79,7 @@ class Toolbox:
         return values.to_plan(log, tree, masks, result)
 
     def keep_findings(self) -> None:
-        if not self._run.log.step.held:
-            findings.keep(self._run.log)
+        findings.keep(self._run.log)
 
     def check_typed(self, plan: str) -> None:
         """Refuse a plan of the person's own that could not run."""
