@@ -265,3 +265,19 @@ def test_no_series_of_edits_rebases_and_reviews_loses_an_open_finding(reviewed, 
     for move in [*dice.choices([*(name for name in vars(Work) if name[0] != "_"), "review"], k=10), "review"]:
         work.moves.append(move)
         getattr(work, move)()
+
+
+def test_findings_are_followed_in_odd_files_and_in_one_that_was_deleted(repo, model):
+    odd, name = "\ufeffé = 1\r\nlimit = 10\r\n", "my résumé.cfg"
+    repo.add({name: odd, "gone.py": "def needed():\n    return 1\n"}).commit()
+    repo[name] = odd.replace("10", "-1")
+    (repo.root / "gone.py").unlink()
+    model.script(reviewer=f"{finding(2, 'Negative.', path=name)}\n{finding(1, 'Still needed.', path='gone.py')}")
+    repo.json("review")
+
+    repo[name] = repo[name].replace("\ufeff", "\ufeff# one\r\n" + "\r\n" * 5)
+    outcome = repo.json("review", "--no-model")
+
+    found = [(each["claim"], each["line"], bool(each["unit"])) for each in outcome.of("finding")]
+    assert found == [("Still needed.", 1, True), ("Negative.", 8, True)]
+    assert outcome.of("finding")[0]["note"] == ""

@@ -135,3 +135,12 @@ def test_the_checks_evidence_stands_beside_the_units(repo, sandbox):
         "third": ["a.py:10-13"]
     }
     assert (outcome.of("evidence")[0]["passed"], repo.tree()) == (1, before)
+
+
+def test_the_probes_writer_is_shown_the_test_that_imports_the_code_and_its_fixtures(verify, repo, model):
+    tests = {"tests/test_sums.py": "from a import half  # like this\n", "tests/test_zoo.py": "a = 'a, a and a'\n"}
+    repo.add(tests | {"tests/conftest.py": "def shop(tmp_path):\n    pass\n"}).git("add", "tests")
+    repo.git("commit", "-m", "tests")
+    verify(verdict("unchecked"))
+    prompt = model.prompts("reviewer")[-1]
+    assert ["# like this" in prompt, "def shop(tmp_path)" in prompt, "test_zoo" in prompt] == [True, True, False]

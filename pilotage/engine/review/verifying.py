@@ -1,5 +1,6 @@
 """`review --verify`: a probe for each finding that has none that counts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,7 +18,7 @@ from pilotage.records.errors import ModelError
 from pilotage.records.evidence import Reading
 from pilotage.records.fragments import Fragment
 from pilotage.records.ledger import Remembered
-from pilotage.records.reviews import Finding, Probe, Unit, Verification
+from pilotage.records.reviews import SEVERITIES, Finding, Probe, Unit, Verification
 from pilotage.reviewer import opinions, probes, showing
 from pilotage.reviewer.anchors import Likeness
 from pilotage.reviewer.pieces import row
@@ -39,7 +40,7 @@ def verify(context: ReviewContext, following: Following, units: Sequence[Unit]) 
         if entry.finding.stands and not entry.finding.proof and entry.probed != context.hash
         if following.places[entry.finding.key].likeness > Likeness.GONE
     ]
-    due.sort(key=lambda finding: ("high", "medium", "low").index(finding.severity))
+    due.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     for number, finding in enumerate(due, 1):
         why_not = probe_runs.why_impossible(context)
         why_not = why_not or (f"A review probes {MOST_FINDINGS} findings at most." if number > MOST_FINDINGS else "")
@@ -74,7 +75,7 @@ def _probed(context: ReviewContext, finding: Finding, units: Sequence[Unit]) -> 
     sections = {
         "Task of the change": asking.task_of(context),
         "How tests are run here": _commands(context, finding.path),
-        "A test of this project": _example(context, finding.path),
+        "A test of this project": _example(context, finding),
         f"Imports of {finding.path}": _imports(context, finding.path),
         "Change (rows are +added, -removed or unchanged)": clip(code, _UNIT_TOKENS),
         "Finding": opinions.listed([finding]),
@@ -90,26 +91,40 @@ def _are_linked(one: Unit, other: Unit) -> bool:
 def _commands(context: ReviewContext, path: str) -> str:
     """They name the interpreter and the import path. A Python project with no tests is asked as if it had one."""
     named = checks.configured(context.log.config) or []
-    pretended = {f"{folder}/test_probe.py": b"" for folder in ("tests",) if path.endswith(".py")}
+    pretended = {"tests/test_probe.py": b""} if path.endswith(".py") else {}
     detected = [check for check in detect(context.tree.root, [path], pretended) if check.slow and not check.missing]
     top = sorted({name.partition("/")[0] + ("/" if "/" in name else "") for name in context.new.files()})
     lines = [f"$ {check.label}" for check in dict.fromkeys([*named, *detected])]
     return "\n".join([*lines, f"At the root: {clip(' '.join(top), _HEAD_TOKENS)}"])
 
 
-def _example(context: ReviewContext, path: str) -> str:
-    """The beginning of the test file that names the module most, which shows how the code is imported and set up."""
-    language, word = language_of(path), module_name(path).encode("utf-8", "replace")
+def _example(context: ReviewContext, finding: Finding) -> str:
+    """How the code is imported and set up: the beginning of the test that is most about it, and the shared fixtures."""
+    language, module = language_of(finding.path), re.escape(module_name(finding.path))
     paths = [each for each in context.new.files() if is_test(each) and language_of(each) == language and language]
     paths = [each.path for each in context.policies.readable(Fragment(each, 1, 1, "") for each in paths)]
-    tests = [(word.decode() in each, data.count(word), each) for each, data in context.new.scan(paths)]
     helpers = [each for each in paths if PurePosixPath(each).name == "conftest.py"]
-    if not (tests := [each for each in tests if each[2] not in helpers]):
+    symbol = context.ledger[finding.key].anchor.symbol.partition(".")[0] or module_name(finding.path)
+
+    def closeness(path: str, text: str) -> tuple[int, int, int]:
+        is_imported = re.search(rf"^.*\b(?:import|from|require|use)\b.*\b{module}\b", text, re.MULTILINE)
+        folders = set(PurePosixPath(path).parts[:-1]) & set(PurePosixPath(finding.path).parts[:-1])
+        return (
+            2 * bool(is_imported) + bool(re.search(module, path)) + (symbol in text),
+            len(folders),
+            text.count(symbol),
+        )
+
+    tests = context.new.scan(each for each in paths if each not in helpers)
+    if not (ranked := [(closeness(path, data.decode("utf-8", "replace")), path) for path, data in tests]):
         return ""
-    best = max(tests)[2]
-    lines = context.code.side(best).source.text(1, 50)
-    shared = f"\nShared fixtures are in {', '.join(helpers[:5])}." if helpers else ""
-    return f"{best}\n{clip(lines, _EXAMPLE_TOKENS)}{shared}"
+    best = max(ranked)[1]
+    parts = [f"{best}\n{clip(context.code.side(best).source.text(1, 40), _EXAMPLE_TOKENS)}"]
+    for path in (each for each in helpers if PurePosixPath(best).is_relative_to(PurePosixPath(each).parent)):
+        side = context.code.side(path)
+        heads = (row(" ", each.line, side.source.line(each.line)) for each in side.outline.definitions)
+        parts.append(f"Its fixtures, in {path}:\n{clip(chr(10).join(heads), _EXAMPLE_TOKENS)}")
+    return "\n".join(parts)
 
 
 def _imports(context: ReviewContext, path: str) -> str:

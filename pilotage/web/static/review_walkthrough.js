@@ -7,6 +7,7 @@ import { findingView, judge } from "./review_findings.js";
 
 // A change of no more units is shown all at once.
 const ALL_AT_ONCE = 5;
+const MOST_UNFOLDED = 25;
 
 export function walkthroughView(run) {
   const [head, contents, page] = [h("div.line"), h("nav.entries", { "aria-label": "Groups" }), h("div.stack")];
@@ -101,12 +102,12 @@ export function walkthroughView(run) {
       ],
     );
     const units = unitsOf(group).map((unit) =>
-      part(unit.id, "div.section", [unit.accepted, findingsIn([unit.id]), isLive, unfolded.get(`show ${unit.id}`)], () => unitView(unit)),
+      part(unit.id, "div.section", [unit.accepted, findingsIn([unit.id]), isLive, unfolded.get(`show ${unit.id}`)], () => unitView(unit, group.units.length > MOST_UNFOLDED)),
     );
     return part(`group ${at}`, "section.stack.group", at, () => [about, h("div.sections", units), pager]);
   }
 
-  function unitView(unit) {
+  function unitView(unit, isCrowded) {
     const found = findingsIn([unit.id]);
     const card = (withCode) => (finding) => findingView(run, finding, { isLive, withCode, unfolded });
     const isAt = (finding, { path, rows }) => finding.path === path && rows.some((row) => row[1] === finding.line);
@@ -124,7 +125,7 @@ export function walkthroughView(run) {
       isLive && button(label, () => judge(run, action, [unit.id]), "small", { "aria-label": `${label} ${unit.id}` }),
     ];
     const key = `${unit.id} ${unit.accepted}`;
-    const open = unfolded.get(key) ?? (found.length > 0 || !(unit.accepted || unit.mechanical));
+    const open = unfolded.get(key) ?? (found.length > 0 || !(unit.accepted || unit.mechanical || isCrowded));
     const summary = [h("span.grow", unit.title), pill(unit.accepted ? "accepted" : unit.mark)];
     const details = folded(summary, body, { open, look: "fold.section" });
     details.addEventListener("toggle", () => unfolded.set(key, details.open));
