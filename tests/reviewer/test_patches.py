@@ -52,7 +52,7 @@ def test_a_mailed_series_is_reviewed_as_a_whole_and_nothing_is_written(proposed,
 def test_a_diff_is_read_however_it_was_made_and_saved(proposed):
     plain = proposed.git("diff", "main", "theirs~")
     by_diff = plain[plain.index("--- ") :].replace("a/calc.py", "calc.py.orig\t2026-01-01").replace("b/calc", "calc")
-    proposed["calc.py"] = "# The lines have moved.\r\n" + CALC.replace("\n", "\r\n")
+    proposed["calc.py"] = CALC.replace("\n" * 9, "\n" * 12).replace("\n", "\r\n")
 
     for patch in (
         proposed.git("diff", "--no-prefix", "main", "theirs~"),
@@ -60,6 +60,7 @@ def test_a_diff_is_read_however_it_was_made_and_saved(proposed):
         f"\ufeff{by_diff}".removesuffix("\n"),
     ):
         assert titles(review(proposed, patch, "--no-model")) == ["calc.py: double changed", "calc.py: half changed"]
+    assert len(titles(review(proposed, proposed.git("diff", "-U0", "main", "theirs~"), "--no-model"))) == 2
     whole = review(proposed, proposed.git("diff", "main", "theirs"), "--no-model", "--base", "main")
     assert whole.status["not_reviewed"] == [{"path": "né.png", "reason": "binary"}]
     assert [each["path"] for unit in whole.of("unit") for each in unit["callers"]] == ["né e.py"]

@@ -38,9 +38,9 @@ def github(repo):
 def test_github_accepts_the_review_and_text_in_it_stays_text(repo, github, model):
     claim = "`n + 2` adds. @everyone see ![x](https://example.invalid/x) <b> #1 ``` </details>"
     replies = [
-        finding("calc.py", 10, claim, suggestion="    return n * 2  # ```", evidence="long " * 20_000),
+        finding("calc.py", 10, claim, code="    return n * 2  # ```", evidence="long " * 20_000),
         finding("calc.py", 2, "This line is shown to the model, and is outside the diff."),
-        finding("gone.py", 1, "Plugins need it.", suggestion="def gone():"),
+        finding("gone.py", 1, "Plugins need it.", code="def gone():"),
     ]
     model.script(reviewer="\n".join(replies))
 

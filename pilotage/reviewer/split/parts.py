@@ -154,11 +154,8 @@ class Parts:
     def _ties(self) -> Iterator[tuple[str, str]]:
         """Units that only go together, as pairs in both orders."""
         tied = [set(file.units) for file in self._files if not file.partial]
-        by_name = {(unit.path, unit.name): unit for unit in self.units.values() if unit.name}
         by_path = {path: file for file in self._files for path in (file.old_path, file.path)}
-        for unit in by_name.values():
-            owner = by_name.get((unit.path, unit.name.rpartition(".")[0]))
-            tied += [{unit.id, owner.id}] if owner and owner.kind in ("added", "removed") else []
+        tied += self._whole_classes()
         for path, file in by_path.items():
             # A file that takes a folder's place, or a lock file with its manifest.
             others = [by_path[folder] for folder in _folders(path) if folder in by_path]
@@ -168,6 +165,21 @@ class Parts:
             tied += [set(file.units | other.units) for other in others]
         for first, *rest in map(sorted, tied):
             yield from (pair for other in rest for pair in ((first, other), (other, first)))
+
+    def _whole_classes(self) -> Iterator[set[str]]:
+        """A class that comes into a file or leaves it does so with its members, which would else land in another."""
+        named = [(unit, piece) for unit, own in self._pieces.items() for piece in own if piece.name]
+        holders = {(side.path, piece.name): unit for unit, piece in named for side in (piece.old, piece.new)}
+        files = {file.path: file for file in self._files} | {file.old_path: file for file in self._files}
+        passing = {
+            (side.path, piece.name)
+            for _, piece in named
+            for side in (piece.old, piece.new)
+            if not (piece.before and piece.after) or files[piece.old.path] is not files[piece.path]
+        }
+        for (path, name), unit in holders.items():
+            if (owner := (path, name.rpartition(".")[0])) in passing:
+                yield {unit, holders[owner]}
 
     def _with_needs(self, unit: Unit) -> Unit:
         needs = [name for name in (*unit.needs, *sorted(self.not_after[unit.id])) if name in self.units]

@@ -55,7 +55,9 @@ def applied(trees: Trees, tree: str, diffs: list[Diff]) -> str:
     left_out = ["--exclude=" + re.sub(r"[][*?\\]", r"\\\g<0>", path) for path in without_content(diffs)]
     for number, diff in enumerate(diffs, 1):
         files = _files(diff)
-        options = ("--cached", "--whitespace=nowarn", "--ignore-whitespace", f"-p{int(_has_prefixes(files))}")
+        options = ["--cached", "--whitespace=nowarn", "--ignore-whitespace", f"-p{int(_has_prefixes(files))}"]
+        if not any(row.is_context for file in files for hunk in file for row in hunk):
+            options.append("--unidiff-zero")
         try:
             in_english.git("apply", *options, *left_out, stdin=diff.data)
         except GitError as error:
