@@ -2,11 +2,11 @@
 
 import builtins
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from pilotage.planner.frames import frames
-from pilotage.records.changes import Change
+from pilotage.planner.layout import overview as overview
+from pilotage.planner.quotes import quotes
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.tools.symbols import by_name
 from pilotage.tools.symbols.grammars import grammar_for
@@ -17,8 +17,8 @@ OUTLINE = "outline of "
 MOST_NAMES = 8
 MOST_USES = 40
 SMALL_FILE_LINES = 150
-_MANY_FILES = 2000
 _MOST_WORDS = 30
+_SHORT_TASK_WORDS = 30
 _MOST_OUTLINED = 200
 _COMMON_WORD_FILES = 60
 # Thai, Chinese, Japanese and Korean put no space between a name and the next word.
@@ -36,60 +36,40 @@ _ENGLISH = frozenset(
 
 
 def brief(workspace: Workspace, task: str) -> list[Entry]:
-    framed = frames(workspace, task)
+    written, framed = task, frames(workspace, task)
     if framed:  # the other lines of a traceback name much, and little of it matters
         task = re.sub(r'^\s*File ".*\n(?: {4}.*\n)*|^\s+at .*\n|\S+\.py(?:::\w+)+\S*', " ", f"{task}\n", flags=re.M)
+    is_long = len(task.split()) > _SHORT_TASK_WORDS
     task += "\n" + _UNSPACED.sub(" x ", task)
     words = [word[2:] if word.startswith("./") else word.strip(".:-") for word in re.findall(r"[\w./:@$-]+", task)]
     paths = list(dict.fromkeys(_paths(workspace, task, words)))[:MOST_NAMES]
     code = list(workspace.scan(filter(grammar_for, workspace.files())))
+    quoted = quotes(workspace, code, written) if is_long else []
     entries = [entry for path, line in paths for entry in _about_file(workspace, code, path, line)]
     names = [word for word in words if re.fullmatch(r"[^\W\d][\w$]*((\.|::)[^\W\d]\w*)*", word)]
     names = [
         name for name in dict.fromkeys(names) if not any(path.endswith(f"/{name}") or path == name for path, _ in paths)
     ]
     names = [name for name in names if len(name) > 1 and (_is_code(name, task) or not _is_english(name, task))]
+    if is_long:  # of many plain words, some are bound to be names by chance
+        names = [name for name in names if _is_code(name, task)]
     names = [name for name in names if not any(other.endswith(f".{name}") for other in names)]
     found = 0
     for name in sorted(names, key=lambda name: not _is_code(name, task))[:_MOST_WORDS]:
         if found < MOST_NAMES and (about := _about_name(workspace, code, name, _is_code(name, task), dict(paths))):
             entries += about
             found += 1
-    return [entry for entry in [*framed, *entries] if entry.fragments]
+    return [entry for entry in [*framed, *quoted, *entries] if entry.fragments]
 
 
-class Layout:
-    """A run's `overview`. A large repository is slow to list, so its own is kept until the run's files come or go."""
-
-    def __init__(self) -> None:
-        self._kept: tuple[int, str] | None = None
-
-    def describe(self, workspace: Workspace, changes: Iterable[Change]) -> str:
-        came_or_went = sum(not (file.before and file.after) for change in changes for file in change)
-        if self._kept and self._kept[0] == came_or_went:
-            return self._kept[1]
-        text = overview(workspace)
-        self._kept = (came_or_went, text) if len(workspace.files()) > _MANY_FILES else None
-        return text
-
-
-def overview(workspace: Workspace) -> str:
-    """The layout in a line or two, at a size that does not grow with the repository."""
-    paths = workspace.files()
-    if len(paths) <= 30 and sum(map(len, paths)) < 300:
-        return " ".join(paths) or "It is empty."
-    # Below `src`, the next folder is the one that tells something.
-    tops = (re.match(r"(?:src/)?[^./][^/]*(?=/)", path) for path in paths)
-    folders = Counter(top[0] for top in tops if top)
-    top = [path for path in paths if "/" not in path and not re.match(r"\.|.*[.-]lock|(?!CHANGE)[A-Z_-]+(\.|$)", path)]
-    listed = [f"{folder}/ ({count})" for folder, count in folders.most_common(8)] + top[:8]
-    return f"{len(paths)} files: {', '.join(listed)}{', ...' if len(folders) > 8 or len(top) > 8 else ''}"
+def names_a_file(entries: Iterable[Entry]) -> bool:
+    return any(each.fragments and each.tag.removeprefix(OUTLINE) == each.fragments[0].path for each in entries)
 
 
 def _is_code(word: str, task: str) -> bool:
     shaped = re.search(r"_|[a-z][A-Z]|\w\w(\.|::)\w", word)
     capital_mid_sentence = len(word) > 2 and word[0].isupper() and re.search(rf"[\w,] {re.escape(word)}\b", task)
-    return bool(shaped or capital_mid_sentence) or f"`{word}" in task or f"{word}(" in task
+    return bool(shaped or capital_mid_sentence) or any(each in task for each in (f"`{word}", f"{word}(", f"|{word}"))
 
 
 def _is_english(word: str, task: str) -> bool:
@@ -140,6 +120,11 @@ def _about_name(
     definitions = by_name.definitions_in(workspace, named_holders, name)
     if not definitions and (is_code or len(holders) <= _COMMON_WORD_FILES):
         definitions = by_name.definitions_in(workspace, holders, name)
+    if not definitions and "." in name and len(holders) <= _COMMON_WORD_FILES:
+        # As in `click.Choice`, a package may hand on what one of its modules defines.
+        package = name.partition(".")[0]
+        inside = [(path, data) for path, data in holders if f"/{package}/" in f"/{path}"]
+        definitions = by_name.definitions_in(workspace, inside, name.partition(".")[2])
     if not definitions and "." not in name:
         definitions = _named_after(workspace, code, name)
     if not is_code:

@@ -1,7 +1,10 @@
 """The `locate` tool: a cheap model reads so that the Planner need not."""
 
 import re
+from collections import Counter
 from importlib.resources import files
+from itertools import chain
+from math import log
 
 from pilotage.llm.tokens import estimate
 from pilotage.memento.entries import Current, lines_of
@@ -15,7 +18,8 @@ from pilotage.tools.tree import search
 from pilotage.tools.tree.workspace import Workspace
 
 MOST_TOKENS = 40_000
-MOST_FILES = 40
+MOST_TOKENS_OF_A_FOLDER = 6000
+MOST_FILES = 12
 MOST_PLACES = 20
 
 
@@ -25,7 +29,8 @@ def locate(workspace: Workspace, question: str, path: str, ask: Ask) -> list[Fra
     system = files(__package__).joinpath("locate.md").read_text("utf-8")
 
     def build(room: int) -> Prompt:
-        budget = min(MOST_TOKENS, room - estimate(system + question) - 20)
+        most = MOST_TOKENS if len(paths) == 1 else MOST_TOKENS_OF_A_FOLDER
+        budget = min(most, room - estimate(system + question) - 20)
         entry = _entry(path, [workspace.whole(each) for each in paths])
         if weight(workspace, entry) > budget:
             entry = _entry(
@@ -51,10 +56,16 @@ def locate(workspace: Workspace, question: str, path: str, ask: Ask) -> list[Fra
 
 def _likeliest(workspace: Workspace, question: str, paths: list[str]) -> list[str]:
     words = {word[:6].encode() for word in re.findall(r"\w{4,}", question.lower())}
-    scores = {
-        path: sum((word in text) + (2 if word in path.lower().encode("utf-8", "replace") else 0) for word in words)
+    held = {
+        path: {word for word in words if word in text}
         for path, data in workspace.scan(paths)
         for text in [data.lower()]
+    }
+    # A word that few files hold says more.
+    worth = {word: log((len(held) + 1) / count) for word, count in Counter(chain(*held.values())).items()}
+    scores = {
+        path: sum(worth[word] * (3 if word in path.lower().encode("utf-8", "replace") else 1) for word in found)
+        for path, found in held.items()
     }
     ranked = sorted(scores, key=lambda path: (not grammar_for(path), by_name.is_test(path), -scores[path]))
     return ranked[:MOST_FILES]

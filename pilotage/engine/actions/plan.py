@@ -15,7 +15,7 @@ from pilotage.engine.session import Log, Models, Tree
 from pilotage.llm.tokens import clip
 from pilotage.memento.entries import Current
 from pilotage.planner import plans, prompt, prose_plans, reference
-from pilotage.planner.briefing import brief
+from pilotage.planner.briefing import brief, names_a_file
 from pilotage.planner.plans import PlanError
 from pilotage.planner.sandbox import Call, Sandbox, at_line
 from pilotage.records.errors import ToolError
@@ -134,11 +134,12 @@ def _situation(log: Log, tree: Tree, models: Models) -> prompt.Situation:
         briefing = _leftovers(log, tree)
     else:  # to take it out of a cached prefix would cost more than to leave it
         briefing = [] if has_looked and cached_share == 1 else context.briefing(log, tree)
+    layout = tree.layout.describe(tree.workspace, state.changes, with_sources=not names_a_file(state.briefing or ()))
     return prompt.Situation(
         task=state.task,
         manner=_manner(state),
         folder=state.start.folder,
-        layout=f"{tree.layout.describe(tree.workspace, state.changes)}\n{surroundings.standing(log, tree)}",
+        layout=f"{layout}\n{surroundings.standing(log, tree)}",
         processes=surroundings.processes(tree),
         notes=outside_edits.notes_with_edits(log, tree),
         todos="\n".join(f"{number}. {text}" for number, text in state.todos.items()),

@@ -69,7 +69,7 @@ def files(session: ToolContext, glob: str = "") -> list[str]:
 
 @tool(acts=False, judged="by_findings")
 def locate(session: ToolContext, question: str, path: str = "") -> list[Fragment]:
-    """by a cheap model"""
+    """by a model: dear, so only if search cannot"""
     return locate_by_model(session.workspace, question, path, session.models.ask("locate"))
 
 

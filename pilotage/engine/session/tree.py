@@ -7,7 +7,7 @@ from pilotage.engine.session.facts import Facts
 from pilotage.engine.session.head_start import HeadStart
 from pilotage.engine.session.log import Log
 from pilotage.engine.session.services import Services
-from pilotage.planner.briefing import Layout
+from pilotage.planner.layout import Layout
 from pilotage.records.changes import Change
 from pilotage.tools.changes.arithmetic import total
 from pilotage.tools.secrets import Secrets
