@@ -13,7 +13,8 @@ from pilotage.llm.tokens import clip
 from pilotage.memento.entries import refresh
 from pilotage.memento.guidance import instructions
 from pilotage.memento.render import render
-from pilotage.planner.briefing import brief, overview
+from pilotage.planner.briefing import brief
+from pilotage.planner.layout import overview
 from pilotage.records.codec import digest
 from pilotage.records.reviews import Finding, Unit
 from pilotage.reviewer import criteria, opinions, replies, scope, showing
