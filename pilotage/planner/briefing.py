@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 
 from pilotage.planner.frames import frames
-from pilotage.planner.layout import overview as overview
 from pilotage.planner.quotes import quotes
 from pilotage.records.fragments import Entry, Fragment
 from pilotage.tools.symbols import by_name
