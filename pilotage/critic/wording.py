@@ -23,10 +23,10 @@ class Row(NamedTuple):
     look: Look
 
 
-def lines(evidence: Evidence, most: int = _MOST_NAMED) -> list[Row]:
+def lines(evidence: Evidence, most: int = _MOST_NAMED, most_old: int = 0) -> list[Row]:
     """A row for each kind of evidence that there is. Each names at `most` so many tests."""
 
-    def listed(names: Sequence[str]) -> str:
+    def listed(names: Sequence[str], most: int = most) -> str:
         more = f" and {len(names) - most:,} more" if len(names) > most else ""
         return ", ".join(names[:most]) + more
 
@@ -44,7 +44,7 @@ def lines(evidence: Evidence, most: int = _MOST_NAMED) -> list[Row]:
         "mended": listed(evidence.mended),
         "newly failing": listed([each.name for each in evidence.failing]),
         "lost cover": explained(evidence.lost),
-        "old failures": listed(evidence.old),
+        "old failures": listed(evidence.old, most_old or most),
         "flaky": listed(evidence.flaky),
         "contested": explained(evidence.set_aside),
         "not run": explained([Remark(short_command(each.name), each.detail) for each in evidence.not_run]),
@@ -56,8 +56,8 @@ def lines(evidence: Evidence, most: int = _MOST_NAMED) -> list[Row]:
     return [Row(heading, text, _LOOKS.get(heading, "warn")) for heading, text in rows.items() if text]
 
 
-def as_text(evidence: Evidence, most: int = _MOST_NAMED) -> str:
-    return "\n".join(f"{heading}: {text}" for heading, text, _ in lines(evidence, most))
+def as_text(evidence: Evidence, most: int = _MOST_NAMED, most_old: int = 0) -> str:
+    return "\n".join(f"{heading}: {text}" for heading, text, _ in lines(evidence, most, most_old))
 
 
 def short_command(label: str) -> str:
