@@ -18,7 +18,8 @@ class Lookups(Protocol):
     """Read-only plans on the tree under review, within a budget."""
 
     @property
-    def are_left(self) -> bool: ...
+    def lines_left(self) -> int:
+        """About how many lines of code may still be looked up."""
 
     def run(self, plan: str) -> str:
         """What the plan's calls found, or why they failed."""
@@ -32,7 +33,8 @@ class Inquiry:
 
     def __init__(self, system: str, sections: Mapping[str, str], ask: Ask, lookups: Lookups | None) -> None:
         self._sections, self._ask, self._lookups = dict(sections), ask, lookups
-        offer = replies.prompt_text("lookups.md") if lookups and lookups.are_left else ""
+        lines = lookups.lines_left if lookups else 0
+        offer = f"{replies.prompt_text('lookups.md')} You get {lines} lines in all." if lines else ""
         self._system = f"{system}\n\n{offer}".strip()
 
     def add(self, name: str, text: str) -> None:
@@ -51,11 +53,12 @@ class Inquiry:
     def _after_lookups(self) -> Reply:
         while True:
             reply = self._ask(self._build)
-            if reply.cut_off or not (self._lookups and self._lookups.are_left and (plan := _plan_in(reply.text))):
+            if reply.cut_off or not (self._lookups and self._lookups.lines_left and (plan := _plan_in(reply.text))):
                 return reply
             found = self._lookups.run(plan)
-            end = "" if self._lookups.are_left else "\n\nNo lookups are left. Answer now."
-            self.add("Your lookup", f"```lookup\n{clip(plan, 500)}\n```\n{found}{end}")
+            lines = self._lookups.lines_left
+            end = f"You may look up {lines} lines more." if lines else "No lookups are left. Answer now."
+            self.add("Your lookup", f"```lookup\n{clip(plan, 500)}\n```\n{found}\n\n{end}")
 
     def _build(self, room: int) -> Prompt:
         """If there is too little room, the longest sections are cut."""

@@ -24,7 +24,7 @@ from pilotage.tools.tree.workspace import Workspace
 MOST_ROUNDS = 2
 _MOST_CALLS = 20
 _MOST_PLACES = 40
-_LEAST_TOKENS = 100
+_LEAST_TOKENS, _TOKENS_A_LINE = 100, 20
 _SECONDS = 5
 _FIELDS = ("path", "start", "end", "name", "text")
 Found = list[Fragment] | list[str]
@@ -35,12 +35,14 @@ class Lookups:
 
     def __init__(self, context: ReviewContext, tokens: int, rounds: int = MOST_ROUNDS) -> None:
         self._context, self._tokens, self._rounds = context, tokens, rounds
+        # What is left after a lookup that was cut would show nothing but cuts.
+        self._least = max(tokens // 5, _LEAST_TOKENS)
         self._results: list[tuple[str, str]] = []
         self._shown: set[tuple[str, int]] = set()
 
     @property
-    def are_left(self) -> bool:
-        return self._rounds > 0 and self._tokens >= _LEAST_TOKENS
+    def lines_left(self) -> int:
+        return self._tokens // _TOKENS_A_LINE if self._rounds > 0 and self._tokens >= self._least else 0
 
     def line(self, path: str, number: int) -> str | None:
         return self._context.code.line(path, number) if (path, number) in self._shown else None

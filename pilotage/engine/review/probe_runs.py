@@ -1,6 +1,7 @@
 """Running a probe: only in the sandbox, and on a tree of its own, so that the user's is not touched."""
 
 from contextlib import closing
+from dataclasses import replace
 
 from pilotage.critic.detect import language_of
 from pilotage.engine.actions.trials import Trials
@@ -41,9 +42,10 @@ def run(context: ReviewContext, probe: Probe, on_old: bool) -> Reading:
     purpose = f"a probe, on the {'old' if on_old else 'new'} tree"
     try:
         with closing(Trials(log, tree, context.hash, {})) as trials:
-            return trials.on_other(check, files, EVERYTHING, purpose, PROBE_SECONDS)
+            reading = trials.on_other(check, files, EVERYTHING, purpose, PROBE_SECONDS)
     except (OSError, ValueError) as error:
         raise ToolError(f"It could not be set up: {error}") from None
+    return replace(reading, output=reading.output.replace(f"{tree.root}/", ""))
 
 
 def require_new_file(context: ReviewContext, probe: Probe) -> None:
@@ -51,5 +53,6 @@ def require_new_file(context: ReviewContext, probe: Probe) -> None:
     path = context.tree.workspace.resolve(probe.path)
     if not (language_of(path) or path.endswith(_SCRIPTS)) or "/." in f"/{path}" or path.endswith("conftest.py"):
         raise ToolError(f"{probe.path} is no name for a test. Name a new file of source code.")
-    if path in context.old_files or (context.tree.root / path).exists():
+    taken = {each.finding.proof.path for each in context.ledger.all() if each.finding.proof and each.finding.stands}
+    if path in taken or path in context.old_files or (context.tree.root / path).exists():
         raise ToolError(f"{probe.path} exists already. Name a new file.")

@@ -13,7 +13,7 @@ from pilotage.engine.review.context import ReviewContext
 from pilotage.engine.review.following import Following
 from pilotage.engine.review.ledger import amended
 from pilotage.engine.review.lookups import Lookups
-from pilotage.llm.tokens import clip
+from pilotage.llm.tokens import clip, estimate_up_to
 from pilotage.records.errors import ModelError
 from pilotage.records.evidence import Reading
 from pilotage.records.fragments import Fragment
@@ -26,8 +26,8 @@ from pilotage.reviewer.sides import module_name
 from pilotage.tools.symbols.by_name import is_test
 
 MOST_FINDINGS = 20
-_LOOKUP_FACTOR, _LOOKUP_ROUNDS = 2, 3
-_UNIT_TOKENS, _HEAD_TOKENS, _EXAMPLE_TOKENS = 4000, 300, 700
+_LOOKUP_FACTOR = 2
+_UNIT_TOKENS, _FILE_TOKENS, _OUTLINE_TOKENS, _EXAMPLE_TOKENS, _HEAD_TOKENS = 4000, 3500, 1000, 1000, 300
 
 
 def verify(context: ReviewContext, following: Following, units: Sequence[Unit]) -> None:
@@ -75,12 +75,12 @@ def _probed(context: ReviewContext, finding: Finding, units: Sequence[Unit]) -> 
     sections = {
         "Task of the change": asking.task_of(context),
         "How tests are run here": _commands(context, finding.path),
-        "A test of this project": _example(context, finding),
-        f"Imports of {finding.path}": _imports(context, finding.path),
+        "Fixtures, and a test of this project": _example(context, finding),
+        f"{finding.path}, after the change": _whole_or_outline(context, finding.path),
         "Change (rows are +added, -removed or unchanged)": clip(code, _UNIT_TOKENS),
         "Finding": opinions.listed([finding]),
     }
-    lookups = Lookups(context, context.scope.lookups * _LOOKUP_FACTOR, _LOOKUP_ROUNDS)
+    lookups = Lookups(context, context.scope.lookups * _LOOKUP_FACTOR)
     return probes.verify(sections, context.models.ask("reviewer"), lookups, run)
 
 
@@ -119,15 +119,19 @@ def _example(context: ReviewContext, finding: Finding) -> str:
     if not (ranked := [(closeness(path, data.decode("utf-8", "replace")), path) for path, data in tests]):
         return ""
     best = max(ranked)[1]
-    parts = [f"{best}\n{clip(context.code.side(best).source.text(1, 40), _EXAMPLE_TOKENS)}"]
-    for path in (each for each in helpers if PurePosixPath(best).is_relative_to(PurePosixPath(each).parent)):
-        side = context.code.side(path)
-        heads = (row(" ", each.line, side.source.line(each.line)) for each in side.outline.definitions)
-        parts.append(f"Its fixtures, in {path}:\n{clip(chr(10).join(heads), _EXAMPLE_TOKENS)}")
-    return "\n".join(parts)
+    near = (each for each in helpers if PurePosixPath(best).is_relative_to(PurePosixPath(each).parent))
+    parts = [f"{path}\n{_whole_or_outline(context, path)}" for path in near]
+    return "\n".join([*parts, f"{best}\n{clip(context.code.side(best).source.text(1, 60), _EXAMPLE_TOKENS)}"])
 
 
-def _imports(context: ReviewContext, path: str) -> str:
+def _whole_or_outline(context: ReviewContext, path: str) -> str:
+    """A short file whole. Of a long one, its imports and the line that names each definition."""
     side = context.code.side(path)
-    rows = (row(" ", number, side.source.line(number)) for lines in side.outline.imports for number in lines)
-    return clip("\n".join(rows), _HEAD_TOKENS)
+    if estimate_up_to(text := side.source.text(), _FILE_TOKENS) <= _FILE_TOKENS:
+        return text
+    numbers = {
+        *(number for lines in side.outline.imports for number in lines),
+        *(each.line for each in side.outline.definitions),
+    }
+    rows = "\n".join(row(" ", number, side.source.line(number)) for number in sorted(numbers))
+    return f"Its outline:\n{clip(rows, _OUTLINE_TOKENS)}"
