@@ -100,6 +100,18 @@ def test_with_no_model_every_kind_of_file_is_committed_as_it_stands(tmp_path, co
     assert repo["twö files.py"] == two.replace("1", "2", 1)
 
 
+def test_a_new_file_grows_from_its_docstring_with_only_the_imports_in_use(repo, committer, user_settings, model):
+    user_settings("checks = []")
+    head, first = '"""Sums."""\n\nimport math\n', "\n\ndef root(n):\n    return math.sqrt(n)\n"
+    last = "\n\ndef draw():\n    return random.random()\n"
+    repo["sums.py"] = f"{head}import random\n{first}{last}"
+    model.script(reviewer=grouping(Draw="draw", Root="root"))
+
+    repo.cli("split", "--auto")
+
+    assert repo.git("show", "HEAD~:sums.py") == head.replace("math", "random") + last
+
+
 def test_a_commit_that_fails_by_itself_takes_what_it_lacks_from_a_later_one(repo, committer, model, sandbox):
     test = "import unittest\nimport calc\n\n\nclass Calc(unittest.TestCase):\n    def test_old(self):\n        1 / 0\n"
     calc = "def double(n):\n    return n + 2\n\n\ndef half(n):\n    return n / 2\n"

@@ -17,7 +17,7 @@ from pilotage.records.checks import Check
 from pilotage.records.evidence import Remark
 from pilotage.records.series import CheckedCommit, Draft
 from pilotage.reviewer import scope
-from pilotage.reviewer.split import drafts
+from pilotage.reviewer.split import drafts, text
 from pilotage.reviewer.split.parts import Parts
 from pilotage.tools.changes.syntax_errors import new_syntax_errors
 from pilotage.tools.git.trees import SUBMODULE, Trees
@@ -65,7 +65,7 @@ class Builder:
         for tried in range(len(self.parts.units) + 1):
             had = len(draft.units)
             draft, later = drafts.taking(draft, later, drafts.with_needs(self.parts, wanted))
-            moved += [f"took {','.join(draft.units[had:])} from later commits, {why}"] if draft.units[had:] else []
+            moved += [f"took {text.some(draft.units[had:])} from later commits, {why}"] if draft.units[had:] else []
             tree = self._tree_with(done | set(draft.units))
             if tree == before and later:
                 wanted, why = set(later[0].units), "as it changed nothing by itself"

@@ -56,15 +56,20 @@ def with_needs(parts: Parts, units: Iterable[str]) -> set[str]:
 
 
 def taking(draft: Draft, later: Sequence[Draft], units: Set[str]) -> tuple[Draft, list[Draft]]:
-    """A draft with some units of later ones, and what is left of those. Of one that it takes whole, it tells too."""
+    """A draft with some units of later ones, and what is left of those.
+
+    One that is taken whole joins its message to the draft's, and the larger of the two gives the subject.
+    """
     left = []
     for other in later:
+        is_larger = len(other.units) > len(draft.units)
         draft = replace(draft, units=(*draft.units, *(name for name in other.units if name in units)))
         if kept := tuple(name for name in other.units if name not in units):
             left.append(replace(other, units=kept))
         else:
-            told = f"{other.subject.removesuffix('.')}. {other.body}".strip()
-            draft = replace(draft, body=f"{draft.body}\n\n{told}".strip())
+            main, minor = (other, draft) if is_larger else (draft, other)
+            told = f"{minor.subject.removesuffix('.')}. {minor.body}".strip()
+            draft = Draft(main.subject, f"{main.body}\n\n{told}".strip(), draft.units)
     return draft, left
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pilotage.reviewer.pieces import Piece
 from pilotage.reviewer.sides import Side
@@ -20,8 +20,17 @@ class ImportEdit:
     after: list[int] = field(default_factory=list)
 
 
-def is_only_imports(piece: Piece) -> bool:
-    return not piece.name and all(map(piece.old.is_import, piece.before)) and all(map(piece.new.is_import, piece.after))
+def divided(piece: Piece) -> tuple[Piece, Piece]:
+    """A hunk's imports, and its other lines, such as a new file's docstring."""
+    if piece.name or not piece.new.grammar:
+        return replace(piece, before=(), after=()), piece
+    old, new = ({number for lines in side.outline.imports for number in lines} for side in (piece.old, piece.new))
+
+    def part(of_imports: bool) -> Piece:
+        before = tuple(number for number in piece.before if (number in old) == of_imports)
+        return replace(piece, before=before, after=tuple(n for n in piece.after if (n in new) == of_imports))
+
+    return part(of_imports=True), part(of_imports=False)
 
 
 def edits_of(piece: Piece) -> list[ImportEdit]:

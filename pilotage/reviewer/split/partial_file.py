@@ -55,9 +55,22 @@ class PartialFile:
         self._choices = list(_choices(_stretches(old, removed), _stretches(new, added), rest))
 
     def data(self, taken: Set[str]) -> bytes:
-        texts = [text for each in self._choices if (text := each.new if each.switch.is_on(taken) else each.old)]
+        texts, gap = list[str](), ""
+        for choice in self._choices:
+            text = choice.new if choice.switch.is_on(taken) else choice.old
+            if not text:
+                gap = gap or _gap_above(choice.old + choice.new)
+                continue
+            # In a run of new lines, such as imports, the first that is there takes the empty lines above the run.
+            is_in_run = not ((choice.old and choice.new) or _gap_above(text))
+            texts.append(gap + text if is_in_run and texts else text)
+            gap = ""
         ended = [text if text.endswith("\n") else text + self._ending for text in texts[:-1]]
         return Source((*ended, *texts[-1:]), self._bom).data
+
+
+def _gap_above(text: str) -> str:
+    return text[: len(text) - len(text.lstrip("\r\n"))]
 
 
 def _stretches(side: Side, marks: Mapping[int, Mark]) -> list[_Stretch]:

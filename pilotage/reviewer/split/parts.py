@@ -92,14 +92,17 @@ class Parts:
 
     def _mark_lines(self) -> None:
         """A unit of imports that all follow other units is no unit here."""
-        importing = {
-            name: own[0]
-            for name, own in self._pieces.items()
-            if not self.units[name].is_mechanical and own[0].new.grammar and imports.is_only_imports(own[0])
-        }
+        importing: dict[str, Piece] = {}
+        needed: set[str] = set()
         for name, own in self._pieces.items():
-            for piece in own if name not in importing else ():
-                self._mark(piece, imports.ImportEdit(list(piece.before), list(piece.after)), _switch(name))
+            for piece in own:
+                other = piece
+                if not self.units[name].is_mechanical:
+                    importing[name], other = imports.divided(piece)
+                    other = _without_head(other)
+                if other.before or other.after:
+                    needed.add(name)
+                    self._mark(other, imports.ImportEdit(list(other.before), list(other.after)), _switch(name))
         found = [
             (name, piece, edit, imports.switch_of(piece, edit, self._removed[piece.old.path], self._added[piece.path]))
             for name, piece in importing.items()
@@ -107,7 +110,7 @@ class Parts:
         ]
         for name, piece, edit, switch in found:
             self._mark(piece, edit, switch or _switch(name))
-        for name in importing.keys() - {name for name, _, _, switch in found if not switch}:
+        for name in importing.keys() - needed - {name for name, _, _, switch in found if not switch}:
             del self.units[name], self._pieces[name]
 
     def _mark(self, piece: Piece, edit: imports.ImportEdit, switch: Switch) -> None:
@@ -128,7 +131,7 @@ class Parts:
         is_converted = len(versions) == 2 and _form(old.source) != _form(new.source)
         if is_converted or (new.grammar and pieces.is_reordered(old, new)):
             return whole
-        # What has no unit of its own, such as a first line that is empty, stays for as long as the file does.
+        # What has no unit of its own, such as a new file's docstring, stays for as long as the file does.
         rest = _switch(whole.rest) if len(versions) == 2 else Switch(whole.units, needs_all=not file.after)
         partial = PartialFile(old, new, removed, added, rest)
         return replace(whole, modes=(versions[0].mode, versions[-1].mode), partial=partial)
@@ -184,6 +187,16 @@ class Parts:
     def _with_needs(self, unit: Unit) -> Unit:
         needs = [name for name in (*unit.needs, *sorted(self.not_after[unit.id])) if name in self.units]
         return replace(unit, needs=tuple(dict.fromkeys(needs)))
+
+
+def _without_head(piece: Piece) -> Piece:
+    """The lines above the first definition of a new or deleted file, such as its docstring, go with the file."""
+    if piece.name or (piece.old.source.lines and piece.new.source.lines):
+        return piece
+    side = piece.new if piece.new.source.lines else piece.old
+    first = min((each.start for each in side.outline.definitions), default=0)
+    before, after = (tuple(number for number in lines if number > first) for lines in (piece.before, piece.after))
+    return replace(piece, before=before, after=after)
 
 
 def _switch(unit: str) -> Switch:

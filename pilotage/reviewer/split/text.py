@@ -10,7 +10,7 @@ from pilotage.records.reviews import Unit
 from pilotage.records.series import CheckedCommit, Draft
 
 _WIDTH = 72
-_MOST_FAILURES = 5
+_MOST_LISTED = 5
 _SHORT_ID = 10
 _UNIT = re.compile(r"\s*(u\d+(?:,u\d+)*)(?:\s|$)")
 _FORM = "A line starts with `commit`, with `|` for the message's body, with the ids of units, or with `#`."
@@ -55,6 +55,10 @@ def message(draft: Draft, run: str) -> str:
     return "\n\n".join(filter(None, [draft.subject, _filled(draft.body), f"Pilotage-Run: {run}\n"]))
 
 
+def some(ids: Sequence[str]) -> str:
+    return ",".join(ids) if len(ids) <= _MOST_LISTED else f"{len(ids)} units"
+
+
 def _filled(body: str) -> str:
     """Lines are broken and never joined, so a list stays one."""
     return "\n".join(
@@ -75,8 +79,8 @@ def _unit_lines(units: Sequence[Unit]) -> Iterator[str]:
 def _outcome(commit: CheckedCommit) -> Iterator[str]:
     if commit.passed:
         yield f"passed: {'; '.join(commit.passed)}"
-    yield from (f"FAILS: {each.name}" for each in commit.failing[:_MOST_FAILURES])
-    if more := len(commit.failing[_MOST_FAILURES:]):
+    yield from (f"FAILS: {each.name}" for each in commit.failing[:_MOST_LISTED])
+    if more := len(commit.failing[_MOST_LISTED:]):
         yield f"FAILS: {more} more"
     yield from (f"not verified: {each}" for each in commit.gaps)
 
