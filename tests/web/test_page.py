@@ -17,17 +17,17 @@ def go_back_twice(page, model):
     page.get_by_label("Drop “Memento”").check()
     is_sound(page)
     confirm(page, "Run on from here")
-    sees(page, "Second try.")
+    sees(page.locator(".gate"), "Second try.")
     before, after = model.prompts("planner")[1:]
     assert ("# Memento" in before, "# Memento" in after, "and say so" in after) == (True, False, True)
 
     page.get_by_role("button", name="Retry from here").first.click()
     page.get_by_label("A note for every later prompt").fill("Close the TODO.")
     confirm(page, "Run on from here")
-    sees(page, "Both are done.")
+    sees(page.locator(".gate"), "Both are done.")
     sees(page, "3 branches")
     assert "Close the TODO." in model.prompts("planner")[-1]
-    press(page, "Approve")
+    answer(page, "Approve")
     expect(page.locator(".outcome h2")).to_have_text("Done")
     go(page, "changes")
     sees(page, "1 file, 1 hunk")
@@ -42,14 +42,14 @@ def test_a_whole_run_is_steered_from_the_page(size, visit, server, repo, model):
     assert "token" not in page.url
     start(page, "Count quantities in the cart, so that two of a kind cost twice as much as one")
 
-    press(page, "Edit")
+    press(page.locator(".gate"), "Edit")
     plan = page.get_by_role("textbox", name="The plan", exact=True)
     plan.fill(plan.input_value().replace("Count each", "Multiply by each"))
     page.get_by_role("textbox", name="A note or a TODO").fill("Tell the shop")
     press(page, "Add TODO")
     sees(page, "Your TODO")
     is_sound(page)
-    press(page, "Approve")
+    answer(page, "Approve")
 
     expect(page.locator(".gate .added mark").first).to_have_text("* item.quantity")
     assert "Multiply by each" in model.prompts("coder")[0]
@@ -66,7 +66,7 @@ def test_a_whole_run_is_steered_from_the_page(size, visit, server, repo, model):
     sees(page, "Reconnecting")
     server.start()
     answer(page, "Approve 1 of 2 hunks")
-    sees(page, "First try.")
+    sees(page.locator(".gate"), "First try.")
     assert repo["cart.py"] == CART.replace("item.price", "item.price * item.quantity")
     expect(page.get_by_text("Your TODO")).to_have_count(1)
 
@@ -99,7 +99,7 @@ def test_a_terminals_run_is_curated_and_answered_and_a_second_device_is_told(vis
     is_sound(phone)
     go(phone, "timeline")
     phone.get_by_label("blue").check()
-    press(phone, "Answer")
+    answer(phone, "Answer")
     sees(phone, "Write this change?")
 
     press(asleep, "Answer")
@@ -159,7 +159,7 @@ def test_leftovers_are_taken_at_the_gate_and_left_after_the_end(visit, repo, mon
     page = visit("phone")
     page.get_by_text("rename cart.py").click()
     press(page, "Take leftover 1")
-    press(page, "Approve")
+    answer(page, "Approve")
     sees(page, "2 leftovers in code are open.")
     press(page, "Leave leftover 2")
     is_sound(page)

@@ -49,7 +49,11 @@ function starter({ root, flows, modes, mode: usual }) {
   const mode = choice(Object.fromEntries(modes.map((each) => [each, modeName(each)])), usual);
   const base = h("input", { placeholder: "HEAD", autocapitalize: "off" });
   const scope = choice({ tree: "The working tree", staged: "What is staged" });
-  const judge = choice({ model: "The model and I", verify: "The model, with probes and checks", none: "Only I, at no cost" });
+  const judge = choice({
+    model: "The model and I",
+    verify: "The model, with probes and checks",
+    none: "Only I, at no cost",
+  });
   const budget = h("input", { type: "number", min: 0, step: "any", placeholder: "As in my settings" });
   const hints = {
     task: "What do you want done?",

@@ -2,22 +2,39 @@
 
 import { get, remove, repeat } from "./api.js";
 import { output } from "./code.js";
-import { button, exact, fill, h, update } from "./dom.js";
+import { button, exact, h, update } from "./dom.js";
 import { capital } from "./format.js";
 
 const POLL_MS = 2000;
 
 export function processesView(signal) {
   const element = h("div");
+  // By a process's id, the element that follows its output.
+  const followed = new Map();
 
   async function refresh() {
     const processes = await get("view/processes");
-    update(element, processes, () => processes.length > 0 && [h("h2", "Processes"), h("ul", processes.map(row))]);
+    for (const id of followed.keys()) if (!processes.some((each) => each.id === id)) followed.delete(id);
+    update(
+      element,
+      [processes, [...followed.keys()]],
+      () => processes.length > 0 && [h("h2", "Processes"), h("ul", processes.map(row))],
+    );
+    for (const [id, printed] of followed) {
+      const text = (await get(`view/processes/${id}`)).output || "No output.";
+      // One who has scrolled up is reading.
+      if (printed.scrollTop + printed.clientHeight < printed.scrollHeight - 4) continue;
+      update(printed, text, () => text);
+      printed.scrollTop = printed.scrollHeight;
+    }
+  }
+
+  function toggleOutput(id) {
+    if (!followed.delete(id)) followed.set(id, output(""));
+    return refresh();
   }
 
   function row({ id, command, urls, running, status }) {
-    const printed = h("div");
-    const read = async () => fill(printed, output((await get(`view/processes/${id}`)).output || "No output."));
     const stop = () => remove(`view/processes/${id}`).then(refresh);
     const link = (url) => h("p", h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, url));
     return h(
@@ -27,10 +44,13 @@ export function processesView(signal) {
       h(
         "div.line",
         h("span.grow", h(running ? "span.pill.good" : "span.pill", running ? "Running" : capital(status))),
-        button("Output", read, "small", { "aria-label": `Output of process ${id}` }),
+        button("Output", () => toggleOutput(id), "small", {
+          "aria-label": `Output of process ${id}`,
+          "aria-expanded": `${followed.has(id)}`,
+        }),
         running && button("Stop", stop, "small", { "aria-label": `Stop process ${id}` }),
       ),
-      printed,
+      followed.get(id),
     );
   }
 

@@ -56,7 +56,9 @@ const ROWS = {
     event.intent === "answer"
       ? entry(
           "Answer",
-          more(run, event, h("span.clipped", firstLine(event.text).replace(/^#+ /, "")), (detail) => markdown(detail.markdown)),
+          more(run, event, h("span.clipped", firstLine(event.text).replace(/^#+ /, "")), (detail) =>
+            markdown(detail.markdown),
+          ),
         )
       : entry({ goal: "Goal", keep_going: "Next", give_up: "Gives up" }[event.intent], event.text),
   gate_referred: (event) => entry("Critic", `handed the gate to you${event.reason && `: ${event.reason}`}`),
@@ -119,10 +121,12 @@ const ROWS = {
   command_ended: (event, run) =>
     entry(
       "",
-      more(run, event, event.exit_code === null ? "Cut short" : event.keeps_running ? "Started" : `Exit ${event.exit_code}`, (detail) => [
-        output(detail.output || "No output."),
-        diff(detail.files),
-      ]),
+      more(
+        run,
+        event,
+        event.exit_code === null ? "Cut short" : event.keeps_running ? "Started" : `Exit ${event.exit_code}`,
+        (detail) => [output(detail.output || "No output."), diff(detail.files)],
+      ),
       event.unsaved.length > 0 &&
         h("p.quiet", `Dependencies, build output and logs, which undo leaves: ${event.unsaved.join(", ")}`),
       event.unsure.length > 0 &&

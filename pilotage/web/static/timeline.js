@@ -32,8 +32,10 @@ export function timelineView(run) {
     for (const view of [gate, leftovers, unsent, followUp, earlier]) view.draw();
     update(pictures, state.has_images, () => state.has_images && picturesOf(run.id));
     update(blocked, state.other_at_work, () => state.other_at_work && heldBy(state.other_at_work));
-    update(now, [state.standing, run.isIdle, state.files, state.summary, state.trouble, state.checking, pulse.activity], () =>
-      outlook(run),
+    update(
+      now,
+      [state.standing, run.isIdle, state.files, state.summary, state.trouble, state.checking, pulse.activity],
+      () => outlook(run),
     );
     const arriving = state.at_work && pulse.answer;
     update(answer, arriving, () => arriving && h("div.card.pad.arriving", markdown(arriving)));
@@ -89,7 +91,10 @@ function outcome(run) {
       stopped.cause === "error" &&
         run.version("models_chosen") > 0 &&
         run.isIdle &&
-        h("p.line.tools", button("Use another model", () => resumeWithModel(run), "small")),
+        h(
+          "p.line.tools",
+          button("Use another model", () => resumeWithModel(run), "small"),
+        ),
     ];
   if (status === "partly undone") return h("p", `${meaning} These files are still changed: ${listed(files)}`);
   if (!ended || status === "undone") return h("p", meaning);
@@ -198,7 +203,11 @@ function heading({ number, events, left }, fate) {
   const tools = new Set(events.filter((event) => event.type === "tool_called").map((event) => event.tool));
   const intent = last("intent_set");
   const purpose = last("plan_proposed")?.plan.match(/^\s*#+(.+)/)?.[1];
-  const about = last("stage_began")?.label ?? purpose ?? (intent?.intent === "answer" ? "An answer" : intent?.text) ?? [...tools].join(", ");
+  const about =
+    last("stage_began")?.label ??
+    purpose ??
+    (intent?.intent === "answer" ? "An answer" : intent?.text) ??
+    [...tools].join(", ");
   const usd = calls.some((call) => call.usd === null) ? null : calls.reduce((sum, call) => sum + call.usd, 0);
   return [
     h("strong", number ? `Step ${number}` : "Start"),
