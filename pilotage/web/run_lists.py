@@ -122,6 +122,8 @@ def _title(state: State) -> str:
         what = "what is staged" if scope.staged else "the working tree"
         since, task = f" since {scope.base}" if scope.base else "", f": {state.task}" if state.task else ""
         title = f"Review of {what}{since}{task}"
+    elif state.start.split:
+        title = "Split the change into commits" + (f": {state.task}" if state.task else "")
     return title[:TITLE_CHARS]
 
 

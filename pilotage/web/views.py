@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pilotage import places
 from pilotage.critic import wording
-from pilotage.engine.approvals.kinds import kind_of, offer
+from pilotage.engine.approvals.kinds import SeriesGate, kind_of, offer
 from pilotage.engine.core.fold import fold
 from pilotage.engine.core.state import State
 from pilotage.engine.queries import Queries
@@ -43,6 +43,7 @@ def run(queries: Queries, workers: Workers, run: str) -> Data:
         "task": state.task if state.kind == "task" else state.start.task,
         "ended": bool(state.ended),
         "summary": marking.markdown(state.summary) if state.ended and not start.shared else [["pre", state.summary]],
+        "only_looks": start.only_looks,
         "shared": start.shared,
         "explores": start.explores,
         "has_images": bool(start.images),
@@ -105,9 +106,10 @@ def _word(word: Word) -> Data:
 
 
 def _gate(state: State, gate: e.GateOpened) -> Data:
-    """Only a Planner can go on after a refusal."""
+    """Only a Planner can go on after a refusal, and a split has nothing else to do."""
     stage = state.stages.open
     refusal_ends = bool(kind_of(gate).refusal) and (state.own_plan or bool(stage and stage.kind != "task"))
+    refusal_ends = refusal_ends or kind_of(gate) is SeriesGate
     return codec.dump(gate) | codec.dump(offer(gate)) | {"content": None, "refusal_ends": refusal_ends}
 
 

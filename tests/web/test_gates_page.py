@@ -31,10 +31,11 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
 
 
-@pytest.mark.usefixtures("home", "sandbox")
+@pytest.mark.usefixtures("home", "committer", "sandbox")
 def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, repo, model, user_settings):
     user_settings('mode = "manual"\n[[policies]]\ntool = "read"\npath = "private/*"\ndecision = "request"\n')
-    repo.add({"private/notes": "hello\n", "build/a": "", "Makefile": "test:\n\ttest ! -e limits.py\n"})
+    repo.add({"private/notes": "hello\n", "Makefile": "test:\n\ttest ! -e limits.py\n"}).commit()
+    repo["build/a"] = "not committed\n"
     model.script(planner=[TOUR, '# Set it aside\ncontest("make", "The task asks for this file.")'])
     model.script(reviewer=f"The limit is **unused**.\n{json.dumps(FINDING)}")
     page, seen = visit("phone"), []
@@ -91,6 +92,20 @@ def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, re
     answer(page, "Go on")
     ends(page, "Done")
 
+    show(page, repo.json("split", "--no-model").status["run"])
+    at("series")
+    press(page, "Reject")
+    confirm(page, "Cancel")
+    answer(page, "Approve")
+    ends(page, re.compile("Done|Changed but unverified"))
+    assert repo.git("status", "--short") == ""
+
+    start(page, "/remember-everywhere Never use tabs.")
+    at("rule")
+    answer(page, "Approve")
+    ends(page, "Done")
+    assert "Never use tabs." in repo["../home/AGENTS.md"]
+
     cut_short = repo.plan('shell("echo x >> log; test $(wc -l < log) = 2 || { kill -INT $PPID; sleep 60; }")')
     process = repo.spawn(
         "--json", "exec", cut_short, "--auto", "--allow", "*", env=os.environ | {"PILOTAGE_SANDBOX": "0"}
@@ -112,7 +127,7 @@ def test_unsent_choices_edits_and_notes_outlast_a_reload_back_and_escape(visit, 
     run = repo.json("exec", repo.plan(f"edit({edits!r})")).status["run"]
     page = visit("phone")
     show(page, run)
-    lines, note = page.get_by_label("The lines that this hunk leaves"), page.get_by_label("A note for the Planner")
+    lines, note = page.get_by_label("The lines that this hunk leaves"), page.get_by_label("A note (optional)")
     first, second = (page.get_by_role("group", name=f"Hunk {number}") for number in (1, 2))
 
     press(second, "Leave out")

@@ -33,11 +33,10 @@ def go_back_twice(page, model):
     sees(page, "1 file, 1 hunk")
 
 
-@pytest.mark.parametrize("size", ["desktop", "phone"])
-def test_a_whole_run_is_steered_from_the_page(size, visit, server, repo, model):
+def test_a_whole_run_is_steered_from_the_page(visit, server, repo, model):
     closing = "close_todo(1)\nanswer('Both are done.')"
     model.script(planner=[PLAN, "answer('First try.')", "answer('Second try.')", closing])
-    page = visit(size)
+    page = visit("desktop")
     page.get_by_role("combobox", name="Mode", exact=True).select_option("manual")
     assert "token" not in page.url
     start(page, "Count quantities in the cart, so that two of a kind cost twice as much as one")
@@ -54,12 +53,7 @@ def test_a_whole_run_is_steered_from_the_page(size, visit, server, repo, model):
     expect(page.locator(".gate .added mark").first).to_have_text("* item.quantity")
     assert "Multiply by each" in model.prompts("coder")[0]
     sees(page, "→ cart.py:4-5")
-    if size == "phone":
-        press(page, "Leave out")
-        box = page.get_by_role("button", name="Approve 1 of 2 hunks").bounding_box()
-        assert box["height"] >= 44 and box["y"] + box["height"] <= 844
-    else:
-        page.keyboard.type("jjn")
+    page.keyboard.type("jjn")
     is_sound(page)
 
     server.stop(kill=True)

@@ -1,5 +1,7 @@
 """The routes, over real HTTP."""
 
+import base64
+import json
 import os
 import pty
 import select
@@ -16,7 +18,7 @@ def test_data_needs_the_token_and_the_right_host_and_origin(server, repo, tmp_pa
     run = repo.json("exec", repo.plan('write("a", "1")')).status["run"]
     approval = f'{{"type": "answer", "run": "{run}", "gate": "g1", "approved": true}}'
     reads = [(f"/api/runs{rest}", None) for rest in ("", f"/{run}", f"/{run}/events", f"/{run}/view/diff")]
-    for path, body in [*reads, ("/api/commands", approval)]:
+    for path, body in [*reads, ("/api/commands", approval), ("/api/view/messages", '{"text": "!true"}')]:
         assert server.ask(path, body, Authorization="")[0] == 401
         assert server.ask(f"{path}?token={server.token}", body, Authorization="Bearer wr\xf6ng")[0] == 401
         assert server.ask(path, body, Host=f"other.invalid:{server.port}")[0] == 403
@@ -46,6 +48,23 @@ def test_data_needs_the_token_and_the_right_host_and_origin(server, repo, tmp_pa
         got, data = server.ask("/api/commands", body)
         assert (got, said in data["error"]) == (status, True), data
     assert [server.ask(f"/api/runs/{run}/view/{part}")[0] for part in ("0", "999", "-1")] == [404, 404, 400]
+
+
+def test_a_message_that_cannot_be_used_is_refused_before_a_run_begins(server, model):
+    png = {"name": "a.png", "data": base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(3_000_000)).decode()}
+    for message, said in [
+        ({"text": "/remember"}, "needs a rule"),
+        ({"text": "!"}, "command is empty"),
+        ({"text": "!ls", "images": [png]}, "takes no image"),
+        ({"text": "Look", "images": [png | {"data": "é"}]}, "not in base64"),
+        ({"text": "Look", "images": [png | {"data": "AAAA"}]}, "is no PNG"),
+        ({"text": "Look", "images": [png], "options": {"model": "openai/gpt-3.5-turbo"}}, "not known to read images"),
+        ({"text": "More", "after": "nothing"}, "no run nothing"),
+        ({"accepts": ""}, "no plan to accept"),
+    ]:
+        status, data = server.ask("/api/view/messages", json.dumps(message))
+        assert (status, said in data["error"]) == (400, True), data
+    assert (server.get("runs")["total"], model.requests) == (0, [])
 
 
 def test_a_new_token_shuts_out_the_old_and_a_public_address_gets_a_qr_code(server, repo, tmp_path):

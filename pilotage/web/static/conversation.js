@@ -26,9 +26,9 @@ export function followUpView(run) {
   }
 
   function draw() {
-    const { conversation, kind, ended, at_work: isAtWork, gate } = run.state;
+    const { conversation, ended, at_work: isAtWork, gate } = run.state;
     const isLatest = conversation.latest === run.id;
-    element.hidden = ["review", "check"].includes(kind) || (isLatest && !ended && Boolean(isAtWork || gate));
+    element.hidden = run.state.only_looks || (isLatest && !ended && Boolean(isAtWork || gate));
     if (element.hidden) return;
     update(element, [conversation.latest, ended, conversation.proposed_plan], () => build(isLatest, ended));
     for (const each of element.querySelectorAll("button[data-begins]"))

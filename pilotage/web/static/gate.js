@@ -35,7 +35,8 @@ function card(run, gate, opened) {
   const holds = () => run.state.gate?.gate === gate.gate;
   draft.set("isSent", undefined);
   const isReview = gate.form === "review";
-  const hint = isReview ? "Notes for the later steps (optional)" : "A note for the Planner (optional)";
+  const reader = run.state.kind === "plan" ? "" : " for the Planner";
+  const hint = isReview ? "Notes for the later steps (optional)" : `A note${reader} (optional)`;
   const note = draft.keep("Your note", h("textarea", { rows: 1, "aria-label": hint, placeholder: hint }));
   const actions = h("fieldset.actions", { disabled: true, "aria-label": "Your answer" });
 

@@ -17,7 +17,7 @@ export function logView(run) {
     const current = new Set(run.branch());
     run.calls.forEach((call, at) => (marks[at].hidden = current.has(call)));
     [list.hidden, empty.hidden] = [!marks.length, marks.length > 0];
-    list.classList.toggle("fixed", !run.isIdle || ["review", "check"].includes(run.state.kind));
+    list.classList.toggle("fixed", !run.isIdle || run.state.only_looks);
   }
 
   return { element: h("section", { "aria-label": "Model log" }, empty, list), draw };

@@ -57,7 +57,7 @@ export function pinboardView(run) {
     update(objectives, [state.task, state.standing, state.goals], () => aims(state));
     update(todos, all, () => list(all.map(todo), "There are none."));
     words.draw();
-    adding.hidden = state.shared || ["review", "check"].includes(state.kind);
+    adding.hidden = state.shared || state.only_looks;
     update(checks, [state.checks, state.evidence], () => [
       list(state.checks.map(check), "None has run yet."),
       evidenceView(state.evidence),

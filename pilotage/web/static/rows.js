@@ -33,7 +33,13 @@ const ROWS = {
   models_chosen: (event) =>
     entry("Model", [...new Set(Object.values(event.models))].join(", "), quiet(` (${event.source})`)),
   model_called: (event) =>
-    entry(capital(event.role), quiet(callFigures(event)), event.error && h("p.alert.bad", event.error)),
+    entry(
+      capital(event.role),
+      quiet(callFigures(event)),
+      event.error === "Interrupted."
+        ? quiet(" · cut short")
+        : event.error && h("p.alert.bad", inPageWords(event.error)),
+    ),
   stage_began: (event) =>
     entry(
       capital(event.kind),
@@ -49,6 +55,11 @@ const ROWS = {
     const said = event.error ? "It failed" : standing.length ? count(standing.length, "finding") : "Read it";
     return entry("Review", h("a", { href: `#/runs/${run.id}/review` }, said));
   },
+  series_checked: (event) =>
+    entry(
+      "Series",
+      folded(count(event.commits.length, "commit"), () => output(event.text)),
+    ),
   plan_printed: (event) => entry("Printed", output(event.text)),
   todo_added: (event) => entry("TODO", event.text),
   todo_closed: (event) => entry("TODO", `Closed number ${event.todo}`),
@@ -60,7 +71,7 @@ const ROWS = {
             markdown(detail.markdown),
           ),
         )
-      : entry({ goal: "Goal", keep_going: "Next", give_up: "Gives up" }[event.intent], event.text),
+      : entry({ goal: "Goal", keep_going: "Next", give_up: "Gives up" }[event.intent], event.text || "another plan"),
   gate_referred: (event) => entry("Critic", `handed the gate to you${event.reason && `: ${event.reason}`}`),
   gate_answered: answered,
   steered: ({ note, todo, options }) =>

@@ -79,7 +79,7 @@ function tabsOf(run) {
   const changes = state.files.length === 0 && state.conversation.to_undo ? "all_changes" : "changes";
   return [
     ["timeline", "Timeline", state.status === "waiting" && "!"],
-    !["review", "check"].includes(state.kind) && [changes, "Changes", state.files.length],
+    !state.only_looks && [changes, "Changes", state.files.length],
     ["review", "flow"].includes(state.kind) && ["review", "Review"],
     ["log", "Log", run.calls.length],
     ["pinboard", "Pinboard", Object.keys(state.todos).length],
@@ -105,11 +105,12 @@ function factsOf(state) {
   const figures = [
     h("strong", cost(state), state.budget !== null && ` of ${dollars(state.budget)}`),
     `${tokens(state)} tokens`,
-    state.steps > 0 && count(state.steps, "step"),
     length > 1 && `Message ${number} of ${length}, ${cost(state.conversation)} in all`,
   ];
   const laps = state.iterations > 1 && count(state.iterations, "iteration");
-  const lesser = [laps, moment(state.started), h("code", state.run)].map((each) => each && h("span.lesser", each));
+  const lesser = [state.steps > 0 && count(state.steps, "step"), laps, moment(state.started), h("code", state.run)].map(
+    (each) => each && h("span.lesser", each),
+  );
   return [
     h("h1", state.title),
     h(
@@ -127,7 +128,7 @@ function controlsOf(run) {
   const canResume = run.isIdle && !state.ended && state.actions.includes("resume") && state.status !== "waiting";
   const undoesEarlier = latest === run.id && toUndo && toUndo.run !== run.id;
   return [
-    !state.ended && !["review", "check"].includes(state.kind) && modeButton(run),
+    !state.ended && !state.only_looks && modeButton(run),
     state.at_work && state.actions.includes("pause") && button("Pause", () => run.send("pause")),
     run.isIdle && [
       undoButtons(run, null, [state.actions.includes("redo") ? "Undo the rest" : "Undo", "Put back"]),

@@ -41,10 +41,10 @@ export function timelineView(run) {
     update(answer, arriving, () => arriving && h("div.card.pad.arriving", markdown(arriving)));
     const isChecking = Boolean(state.at_work && state.checking);
     update(controls, isChecking, () => isChecking && checkControls(run));
-    box.hidden = !state.actions.includes("steer") || state.kind === "check";
+    box.hidden = !state.actions.includes("steer") || ["check", "split"].includes(state.kind);
     const groups = grouped(run);
-    const isOnlyAnswer = state.status === "done" && !run.version(...WRITES) && state.kind !== "check";
-    const opens = (group) => !isOnlyAnswer && (group.number > 0 || state.kind === "review");
+    const isOnlyAnswer = state.status === "done" && !run.version(...WRITES) && !state.only_looks;
+    const opens = (group) => !isOnlyAnswer && (group.number > 0 || state.only_looks);
     const wanted = groups.map((group) => {
       if (!known.has(group.key)) known.set(group.key, stepView(run, group === groups.at(-1) && opens(group)));
       return known.get(group.key).draw(group);
