@@ -16,6 +16,8 @@ _PURPOSE = re.compile(r"(?:[ \t]*(?:import [^\n]*)?\r?\n)*[ \t]*#+([^\n]*)")
 _ANSWER_BEGINS = re.compile(
     r"""(?:[ \t]*(?:\#[^\n]*|```\w*\r?)?\n)*answer\(\s*(?:text\s*=\s*)?(?=[rR]?["'])""",
 )
+# Words before the plan's fence. After triple quotes, a fence may be part of a string.
+_PROSE = re.compile(r"""(?:(?!```|"{3}|'{3}).)*+(?=```)""", re.DOTALL)
 _STRING_BEGINS = re.compile(r"""\s*([rR]?)("{3}|'{3}|"|')""")
 _ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[0-7]{1,3}|.)", re.DOTALL)
 _HALF_ESCAPE = re.compile(r"\\[xuU][0-9a-fA-F]{0,7}\Z")
@@ -69,7 +71,8 @@ def answer_so_far(reply: str) -> str:
     """
     if reply.lstrip().startswith("<think"):
         reply = re.split(r"</think\w*>|\Z", reply, maxsplit=1)[1]
-    if not (begins := _ANSWER_BEGINS.match(reply)):
+    prose = _PROSE.match(reply)
+    if not (begins := _ANSWER_BEGINS.match(reply) or (prose and _ANSWER_BEGINS.match(reply, prose.end()))):
         return ""
     parts, at = [], begins.end()
     while opening := _STRING_BEGINS.match(reply, at):

@@ -43,3 +43,8 @@ def test_an_answer_is_read_as_it_arrives_and_never_taken_back(reply, answer):
     stages = [plan_text.answer_so_far(reply[:end]) for end in range(len(reply) + 1)]
     assert stages[-1] == answer
     assert all(later.startswith(earlier) for earlier, later in pairwise(stages))
+
+
+def test_an_answer_streams_after_words_before_the_fence_but_not_out_of_a_string():
+    assert plan_text.answer_so_far("I'll say it.\n```python\n# Say\nanswer('So f") == "So f"
+    assert plan_text.answer_so_far('write("a.md", """\n```python\nanswer("So f') == ""
