@@ -16,6 +16,12 @@ def current(root: Path) -> str:
     return ""
 
 
+def existing(root: Path) -> set[str]:
+    with suppress(GitError), repository.opened(root) as repo:
+        return set(str(repo.git.for_each_ref("refs/heads", format="%(refname:lstrip=2)")).splitlines())
+    return set()
+
+
 def likely_base(root: Path) -> str:
     """The first of the usual bases that lacks some of HEAD's commits, by its short name. Empty if there is none."""
     head = repository.head(root)

@@ -118,6 +118,17 @@ def test_a_finding_of_another_branch_is_only_counted_and_a_fix_there_asks_first(
     assert reviewed.cli("findings", "--fix", "f1", "--anyway", "--auto").code == 0
     outcome = reviewed.json("review")
     assert (outcome.code, claims(outcome), outcome.status["elsewhere"]) == (0, [], 1)
+    reviewed.git("branch", "-D", "work")
+    assert reviewed.json("review").status["elsewhere"] == 0
+
+
+def test_a_fault_that_is_not_staged_neither_fails_the_commit_nor_passes_for_fixed(reviewed, model):
+    reviewed["a.py"] = f"{SOUND}X = 1\n"
+    reviewed.git("add", "a.py")
+    reviewed["a.py"] = f"{FAULTY}X = 1\n"
+    model.script(reviewer=reviewer(on_earlier=recheck(fixed=True)))
+    outcome = reviewed.json("review", "--staged")
+    assert (outcome.code, statuses(outcome), outcome.status["elsewhere"]) == (0, {}, 1)
 
 
 def test_a_fixing_run_is_linked_to_its_finding_which_is_looked_at_again_and_an_undo_opens_it(reviewed, model):

@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.endpoint import Reply
 from tests.web.using import go, is_sound, press, sees, start
 
 FINDING = {"path": "cart.py", "line": 5, "severity": "high", "claim": "Quantity may be missing.", "fix": "Default it."}
@@ -81,3 +82,26 @@ def test_a_large_change_is_read_group_by_group_on_a_phone_and_a_second_tap_keeps
     repo.git("checkout", "-qb", "elsewhere")
     press(page, "Fix those kept")
     expect(page.get_by_role("dialog")).to_contain_text("but elsewhere is checked out")
+
+
+def test_a_review_that_failed_or_had_nothing_to_see_does_not_say_no_findings_and_a_fix_is_linked(visit, repo, model):
+    repo.git("branch", "-M", "main")
+    repo.git("checkout", "-qb", "work")
+    repo["cart.py"] = repo["cart.py"].replace("item.price", "item.price * item.quantity")
+    repo.commit()
+    model.script(reviewer=Reply("no", status=401))
+    failed = repo.json("flow", "security", "look").status["run"]
+    page = visit("desktop")
+    start(page, "", "Review")
+    sees(page, "Nothing differs from HEAD.")
+    expect(page.get_by_text("No findings")).to_have_count(0)
+
+    model.script(reviewer=json.dumps(FINDING), planner='answer("It cannot be missing.")')
+    press(page, "Review all since main")
+    sees(page, FINDING["claim"])
+    fixing = repo.json("findings", "--fix", "f1", "--auto").status["run"]
+    expect(page.get_by_role("link", name="See the fixing run")).to_have_attribute("href", f"#/runs/{fixing}")
+
+    page.goto(f"{page.url.partition('#')[0]}#/runs/{failed}/review")
+    sees(page, "The review failed")
+    expect(page.get_by_text("No findings")).to_have_count(0)

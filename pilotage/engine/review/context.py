@@ -79,6 +79,14 @@ class ReviewContext:
         return Code(self.old)
 
     @cached_property
+    def working_code(self) -> Code:
+        return Code(self.tree.workspace)
+
+    @cached_property
+    def live_branches(self) -> set[str]:
+        return branches.existing(self.tree.root) | {self.branch}
+
+    @cached_property
     def hash(self) -> str:
         """It stands for the new tree."""
         return digest(self.head, sorted(self.new_files.items()))

@@ -77,7 +77,7 @@ def change_entry(context: ReviewContext, finding: Finding, change: Callable[[Rem
     ledger, key = context.ledger, finding.key
     with context.tree.facts.transaction():
         entry = change(ledger.get(key) or ledger.saying(finding) or by_quote(finding))
-        if context.is_of_design and (entry.finding.status != "discarded" or entry.set_aside):
+        if context.is_of_design and not entry.branches and (entry.finding.status != "discarded" or entry.set_aside):
             ledger.forget(entry.finding.key)
         else:
             ledger.put(entry)

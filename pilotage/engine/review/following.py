@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pilotage.engine.review.context import PATCH, ReviewContext
+from pilotage.engine.review.context import ReviewContext
 from pilotage.engine.review.ledger import amended, key_of
 from pilotage.records.ledger import Closing, Remembered
 from pilotage.records.reviews import Finding, Unit
@@ -111,21 +111,31 @@ class Following:
             if is_touched and place.likeness >= Likeness.SAME_LINE:
                 self._listed.add(key)
             return
-        is_same = place.likeness >= Likeness.SAME_CODE and bool(entry.anchor.seal)
-        is_here = is_ours or is_same or (is_touched and place.likeness >= Likeness.SAME_LINE)
-        is_here = is_ours if context.scope.patch else is_here
-        is_unread = context.tree.workspace.excludes(place.path) or any(
-            each.path == place.path for each in context.subject.skipped
-        )
-        if is_unread or not (is_here and (is_touched or context.is_of_whole_tree)):
-            is_counted = not context.scope.patch and set(entry.branches) - {PATCH}
-            self.elsewhere += finding.stands and bool(is_counted)
+        if not self._belongs(entry, place, is_ours, is_touched):
+            if finding.stands and not context.scope.patch and not context.live_branches.isdisjoint(entry.branches):
+                self.elsewhere += 1
             return
         self.places[key] = place
         if finding.status == "fixed":
             self._ledger.update(key, lambda entry: _reconsidered(entry, place))
         elif place.likeness == Likeness.SAME_CODE:
             self._ledger.update(key, lambda entry: self._anchored(entry, place.path, place.line, entry.anchor.tree))
+
+    def _belongs(self, entry: Remembered, place: Place, is_ours: bool, is_touched: bool) -> bool:
+        """`is_ours` if it was seen on this branch or its forebear; `is_touched` if its file or its cause's changes."""
+        context = self._context
+        is_skipped = any(each.path == place.path for each in context.subject.skipped)
+        if is_skipped or context.tree.workspace.excludes(place.path) or not (is_touched or context.is_of_whole_tree):
+            return False
+        if context.scope.patch:
+            return is_ours
+        if place.likeness >= Likeness.SAME_CODE and entry.anchor.seal:
+            return True
+        if context.scope.staged and entry.anchor.seal:
+            unstaged = context.working_code.locate(entry.finding, entry.anchor, everywhere=False)
+            if unstaged.likeness >= Likeness.SAME_CODE and unstaged.likeness > place.likeness:
+                return False
+        return is_ours or (is_touched and place.likeness >= Likeness.SAME_LINE)
 
     def _found_again(self, entry: Remembered, finding: Finding, with_set_aside: bool) -> None:
         key, old = entry.finding.key, entry.finding
