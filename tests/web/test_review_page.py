@@ -63,6 +63,7 @@ def test_a_large_change_is_read_group_by_group_on_a_phone_and_a_second_tap_keeps
     press(page, "Accept and go on")
 
     sees(page, "Ten more.")
+    expect(page.get_by_role("navigation", name="Groups")).to_contain_text("Accepted")
     expect(page.locator(".code:has(+ .finding) .row").last).to_contain_text("x = 10 + 5")
     keep = page.get_by_role("button", name="Keep f1")
     keep.tap(trial=True)
