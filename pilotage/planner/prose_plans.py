@@ -8,7 +8,7 @@ INSTRUCTION = (
 )
 STEPWISE = (
     "The TODOs are the steps of a plan that the user accepted. Do only the first open one now, and close_todo() it "
-    "in the plan that does it."
+    "in the plan that does it. If the step before broke a check, mend that first, in a plan of its own."
 )
 
 

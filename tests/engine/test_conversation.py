@@ -159,3 +159,13 @@ def test_images_reach_a_model_that_sees_and_are_refused_before_any_spending(say,
     assert repo.cli("run", "What colour?", "--image", str(repo.root / "my shot.png")).code == 0
     picture = model.requests[0]["body"]["messages"][1]["content"][-1]
     assert picture["image_url"]["url"] == f"data:image/png;base64,{base64.b64encode(PNG).decode()}"
+
+
+def test_each_step_of_an_accepted_plan_is_tested_before_the_next(repo, model, sandbox):
+    repo.add({"a.py": "A = 1\n", "test_a.py": "import a\n\n\ndef test_a():\n    assert a.A\n"}).commit()
+    model.script(
+        planner=['answer("1. Zero\\n2. More")', 'write("a.py", "A = 0\\n")\nclose_todo(1)', 'answer("-", False)']
+    )
+    repo.json("run", "Plan it", "--plan-first")
+    repo.json("run", "--accept", "--auto")
+    assert "test_a.py::test_a" in model.prompts("planner")[-1]

@@ -80,7 +80,8 @@ def _examine(
     """One round of the checks; None if the tree changed under them."""
     subject, state = _subject(log, tree), log.state
     due = _installed(log, tree, due_checks(log, tree, subject))
-    if state.todos and state.has_planner:  # done is not in sight
+    # With TODOs open, done is not in sight. But each step of an accepted plan is to stand by itself.
+    if state.todos and state.has_planner and not state.start.stepwise:
         due = [check for check in due if not check.slow]
     cleared = check_approval.approved(log, tree, policies, due)
     if cleared:
