@@ -162,10 +162,10 @@ class Verification:
         """The gap, if some changed file of code has nothing that passed and bears on it."""
         passing = [exam for exam in self.exams if exam.passed or exam.passed_as_a_whole]
         if not passing:
-            return ["No check passed." if self.exams else "No check ran. Name one with --check."]
+            return ["No check passed." if self.exams else "No check ran. Name one in the setting `checks`."]
         code = [file.path for file in self._subject.change if language_of(file.path)]
         if bare := [path for path in code if not any(_bears_on(exam, path) for exam in passing)]:
-            return [f"Nothing that passed bears on {', '.join(bare[:5])}. Name a check that does with --check."]
+            return [f"Nothing that passed bears on {', '.join(bare[:5])}. Name one that does in the setting `checks`."]
         working = {test.file for exam in self.exams for test in exam.passed}
         traceable = self._traceable_test_files()
         if traceable <= working or any(exam.may_run_unseen_tests for exam in passing):

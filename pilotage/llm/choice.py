@@ -10,6 +10,7 @@ from pilotage.llm.catalog import Model, describe
 from pilotage.records.errors import UsageError
 from pilotage.records.events import ModelsChosen
 from pilotage.records.prompts import ROLES
+from pilotage.records.remedies import Remedy
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,12 @@ def _default(planner: str | None) -> ModelsChosen:
             models = {role: f"{name}/{provider.cheap if role == 'locate' else provider.capable}" for role in ROLES}
             return ModelsChosen(models, f"the default for {key}")
     keys = ", ".join(provider.keys[0] for provider in PROVIDERS.values())
-    raise UsageError(
-        f"No model to use. Set one of {keys}, or name any litellm model with --model "
-        "(for a server of your own: OPENAI_API_BASE=URL and --model openai/NAME). "
-        "With no key, `--model local` runs a model on this machine, and `pilotage demo` plays recorded replies."
+    otherwise = (
+        "Or name any litellm model with --model (for a server of your own: OPENAI_API_BASE=URL and --model "
+        "openai/NAME). With no key, `--model local` runs a model on this machine, and `pilotage demo` plays recorded "
+        "replies."
     )
+    raise UsageError(f"No model to use. Set one of {keys}.", Remedy("name_model", otherwise))
 
 
 def _require_llama(model: Model) -> None:
@@ -99,4 +101,5 @@ def _require_library(model: Model) -> None:
 def _require_key(model: Model) -> None:
     if model.provider in PROVIDERS and not key_variable(model.provider) and not model.address:
         key = PROVIDERS[model.provider].keys[0]
-        raise UsageError(f"The model {model.name} needs {key}. Set it, or name another model with --model.")
+        remedy = Remedy("name_model", "Or name another model with --model.")
+        raise UsageError(f"The model {model.name} needs {key}. Set it.", remedy)

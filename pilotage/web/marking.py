@@ -53,7 +53,10 @@ def plan(source: str) -> dict[str, Any]:
 
 
 def markdown(text: str) -> list[Any]:
-    """Nodes, each a text or `[tag, *nodes]`. A link or an image becomes its words and its address."""
+    """Nodes, each a text or `[tag, *nodes]`. A link or an image becomes its words and its address.
+
+    The only attribute is the number at which a list starts, so that "the third option" means what was shown.
+    """
     if len(text) > MAX_MARKED_CHARS:
         return [["pre", text]]
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -70,10 +73,10 @@ def _node(node: SyntaxTreeNode) -> list[Any]:
             return [["pre", node.content]]
         case "code_inline":
             return [["code", node.content]]
-        case "softbreak":
-            return [" "]
-        case "hardbreak":
+        case "softbreak" | "hardbreak":
             return [["br"]]
+        case "ordered_list" if "start" in node.attrs:
+            return [["ol", {"start": int(node.attrs["start"])}, *_nodes(node)]]
         case "heading":
             return [["h3", *_nodes(node)]]
         case "link" | "image":

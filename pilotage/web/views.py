@@ -29,6 +29,7 @@ def run(queries: Queries, workers: Workers, run: str) -> Data:
     summary = run_lists.summary(state, workers, was_busy)
     at_work = queries.run_at_work(Path(state.start.root))
     start = state.start
+    is_prose = not (start.shared or start.split)
     checked = next((step for step in reversed(state.steps) if step.checks), None)
     trouble = workers.trouble(run)
     goals = [step for step in state.steps if "goal" in step.intents]
@@ -42,7 +43,7 @@ def run(queries: Queries, workers: Workers, run: str) -> Data:
         "head": state.head,
         "task": state.task if state.kind == "task" else state.start.task,
         "ended": bool(state.ended),
-        "summary": marking.markdown(state.summary) if state.ended and not start.shared else [["pre", state.summary]],
+        "summary": marking.markdown(state.summary) if state.ended and is_prose else [["pre", state.summary]],
         "only_looks": start.only_looks,
         "shared": start.shared,
         "explores": start.explores,

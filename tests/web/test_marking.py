@@ -33,3 +33,9 @@ def test_the_hunks_shown_are_the_gates_even_if_lines_look_like_a_files_head(repo
         ("+", 1, "++ b/x"),
     ]
     assert second[-1] == ("+", 22, [("word", "the "), ("", "end")])
+
+
+def test_a_list_keeps_its_numbers_and_a_plans_purpose_is_shown_once():
+    assert marking.markdown("3. a\n4. b") == [["ol", {"start": 3}, ["li", "a"], ["li", "b"]]]
+    shown = marking.plan("# Look\nfiles()\n")
+    assert (shown["purpose"], shown["numbers"]) == ("Look", [2])

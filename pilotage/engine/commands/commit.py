@@ -13,6 +13,7 @@ from pilotage.memento.guidance import instructions
 from pilotage.records.changes import Change
 from pilotage.records.errors import PilotageError, UsageError
 from pilotage.records.events import Committed, Warned
+from pilotage.records.remedies import Remedy
 from pilotage.tools.changes import diffs, vanished
 from pilotage.tools.changes.arithmetic import total
 from pilotage.tools.git import commits, repository
@@ -35,8 +36,8 @@ def commit(log: Log, tree: Tree) -> None:
         _commit(tree, [log], _message(state, log.mask))
     except PilotageError as error:
         raise PilotageError(
-            f"Run {state.run} has ended, and its changes are in {tree.root}, but they were not committed. {error}\n"
-            f"Commit them yourself, or mend that and run `pilotage resume {state.run}`."
+            f"Run {state.run} has ended, and its changes are in {tree.root}, but they were not committed. {error}",
+            Remedy("commit", f"Commit them yourself, or mend that and run `pilotage resume {state.run}`."),
         ) from None
 
 

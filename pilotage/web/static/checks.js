@@ -1,11 +1,10 @@
 // What the checks show, and the controls for one that is running.
 
 import { button, dialog, exact, field, h } from "./dom.js";
-import { inPageWords } from "./wording.js";
 
 /** `rows` are a heading, a text and a look each. */
 export function evidenceView(rows) {
-  const row = ([heading, text, look]) => [h("dt", h(`span.pill.${look}`, heading)), h("dd", exact(inPageWords(text)))];
+  const row = ([heading, text, look]) => [h("dt", h(`span.pill.${look}`, heading)), h("dd", exact(text))];
   return rows.length > 0 && h("dl.evidence", { "aria-label": "Evidence" }, rows.map(row));
 }
 

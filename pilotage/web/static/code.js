@@ -11,7 +11,7 @@ export const spans = (line) =>
   line.map(([look, text]) => (look ? h(look === "word" ? "mark" : `span.${look}`, exact(text)) : exact(text)));
 
 export const markdown = (nodes) => h("div.prose", nodes.map(node));
-const node = (each) => (typeof each === "string" ? each : h(each[0], each.slice(1).map(node)));
+const node = (each) => (Array.isArray(each) ? h(each[0], ...each.slice(1).map(node)) : each);
 
 export const output = (text) => h("pre.output", { tabindex: 0 }, text);
 

@@ -7,7 +7,6 @@ import { Draft, draftKeys } from "./drafts.js";
 import { count } from "./format.js";
 import { leftoverList } from "./leftovers.js";
 import { reviewsView } from "./review.js";
-import { inPageWords } from "./wording.js";
 
 // A tap that was meant for one gate must not land on the next, which appears in the same place.
 const SETTLE_MS = 400;
@@ -77,7 +76,7 @@ function card(run, gate, opened) {
       return shown.body.element;
     },
   );
-  const warning = gate.warning && h("p.alert.warn", inPageWords(gate.warning));
+  const warning = gate.warning && h("p.alert.warn", gate.warning);
   shown.element = h(
     "section.card.gate",
     { "aria-label": "Gate" },

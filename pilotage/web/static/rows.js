@@ -23,7 +23,7 @@ const ROWS = {
   run_stopped: (event) =>
     ["paused", "interrupted"].includes(event.cause)
       ? entry(capital(event.cause), "")
-      : entry("Stopped", problemOf(event)),
+      : entry("Stopped", problemOf(event.reason, event.remedy)),
   warned: (event) => entry("Warning", inPageWords(event.text, event.remedy)),
   committed: (event) => entry("Committed", h("code", event.commit.slice(0, 10))),
   word_edited: (event) => entry("You", `changed your words to: ${event.text}`),
@@ -36,9 +36,7 @@ const ROWS = {
     entry(
       capital(event.role),
       quiet(callFigures(event)),
-      event.error === "Interrupted."
-        ? quiet(" · cut short")
-        : event.error && h("p.alert.bad", inPageWords(event.error)),
+      event.error === "Interrupted." ? quiet(" · cut short") : event.error && h("p.alert.bad", event.error),
     ),
   stage_began: (event) =>
     entry(
@@ -182,9 +180,7 @@ const ROWS = {
   step_ended: (event) =>
     entry(
       "Outcome",
-      event.reason.includes("\n")
-        ? folded(inPageWords(event.reason.split("\n", 1)[0]), () => output(inPageWords(event.reason)))
-        : inPageWords(event.reason),
+      event.reason.includes("\n") ? folded(event.reason.split("\n", 1)[0], () => output(event.reason)) : event.reason,
     ),
 };
 

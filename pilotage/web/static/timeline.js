@@ -13,7 +13,7 @@ import { mendOwnText, retryStep } from "./retry.js";
 import { rowOf } from "./rows.js";
 import { undoButtons } from "./undo.js";
 import { unsentView } from "./unsent.js";
-import { inPageWords, nodesInPageWords, problemOf } from "./wording.js";
+import { inPageWords, problemOf } from "./wording.js";
 
 const MOST_ROWS = 200;
 const OUTCOMES = { unverified: "Changed but unverified", failed: "Not done" };
@@ -83,11 +83,14 @@ function outcome(run) {
   const { status, stopped, ended, meaning, files, summary, evidence } = run.state;
   if (status === "stopped" && stopped.cause === "own_work_failed") {
     const mend = run.isIdle && button("Mend it", () => mendOwnText(run), "primary");
-    return [h("p.said", problemOf(stopped)), h("p.line.tools", mend, "Or Resume hands it to the Planner.")];
+    return [
+      h("p.said", problemOf(stopped.reason, stopped.remedy)),
+      h("p.line.tools", mend, "Or Resume hands it to the Planner."),
+    ];
   }
   if (status === "stopped" && !["paused", "interrupted"].includes(stopped.cause))
     return [
-      h("p.said", inPageWords(stopped.reason, stopped.remedy)),
+      h("p.said", (stopped.remedy?.action === "name_model" ? problemOf : inPageWords)(stopped.reason, stopped.remedy)),
       stopped.cause === "error" &&
         run.version("models_chosen") > 0 &&
         run.isIdle &&
@@ -98,7 +101,7 @@ function outcome(run) {
     ];
   if (status === "partly undone") return h("p", `${meaning} These files are still changed: ${listed(files)}`);
   if (!ended || status === "undone") return h("p", meaning);
-  return [markdown(status === "done" ? summary : nodesInPageWords(summary)), evidenceView(evidence)];
+  return [markdown(summary), evidenceView(evidence)];
 }
 
 function outcomeName({ kind, standing: status, explores, shared }) {
