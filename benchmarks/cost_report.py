@@ -1,6 +1,7 @@
 """Markdown tables from the lines that `cost.py run` writes."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from cost_tasks import GROUPS, SETS
 
 
 class Prices(NamedTuple):
-    """Dollars for a million tokens. With caching, all input that is not read from the cache counts as written to it."""
+    """Dollars for a million tokens."""
 
     input: float
     cached: float
@@ -19,8 +20,10 @@ class Prices(NamedTuple):
         return (row["input_tokens"] * self.input + row["output_tokens"] * self.output) / 1e6
 
     def caching(self, row: dict) -> float:
-        cached, new = row["cached_tokens"], row["input_tokens"] - row["cached_tokens"]
-        return (cached * self.cached + new * self.written + row["output_tokens"] * self.output) / 1e6
+        """The peer and the Planner use the cache, and pay for writing all that they do not read from it."""
+        asking = row["roles"].get("planner", Counter()) if "roles" in row else row
+        cached, written = asking["cached_tokens"], asking["input_tokens"] - asking["cached_tokens"]
+        return self.plain(row) + (cached * (self.cached - self.input) + written * (self.written - self.input)) / 1e6
 
 
 def read(files: list[Path]) -> list[dict]:
