@@ -116,7 +116,7 @@ def _differences(workspace: Workspace, scope: Scope, most_bytes: int) -> tuple[C
 
 def reviewable(workspace: Workspace, change: Change) -> Subject:
     if len(change) > MAX_FILES:
-        raise UsageError(f"Over {MAX_FILES:,} files differ, the limit. Name a nearer --base, or use --staged.")
+        raise UsageError(f"Over {MAX_FILES:,} files differ, the limit. Name a nearer base, or review what is staged.")
     marked = _marked_generated(workspace, [file.path for file in change])
     reasons = {file.path: "generated" if file.path in marked else _why_not(workspace, file) for file in change}
     skipped = tuple(Skipped(path, reason) for path, reason in reasons.items() if reason)

@@ -34,7 +34,7 @@ class CommitChecks:
 
     def outcome(self, files: Files, own: Subject, purpose: str) -> Outcome:
         """`own` is the commit's own change, whose nearest tests stand for a slow check."""
-        outcome = Outcome(gaps=[] if self._checks else ["no check ran. Name one with --check."])
+        outcome = Outcome(gaps=[] if self._checks else ["no check ran. Name one in the setting `checks`."])
         for check in self._checks:
             if selection := self._selection(check, files, own):
                 self._judge(check, files, selection, purpose, outcome)

@@ -83,7 +83,7 @@ def _by_path(workspace: Workspace, changes: Sequence[Change]) -> dict[str, list[
     left_out = ignored_among(workspace.root, list(edits))
     versions = ((path, file.after) for path, files in edits.items() if path not in left_out for file in files)
     if large := [path for path, after in versions if after and workspace.objects.large_file(after.blob)]:
-        raise PilotageError(f"{large[0]} is over {MAX_FILE_BYTES:,} bytes, the limit for --commit.")
+        raise PilotageError(f"{large[0]} is over {MAX_FILE_BYTES:,} bytes, the limit for a commit.")
     return {path: files for path, files in edits.items() if path not in left_out}
 
 
