@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pilotage.config import Settings
 from pilotage.llm import extras
 from pilotage.llm.catalog import Model, describe
-from pilotage.records.errors import UsageError
+from pilotage.records.errors import ModelError, UsageError
 from pilotage.records.events import ModelsChosen
 from pilotage.records.prompts import ROLES
 from pilotage.records.remedies import Remedy
@@ -49,13 +49,14 @@ def choose(settings: Settings, earlier: ModelsChosen | None = None) -> ModelsCho
     return chosen
 
 
-def without_quota(model: Model) -> str:
-    """What to do about a key that may not use the model at all."""
+def without_quota(model: Model, problem: str) -> ModelError:
+    """The error for a key that may not use the model at all."""
     provider = PROVIDERS.get(model.provider)
     others = _FREE_GEMINI if model.provider == "gemini" else (f"{model.provider}/{provider.cheap}",) if provider else ()
     if not (other := next((each for each in others if each != model.name), None)):
-        return "Turn on billing with the provider, or name another model."
-    return f"Turn on billing with the provider, or go on with `pilotage resume --model {other}`."
+        return ModelError(f"{problem} Turn on billing with the provider, or name another model.")
+    remedy = Remedy("name_model", f"Go on with `pilotage resume --model {other}`.")
+    return ModelError(f"{problem} Turn on billing with the provider, or use {other}.", remedy)
 
 
 def key_variable(provider: str) -> str | None:

@@ -17,6 +17,7 @@ from pilotage.records import codec
 from pilotage.records.errors import BudgetError, ContextOverflowError, ModelError
 from pilotage.records.events import ModelCalled, Progress
 from pilotage.records.prompts import Prompt, PromptBuilder, Reply, Role, Usage
+from pilotage.records.remedies import Remedy
 
 BACKOFF_SECONDS = (1.0, 2.0, 4.0)
 LONGEST_WAIT = 120.0
@@ -86,8 +87,9 @@ class Client:
                 roomier = model.with_more_room(prompt_size(request.prompt) + request.carried_tokens)
                 if not roomier or not raises_left:
                     raise ModelError(
-                        f"{model.name} spent the {model.max_output:,} tokens of its reply on thinking. Resume with a "
-                        f'lower --effort, or raise `max_output` under [models."{model.name}"].'
+                        f"{model.name} spent the {model.max_output:,} tokens of its reply on thinking. Lower the setting "
+                        f'`effort`, or raise `max_output` under [models."{model.name}"].',
+                        Remedy("resume", "Or resume with a lower --effort."),
                     ) from None
                 self.progress(Progress(f"asking {model.name} again, with more room to think"))
                 request, raises_left = replace(request, model=roomier), raises_left - 1
@@ -104,7 +106,7 @@ class Client:
                     if self._acceptable(request) != sent:
                         continue
                 if error.no_quota:
-                    raise ModelError(f"{name} failed: {error.message} {choice.without_quota(request.model)}") from None
+                    raise choice.without_quota(request.model, f"{name} failed: {error.message}") from None
                 if error.overflow:
                     raise ContextOverflowError(error.message) from None
                 if not error.retryable or not waits:

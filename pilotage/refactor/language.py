@@ -34,7 +34,7 @@ class SymbolMove:
 
     @property
     def cycle_remedy(self) -> str:
-        along = "Move the helpers along (helpers=True, or --helpers), or choose another target."
+        along = "Move the helpers along (the option `helpers`), or choose another target."
         return along if self.helpers == "unasked" else "Choose another target."
 
 

@@ -282,7 +282,7 @@ def test_the_sandbox_is_blamed_only_for_what_it_keeps_out(repo, user, serve, tex
         ("reaching the socket /run/a.sock", 'sandbox_sockets = ["/run/a.sock"]'),
         ("reading /mnt/a b", 'sandbox_read = ["/mnt/a b"]'),
         ("writing outside the workspace, or to .git", "sandbox_write"),
-        ("reaching the network", "--network"),
+        ("reaching the network", "network = true"),
     ],
 )
 def test_the_remedy_is_the_narrowest_setting(blocked, setting):

@@ -25,6 +25,7 @@ from pilotage.records.events import RunStarted
 from pilotage.records.fragments import Entry
 from pilotage.records.options import DEFAULT_MODE
 from pilotage.records.prompts import Image
+from pilotage.records.remedies import Remedy
 from pilotage.reviewer import criteria, patch, scope
 from pilotage.store.tree_lock import tree_lock
 from pilotage.tools.git import repository, series, worktrees
@@ -119,7 +120,10 @@ def _refuse_hopeless(start: RunStarted, settings: Settings, worktree: bool) -> N
             require_prices(settings, choice.choose(settings))
         except UsageError as error:
             command = "review" if start.review else "split" if start.split else ""
-            raise UsageError(f"{error} `{command} --no-model` needs none either." if command else error) from None
+            if not command:
+                raise
+            in_flags = f"{error.remedy.in_flags if error.remedy else ''} `{command} --no-model` needs none either."
+            raise UsageError(error.problem, Remedy("name_model", in_flags.strip())) from None
 
 
 def _in_worktree(services: Services, start: RunStarted, settings: Settings) -> tuple[RunStarted, tuple[str, ...]]:

@@ -10,6 +10,7 @@ from pilotage.engine.session.log import Log
 from pilotage.llm import llama
 from pilotage.llm.catalog import Model
 from pilotage.records.errors import ModelError, UsageError
+from pilotage.records.remedies import Remedy
 
 # Given a model and a question about it, this returns only if the person agrees.
 Consent = Callable[[str, str], None]
@@ -61,7 +62,8 @@ def _approved_file(log: Log, consent: Consent, name: str, written: str) -> Path:
     path = Path(os.path.expanduser(written))  # noqa: PTH111
     file, sources = Path(log.state.start.root) / log.state.start.folder / path, log.sources
     if not os.path.isfile(file):  # noqa: PTH113
-        raise UsageError(f"There is no file {file} for the model {name}. Name another with `resume --model`.")
+        remedy = Remedy("name_model", "Name another with `resume --model`.")
+        raise UsageError(f"There is no file {file} for the model {name}.", remedy)
     # In standing settings, a relative path means a file of whichever repository this is.
     users = (log.state.options, sources.user, sources.environment) if path.is_absolute() else (log.state.options,)
     if not sources.trusted and not any(name in layer.values() for layer in users):

@@ -234,7 +234,7 @@ def remedy(blocked: str) -> str:
         return "To let it do so for good, list that path under `sandbox_write` in your settings."
     if blocked.startswith("writing"):
         return "To let it write outside the workspace, list the folder under `sandbox_write` in your settings."
-    return "To let it reach the network, pass --network." if blocked else ""
+    return "To let it reach the network, add `network = true` to your settings." if blocked else ""
 
 
 def shared_folders() -> list[Path]:
