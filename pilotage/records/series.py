@@ -39,9 +39,9 @@ class CheckedCommit:
 
 @dataclass(frozen=True)
 class SeriesDrafted:
-    """The way from the commit `parent`, empty in a new repository, to the working tree as the git tree `target`."""
+    """The way from the commit `head`, empty in a new repository, to the working tree as the git tree `target`."""
 
-    parent: str
+    head: str
     target: str
     drafts: tuple[Draft, ...]
     by_person: bool = False

@@ -28,7 +28,7 @@ def advance(log: Log, tree: Tree, models: Models, policies: Policies) -> None:
     """Take the split one stage on."""
     drafted, checked, shown = _progress(log)
     with trees.opened(tree.root, keeps_objects=True) as git:
-        made = series.made_so_far(tree.root, drafted.parent, _trees(checked)) if drafted else None
+        made = series.made_so_far(tree.root, drafted.head, _trees(checked)) if drafted else None
         if drafted and checked and made == len(checked.commits):  # only the ending was lost
             _commit(log, git, checked, made)
         elif not drafted or made is None or git.of_working_tree() != drafted.target:
@@ -72,7 +72,7 @@ def _draft(log: Log, tree: Tree, models: Models, policies: Policies, git: Trees)
 
 def _check(log: Log, tree: Tree, policies: Policies, git: Trees, drafted: SeriesDrafted) -> None:
     assert log.state.start.split
-    builder = Builder(log, tree, git, git.of_commit(drafted.parent), drafted.target)
+    builder = Builder(log, tree, git, git.of_commit(drafted.head), drafted.target)
     try:
         commits = builder.checked(drafted.drafts, builder.approved_checks(policies, log.state.start.split.fast))
     except ChecksChanged:  # this is performed again, with the new ones
@@ -108,9 +108,9 @@ def _is_approved(log: Log, tree: Tree, git: Trees, drafted: SeriesDrafted, check
     while (answer := gates.require(log, gate)).approved:
         if (edited := answer.text or gate.content) == checked.text:
             return True
-        units = Builder(log, tree, git, git.of_commit(drafted.parent), drafted.target).parts.units
+        units = Builder(log, tree, git, git.of_commit(drafted.head), drafted.target).parts.units
         try:
-            log.emit(SeriesDrafted(drafted.parent, drafted.target, tuple(text.read(edited, units)), by_person=True))
+            log.emit(SeriesDrafted(drafted.head, drafted.target, tuple(text.read(edited, units)), by_person=True))
             return False
         except UsageError as error:
             gate = SeriesGate(digest(gate.key), edited, str(error), for_person=True)

@@ -62,10 +62,10 @@ def applied(trees: Trees, tree: str, diffs: list[Diff]) -> str:
             in_english.git("apply", *options, *left_out, stdin=diff.data)
         except GitError as error:
             which = f"Patch {number} of {len(diffs)} ({diff.subject})" if len(diffs) > 1 else "The patch"
-            raise UsageError(
-                f"{which} does not apply: {_cause(files, str(error))}. "
-                "If it was made for another revision, or is applied already, name that revision with --base."
-            ) from None
+            remedy = "It may be damaged: make it anew."
+            if re.search("patch failed|in index", str(error)):
+                remedy = "If it was made for another revision, or is applied already, name that revision with --base."
+            raise UsageError(f"{which} does not apply: {_cause(files, str(error))}. {remedy}") from None
     return trees.written()
 
 
