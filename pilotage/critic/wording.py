@@ -23,15 +23,15 @@ class Row(NamedTuple):
     look: Look
 
 
-def lines(evidence: Evidence, most: int = _MOST_NAMED, most_old: int = 0) -> list[Row]:
+def lines(evidence: Evidence, most: int = _MOST_NAMED, most_lost: int = 0) -> list[Row]:
     """A row for each kind of evidence that there is. Each names at `most` so many tests."""
 
     def listed(names: Sequence[str], most: int = most) -> str:
         more = f" and {len(names) - most:,} more" if len(names) > most else ""
         return ", ".join(names[:most]) + more
 
-    def explained(remarks: Sequence[Remark]) -> str:
-        return listed([f"{each.name} ({each.detail.partition(chr(10))[0].rstrip('.')})" for each in remarks])
+    def explained(remarks: Sequence[Remark], most: int = most) -> str:
+        return listed([f"{each.name} ({each.detail.partition(chr(10))[0].rstrip('.')})" for each in remarks], most)
 
     tests = [count_of_tests(evidence.passed)] if evidence.passed else []
     proven = [
@@ -43,8 +43,8 @@ def lines(evidence: Evidence, most: int = _MOST_NAMED, most_old: int = 0) -> lis
         "passed": listed([*tests, *map(short_command, evidence.passed_checks)]),
         "mended": listed(evidence.mended),
         "newly failing": listed([each.name for each in evidence.failing]),
-        "lost cover": explained(evidence.lost),
-        "old failures": listed(evidence.old, most_old or most),
+        "lost cover": explained(evidence.lost, most_lost or most),
+        "old failures": listed(evidence.old),
         "flaky": listed(evidence.flaky),
         "contested": explained(evidence.set_aside),
         "not run": explained([Remark(short_command(each.name), each.detail) for each in evidence.not_run]),
@@ -56,8 +56,8 @@ def lines(evidence: Evidence, most: int = _MOST_NAMED, most_old: int = 0) -> lis
     return [Row(heading, text, _LOOKS.get(heading, "warn")) for heading, text in rows.items() if text]
 
 
-def as_text(evidence: Evidence, most: int = _MOST_NAMED, most_old: int = 0) -> str:
-    return "\n".join(f"{heading}: {text}" for heading, text, _ in lines(evidence, most, most_old))
+def as_text(evidence: Evidence, most: int = _MOST_NAMED, most_lost: int = 0) -> str:
+    return "\n".join(f"{heading}: {text}" for heading, text, _ in lines(evidence, most, most_lost))
 
 
 def short_command(label: str) -> str:

@@ -14,7 +14,7 @@ def summarize_step(log: Log, tree: Tree, models: Models) -> None:
         state.task,
         log.state.all_notes,
         context.change_by_hand(log, tree),
-        "\n".join([wording.as_text(evidence, most=20, most_old=4), *evidence.gaps[:5]]).strip(),
+        "\n".join([wording.as_text(evidence, most=3, most_lost=20), *evidence.gaps[:5]]).strip(),
         recap.commands((*state.task_steps, state.step), log.texts.get),
         bool(evidence.lost),
         log.step.intents.get("answer", ""),
