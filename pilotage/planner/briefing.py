@@ -34,7 +34,7 @@ _ENGLISH = frozenset(
 )
 
 
-def brief(workspace: Workspace, task: str) -> list[Entry]:
+def brief(workspace: Workspace, task: str, follows_up: bool = False) -> list[Entry]:
     written, framed = task, frames(workspace, task)
     if framed:  # the other lines of a traceback name much, and little of it matters
         task = re.sub(r'^\s*File ".*\n(?: {4}.*\n)*|^\s+at .*\n|\S+\.py(?:::\w+)+\S*', " ", f"{task}\n", flags=re.M)
@@ -50,7 +50,7 @@ def brief(workspace: Workspace, task: str) -> list[Entry]:
         name for name in dict.fromkeys(names) if not any(path.endswith(f"/{name}") or path == name for path, _ in paths)
     ]
     names = [name for name in names if len(name) > 1 and (_is_code(name, task) or not _is_english(name, task))]
-    if is_long:  # of many plain words, some are bound to be names by chance
+    if is_long or follows_up:  # plain words are then more often names by chance than meant as such
         names = [name for name in names if _is_code(name, task)]
     names = [name for name in names if not any(other.endswith(f".{name}") for other in names)]
     found = 0

@@ -52,7 +52,7 @@ def propose(log: Log, tree: Tree, models: Models, policies: Policies, toolbox: T
     ask = models.ask("planner")
     if log.state.briefing is None:
         log.progress("looking up the task's names")
-        found = brief(tree.workspace, log.state.task)
+        found = brief(tree.workspace, log.state.task, follows_up=bool(log.state.start.conversation))
         entries = (replace(each, fragments=tuple(policies.readable(each.fragments))) for each in found)
         log.emit(Briefed(tuple(each for each in entries if each.fragments or each.text)))
     tools = toolbox.reference()

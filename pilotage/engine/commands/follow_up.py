@@ -1,5 +1,6 @@
 """What a new run takes over from the conversation that it continues."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from pilotage.records.errors import UsageError
 from pilotage.records.events import RunStarted
 from pilotage.records.fragments import Entry
 
-_MOST_ENTRIES = 4
+_MOST_ENTRIES = 8
 
 
 def conversation_of(services: Services, run: str) -> list[State]:
@@ -49,7 +50,20 @@ def accepted(command: Start, earlier: list[State]) -> tuple[str, list[str]]:
 
 
 def memento(earlier: list[State]) -> list[Entry]:
-    """The pins, and the code that was last looked at."""
-    entries = next((list(state.memento.values()) for state in reversed(earlier) if not state.start.shared), [])
-    latest = [entry for entry in entries if entry.fragments and not entry.pinned][-_MOST_ENTRIES:]
-    return [replace(entry, step=0) for entry in entries if entry.pinned or entry in latest]
+    """The pins, and the code that was last looked at. Of a message that made changes, only that in its files."""
+    if not (last := next((state for state in reversed(earlier) if not state.start.shared), None)):
+        return []
+    looked_at = [
+        replace(entry, fragments=tuple(each for each in entry.fragments if each.path in last.files or not last.files))
+        for entry in last.memento.values()
+        if not entry.pinned
+    ]
+    latest = [entry for entry in looked_at if entry.fragments][-_MOST_ENTRIES:]
+    # Tags that were made from a step's number would be made again, and the new entry would take the old one's place.
+    latest = [
+        replace(entry, tag=f"earlier {number}")
+        if re.fullmatch(r"\d+\.\d+|found in step \d+|earlier \d+", entry.tag)
+        else entry
+        for number, entry in enumerate(latest, 1)
+    ]
+    return [replace(entry, step=0) for entry in (*(each for each in last.memento.values() if each.pinned), *latest)]

@@ -51,16 +51,19 @@ class Conversation:
             raise ToolError(f"There is no message {number}. The conversation has {len(self.earlier)} before the task.")
         return self.earlier[number - 1]
 
-    def diff(self, state: State, context: int = 3) -> str:
-        return diffs.unified(self._tree.workspace, total(self._tree.workspace, state.changes), context=context)
+    def diff(self, state: State) -> str:
+        return diffs.unified(self._tree.workspace, total(self._tree.workspace, state.changes), context=3)
 
     def told(self, room: int) -> str:
         """The text for a prompt, the same for every role."""
         return f"{_HEADING}\n{messages.told(self.earlier, room)}" if self.earlier else ""
 
     def last_diff(self, room: int) -> str:
-        """What the latest message changed, which a follow-up is most often about."""
+        """What the latest message changed, which a follow-up is most often about; but not in files that it shows."""
         if not (self.earlier and self.earlier[-1].files):
             return ""
-        diff = self.diff(self.earlier[-1], context=1).rstrip("\n")
+        carried = {each.path for entry in self.earlier[-1].memento.values() for each in entry.fragments}
+        made = total(self._tree.workspace, self.earlier[-1].changes)
+        others = tuple(file for file in made if file.path not in carried)
+        diff = diffs.unified(self._tree.workspace, others, context=1).rstrip("\n")
         return clip(diff, min(_DIFF_TOKENS, room // 20), f"recall({len(self.earlier)})")
