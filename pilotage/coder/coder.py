@@ -114,7 +114,8 @@ class Coder:
             return False
         new = [each for each in self._assignment.readable(found) if not self._is_shown(each)]
         self._part = view.extended(self._workspace, self._part, new)
-        return bool(new)
+        # What does not fit would push out the code to be edited. The Planner must then divide the goal.
+        return bool(new) and render(self._workspace, self._part.entries, self._assignment.budget, terse=True).complete
 
     def _is_shown(self, fragment: Fragment) -> bool:
         shown = self.shown.get(fragment.path)

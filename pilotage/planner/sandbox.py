@@ -53,13 +53,17 @@ class Sandbox:
         except _Checked:
             return
 
-    def run(self, plan: str, perform: Callable[[Call], Any]) -> None:
+    def run(self, plan: str, perform: Callable[[Call], Any], typed: bool = True) -> None:
         self._printed = monty.CollectString(MAX_PRINTED)
         try:
-            with monty.Monty(request_timeout=self._timeout + 30) as pool, self._session(pool) as session:
+            with monty.Monty(request_timeout=self._timeout + 30) as pool, self._session(pool, typed) as session:
                 self._drive(plan, session.feed_start(plan, print_callback=self._printed), perform)
         except monty.MontyTypingError as error:
             found = re.findall(r"^plan\.py:(\d+):\d+: \w+\[[\w-]+\] (.*)", error.display(), re.MULTILINE)
+            # As in `re.search(...).group()`. It is mostly right, and else fails there; a new plan costs a whole call.
+            if found and all("on `None` in union" in message for _, message in found):
+                self.run(plan, perform, typed=False)
+                return
             report = "\n".join(at_line(plan, int(line), message) for line, message in found[:5])
             raise PlanError(f"The plan did not pass the type check, so nothing ran.\n{report or error}") from None
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
@@ -83,10 +87,10 @@ class Sandbox:
             return f"The plan needed over {MAX_MEMORY:,} bytes of memory, the limit."
         return message
 
-    def _session(self, pool: monty.Monty) -> monty.MontySession:
+    def _session(self, pool: monty.Monty, typed: bool) -> monty.MontySession:
         return pool.checkout(
             script_name="plan.py",
-            type_check=True,
+            type_check=typed,
             type_check_stubs=self._stubs,
             type_check_format="concise",
             limits={

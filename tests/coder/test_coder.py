@@ -63,6 +63,13 @@ def test_a_named_symbol_or_range_is_fetched_without_a_new_plan(repo, model):
     assert (repo["a.py"].count("return 1"), "return 6" in repo["b.py"]) == (1, True)
 
 
+def test_a_need_that_would_push_out_the_code_at_hand_goes_back(repo, model, user_settings):
+    user_settings("memento_tokens = 100")
+    repo.add({"a.py": TWINS, "b.py": "x = 1\n" * 200})
+    model.script(coder=":need b.py")
+    assert "It needs: b.py" in repo.exec(GOAL).status["summary"] and len(model.requests) == 1
+
+
 def test_what_a_policy_holds_back_is_not_fetched(repo, model, user_settings):
     user_settings('[[policies]]\npath = "private/*"\ndecision = "reject"')
     repo.add({"a.py": TWINS, "private/b.py": "def h():\n    return 5\n"})

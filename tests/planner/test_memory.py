@@ -77,6 +77,10 @@ def test_old_output_shrinks_to_a_line_and_the_history_is_bounded():
     assert sum(estimate(history.recent(each, 40_000)) for each in steps[first:40]) <= 10_000
 
 
+def test_a_match_that_might_be_none_costs_no_new_plan(prompts):
+    assert "Printed:\n1" in prompts('print(re.search(r"\\d", read("a.py").text).group(0))')[1]
+
+
 TRACEBACKS = {
     "an installed copy of another version": 'File "/usr/lib/python3.12/site-packages/shop/cart.py", line 3, in total\n    x',
     "windows": 'File "C:\\work\\src\\shop\\cart.py", line 402, in total',
