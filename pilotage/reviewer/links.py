@@ -67,9 +67,12 @@ class Links:
         called = {*_words(piece.old, removed, calls_only=True), *_words(piece.new, added, calls_only=True)}
         # A lower-case word that is not called is mostly a variable, which only shares a definition's name.
         words = [word for word in words if word in called or word[1] or not word[0].islower()]
-        beside = [number for number in piece.after if any(abs(number - each) <= _BESIDE for each in added)]
-        words += _words(piece.new, beside, calls_only=True)
-        symbols = [each for each in self._named(piece, words, most=2) if each not in shown and not is_test(each.path)]
+        edges = piece.excerpt().changed_lines
+        beside = [number for number in piece.after if any(abs(number - each) <= _BESIDE for each in edges)]
+        called |= {*(calls_beside := _words(piece.new, beside, calls_only=True))}
+        words += calls_beside
+        symbols = [each for each in self._named(piece, words, most=2) if _is_likely(each, words, called)]
+        symbols = [each for each in symbols if each not in shown and not is_test(each.path)]
         symbols = [
             each for each in symbols if each.name in self._side(each.path).owned
         ]  # a field of one line says little
@@ -151,7 +154,8 @@ class Links:
         if here or named:
             return here + named
         beside = [each for each in candidates if posixpath.dirname(each.path) == posixpath.dirname(path)]
-        return [] if dotted and word in EVERYDAY else candidates if len(candidates) <= 3 else beside
+        is_private = word.startswith("_") and path.endswith(".py") and word not in self._imported(path)
+        return [] if is_private or (dotted and word in EVERYDAY) else candidates if len(candidates) <= 3 else beside
 
 
 def _words(side: Side, lines: Iterable[int], calls_only: bool) -> list[_Word]:
@@ -162,6 +166,18 @@ def _words(side: Side, lines: Iterable[int], calls_only: bool) -> list[_Word]:
         if text.isidentifier() and (after == "(" or not calls_only)
     )
     return list(dict.fromkeys(found))
+
+
+def _is_likely(symbol: Symbol, words: Iterable[_Word], called: Set[_Word]) -> bool:
+    """An attribute, or a method with an everyday name, is a class's only on `self` or on something named like it."""
+    owner, _, name = symbol.name.rpartition(".")
+    return not owner or any(
+        ((word, qualifier) in called and word not in EVERYDAY)
+        or qualifier in ("", "self", "this", "cls")
+        or (len(qualifier) > 2 and qualifier.replace("_", "").lower() in owner.lower())
+        for word, qualifier in words
+        if word == name
+    )
 
 
 def _imported_names(python: bytes) -> set[str]:

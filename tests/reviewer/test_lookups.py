@@ -85,3 +85,13 @@ def test_a_lookup_changes_nothing_and_sees_nothing_that_is_held_back(shop, model
     assert ["A policy holds" in last, "API_TOKEN" in last, "Call it as read(" in last, "plan failed" in last] == [
         True
     ] * 4
+
+
+def test_beside_a_removal_what_is_called_is_shown_but_no_namesake_of_an_everyday_method(repo, model):
+    store = "class Store:\n    def append(self, row):\n        return 'a namesake'\n\ndef total(rows):\n    return 'a sum'\n"
+    code = "from store import Store, total\n\ndef f(rows):\n{}    return total(rows)\n"
+    repo.add({"store.py": store, "a.py": code.format("    rows.append(0)\n")}).commit()
+    repo["a.py"] = code.format("")
+    model.script(reviewer="none")
+    repo.json("review")
+    assert ["a sum" in model.prompts("reviewer")[0], "a namesake" in model.prompts("reviewer")[0]] == [True, False]
