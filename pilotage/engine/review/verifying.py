@@ -27,6 +27,12 @@ from pilotage.tools.symbols.by_name import is_test
 
 MOST_FINDINGS = 20
 _LOOKUP_FACTOR = 2
+# A file that is only named like a test, or only helps tests, holds none of these.
+_TEST = re.compile(
+    rb"^[ \t]*(?:(?:async )?def test|func Test|(?:it|test|describe)(?:\(|\.\w+\(| ['\"])"
+    rb"|#\[[\w:]*test|@Test|\[(?:Fact|Test))|function test",
+    re.MULTILINE,
+)
 _UNIT_TOKENS, _FILE_TOKENS, _OUTLINE_TOKENS, _EXAMPLE_TOKENS, _HEAD_TOKENS = 4000, 3500, 1000, 1000, 300
 
 
@@ -116,7 +122,11 @@ def _example(context: ReviewContext, finding: Finding) -> str:
         )
 
     tests = context.new.scan(each for each in paths if each not in helpers)
-    if not (ranked := [(closeness(path, data.decode("utf-8", "replace")), path) for path, data in tests]):
+    if not (
+        ranked := [
+            (closeness(path, data.decode("utf-8", "replace")), path) for path, data in tests if _TEST.search(data)
+        ]
+    ):
         return ""
     best = max(ranked)[1]
     near = (each for each in helpers if PurePosixPath(best).is_relative_to(PurePosixPath(each).parent))
