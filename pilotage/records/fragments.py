@@ -23,7 +23,10 @@ class Fragment:
 
 @dataclass(frozen=True)
 class Entry:
-    """What the memento holds under one tag. `text` is the id of a stored text. A low `priority` is cut first."""
+    """What the memento holds under one tag. `text` is the id of a stored text. A low `priority` is cut first.
+
+    What was only `found`, by a lookup or in an earlier message, was chosen by nobody for the work at hand.
+    """
 
     tag: str
     fragments: tuple[Fragment, ...] = ()
@@ -31,6 +34,7 @@ class Entry:
     step: int = 0
     pinned: bool = False
     priority: int = 0
+    found: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,11 @@ def code_goal(log: Log, tree: Tree, models: Models, policies: Policies) -> None:
 
 def _edits(log: Log, tree: Tree, models: Models, policies: Policies) -> Change:
     entries = context.memento(log, tree)
+    if any(each.fragments and each.entry.step == log.step.number and not each.entry.found for each in entries):
+        # The plan has chosen the code for its goal.
+        entries = [
+            each for each in entries if not each.entry.found or each.entry.pinned or each.entry.step == log.step.number
+        ]
     if not any(each.fragments for each in entries):
         entries += context.briefing(log, tree)
     task = "" if log.state.own_plan else log.state.task

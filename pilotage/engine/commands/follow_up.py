@@ -58,7 +58,7 @@ def memento(earlier: list[State]) -> list[Entry]:
         for entry in last.memento.values()
         if not entry.pinned
     ]
-    latest = [entry for entry in looked_at if entry.fragments][-_MOST_ENTRIES:]
+    latest = [replace(entry, found=True) for entry in looked_at if entry.fragments][-_MOST_ENTRIES:]
     # Tags that were made from a step's number would be made again, and the new entry would take the old one's place.
     latest = [
         replace(entry, tag=f"earlier {number}")

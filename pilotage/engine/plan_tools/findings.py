@@ -21,4 +21,4 @@ def keep(log: Log) -> None:
     found = [values.from_log(call) for call in (thrown if thrown or chose else lookups)]
     if found:
         fragments, text = tuple(values.fragments_in(found)), log.texts.put(values.text_of(found))
-        log.emit(EntryAdded(Entry(f"found in step {step.number}", fragments, text, step.number)))
+        log.emit(EntryAdded(Entry(f"found in step {step.number}", fragments, text, step.number, found=True)))

@@ -26,7 +26,7 @@ def search(workspace: Workspace, pattern: str, glob: str = "", context: int = 0)
     for path, data in workspace.scan(files(workspace, glob)):
         text = _text(data)
         try:
-            starts = [match.start() for match in compiled.finditer(text, timeout=_SECONDS_A_FILE)]
+            starts = [_start(match) for match in compiled.finditer(text, timeout=_SECONDS_A_FILE)]
         except TimeoutError:
             raise ToolError(f"The pattern takes too long on {path}. Use a simpler one.") from None
         found += on_lines(workspace, path, data, line_numbers(text, starts), context)
@@ -76,6 +76,11 @@ def matcher(workspace: Workspace, glob: str) -> Callable[[str], bool]:
         return is_named
     pattern = globs.compiled(glob)
     return lambda path: is_named(path) or bool(pattern.fullmatch(path))
+
+
+def _start(match: regex.Match[str]) -> int:
+    r"""Where a match shows. One of `^\s*def` may begin on the blank lines above its `def`."""
+    return match.end() - len(match[0].lstrip() or match[0])
 
 
 def _compiled(pattern: str) -> regex.Pattern[str]:
