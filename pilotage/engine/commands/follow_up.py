@@ -62,7 +62,7 @@ def memento(earlier: list[State]) -> list[Entry]:
     # Tags that were made from a step's number would be made again, and the new entry would take the old one's place.
     latest = [
         replace(entry, tag=f"earlier {number}")
-        if re.fullmatch(r"\d+\.\d+|found in step \d+|earlier \d+", entry.tag)
+        if re.fullmatch(r"\d+\.\d+|\w+ in step \d+|earlier \d+", entry.tag)
         else entry
         for number, entry in enumerate(latest, 1)
     ]

@@ -18,7 +18,12 @@ def keep(log: Log) -> None:
     lookups = [call for call in step.calls if call.result_type in ("plain", "fragment", "fragments")]
     lookups = [call for call in lookups if call.result and not isinstance(call.result, int)]
     thrown = [call for call in lookups if (call.line, call.tool) in unused]
-    found = [values.from_log(call) for call in (thrown if thrown or chose else lookups)]
-    if found:
-        fragments, text = tuple(values.fragments_in(found)), log.texts.put(values.text_of(found))
-        log.emit(EntryAdded(Entry(f"found in step {step.number}", fragments, text, step.number, found=True)))
+    calls = thrown if thrown or chose else lookups
+    # Where room is short, what was asked for by name outlasts the hits of searches.
+    hits = [call for call in calls if call.tool in ("search", "find_references", "find_pattern")]
+    named = [call for call in calls if call not in hits]
+    for tag, chosen, priority in (("found", named, 0), ("hits", hits, -1)):
+        if found := [values.from_log(call) for call in chosen]:
+            fragments, text = tuple(values.fragments_in(found)), log.texts.put(values.text_of(found))
+            entry = Entry(f"{tag} in step {step.number}", fragments, text, step.number, priority=priority, found=True)
+            log.emit(EntryAdded(entry))

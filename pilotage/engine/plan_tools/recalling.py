@@ -30,7 +30,7 @@ def recall(session: ToolContext, message: int) -> str:
 
 @tool(acts=True, judged="by_effects", told="planner")
 def revert(session: ToolContext, message: int, paths: list[str] = []) -> None:
-    """take back what an earlier message changed, in all files or these"""
+    """take back what message [N] changed, in all files or these"""
     workspace = session.workspace
     made = total(workspace, session.conversation.message(message).changes)
     changed = [file.path for file in made]
