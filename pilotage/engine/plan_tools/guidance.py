@@ -25,9 +25,9 @@ def skill(session: ToolContext, name: str, file: str = "") -> str:
     return text
 
 
-@tool(acts=True, judged="by_effects", cue=r"\b(?:remember|from now on|in future)\b")
+@tool(acts=True, judged="by_effects")
 def remember(session: ToolContext, rule: str, everywhere: bool = False) -> str:
-    """only if asked to keep a rule for later conversations, here or in all repositories"""
+    """only if asked to keep it for later conversations"""
     if session.tree.secrets.mask_pattern.search(rule):
         raise ToolError("The rule holds a secret, which does not belong in instructions. Name its variable instead.")
     line = rules.as_item(rule)

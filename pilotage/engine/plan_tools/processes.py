@@ -17,7 +17,7 @@ from pilotage.tools.shell import background
 _SHOWN_CHARS = 2000
 
 
-@tool(acts=True, cue=r"\b(?:servers?|serve|background|watch\w*|browser|localhost|start|launch|running)\b")
+@tool(acts=True, cue=r"localhost|127\.0\.0\.1")
 def start_process(session: ToolContext, command: str) -> dict[str, Any]:
     """a server or watcher, until Pilotage ends; waits till it is up; gives id, urls, output"""
     log, tree = session.log, session.tree
