@@ -59,7 +59,8 @@ def tool(
     Policies judge a call by its arguments; a search also by the files that it finds. A tool that is judged by its
     effects leaves that to the action which writes its change or runs its command.
 
-    A tool that few tasks need has a `cue`, a pattern that holds in any language. Until the person's words match it, a prompt only
+    A tool that few tasks need has a `cue`, a pattern that holds in any language. Until the person's words match
+    it, a prompt only
     names the tool.
     """
     return lambda function: PlanTool(function, acts, judged, told, cue)
