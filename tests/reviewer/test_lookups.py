@@ -95,3 +95,12 @@ def test_beside_a_removal_what_is_called_is_shown_but_no_namesake_of_an_everyday
     model.script(reviewer="none")
     repo.json("review")
     assert ["a sum" in model.prompts("reviewer")[0], "a namesake" in model.prompts("reviewer")[0]] == [True, False]
+
+
+def test_of_many_namesakes_a_lookup_shows_only_where_they_are(shop, model):
+    shop.add({f"job{n}.py": "def run():\n    return 'a body'\n" for n in range(4)}).git("add", "job*")
+    shop.git("commit", "-m", "jobs")
+    model.script(reviewer=[lookup("find_definition('run')"), "none"])
+    shop.json("review")
+    last = model.prompts("reviewer")[-1]
+    assert (last.count("def run()"), "a body" in last) == (4, False)

@@ -140,7 +140,7 @@ def test_the_checks_evidence_stands_beside_the_units(repo, sandbox):
 def test_the_probes_writer_is_shown_the_test_that_imports_the_code_and_its_fixtures(verify, repo, model):
     tests = {"tests/test_sums.py": "from a import half  # like this\ndef test(): pass\n"}
     tests |= {"tests/test_zoo.py": "def test(): a = 'a, a and a'\n", "a_test.py": "from a import half  # no test_zoo\n"}
-    repo.add(tests | {"tests/conftest.py": "def shop(tmp_path):\n    pass\n"}).git("add", "tests")
+    repo.add(tests | {"tests/conftest.py": "def shop(tmp_path):\n    pass\n"}).git("add", "tests", "a_test.py")
     repo.git("commit", "-m", "tests")
     verify(verdict("unchecked"))
     prompt = model.prompts("reviewer")[-1]

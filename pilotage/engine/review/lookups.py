@@ -3,6 +3,7 @@
 import inspect
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError, validate_call
@@ -23,7 +24,7 @@ from pilotage.tools.tree.workspace import Workspace
 
 MOST_ROUNDS = 2
 _MOST_CALLS = 20
-_MOST_PLACES = 40
+_MOST_PLACES, _MOST_NAMESAKES = 40, 3
 _LEAST_TOKENS, _TOKENS_A_LINE = 100, 20
 _SECONDS = 5
 _FIELDS = ("path", "start", "end", "name", "text")
@@ -122,7 +123,11 @@ def _tools(new: Workspace, before: Workspace) -> dict[str, Callable[..., Found]]
     """They go by names alone, as a language server knows only the working tree."""
 
     def find_definition(name: str) -> Found:
-        return by_name.find_definition(new, name)
+        """Of many namesakes, only the line that names each."""
+        if len(found := by_name.find_definition(new, name)) <= _MOST_NAMESAKES:
+            return found
+        lines = [by_name.naming_line(new, each) for each in found]
+        return [replace(each, start=line, end=line) for each, line in zip(found, lines, strict=True)]
 
     def find_references(name: str) -> Found:
         return by_name.references_in(new, new.scan(new.files()), by_name.split_symbol(name)[1])
