@@ -60,7 +60,6 @@ def tool(
     effects leaves that to the action which writes its change or runs its command.
 
     A tool that few tasks need has a `cue`, a pattern that holds in any language. Until the person's words match
-    it, a prompt only
-    names the tool.
+    it, a prompt only names the tool.
     """
     return lambda function: PlanTool(function, acts, judged, told, cue)
