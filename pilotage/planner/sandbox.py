@@ -4,6 +4,7 @@ A plan can catch any exception, so a call that must stop it raises here, on our 
 The clock and the random seed are fixed, so that a replay takes the same path.
 """
 
+import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from pilotage.planner.plans import PlanError
 MAX_CALLS = 1000
 MAX_MEMORY = 512_000_000
 MAX_PRINTED = 1_000_000
+# Digests of plans with their stubs. A plan is checked, run and replayed, and the type check is most of the cost of each.
+_well_typed: set[bytes] = set()
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,13 @@ class Sandbox:
 
     def run(self, plan: str, perform: Callable[[Call], Any], typed: bool = True) -> None:
         self._printed = monty.CollectString(MAX_PRINTED)
+        digest = hashlib.sha256(ascii((self._stubs, plan)).encode()).digest()
+        typed = typed and digest not in _well_typed
         try:
             with monty.Monty(request_timeout=self._timeout + 30) as pool, self._session(pool, typed) as session:
-                self._drive(plan, session.feed_start(plan, print_callback=self._printed), perform)
+                started = session.feed_start(plan, print_callback=self._printed)
+                _well_typed.add(digest)
+                self._drive(plan, started, perform)
         except monty.MontyTypingError as error:
             found = re.findall(r"^plan\.py:(\d+):\d+: \w+\[[\w-]+\] (.*)", error.display(), re.MULTILINE)
             # As in `re.search(...).group()`. It is mostly right, and else fails there; a new plan costs a whole call.
