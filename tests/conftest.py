@@ -24,9 +24,10 @@ from pilotage.cli.main import main
 from pilotage.llm import client
 from pilotage.store import database
 from pilotage.tools.servers import catalog
-from pilotage.tools.shell import sandbox as jail
+from pilotage.tools.shell import running, sandbox as jail
 from pilotage.tools.tree.workspace import open_workspace
 from tests.endpoint import Endpoint
+from tests.loopback import dead_proxy as dead_proxy, loopback_only as loopback_only
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
@@ -36,6 +37,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # cut would show.
 parser.build = cache(parser.build)
 database.SYNCHRONOUS = "OFF"
+_spawned = []
 
 
 def pytest_configure(config):
@@ -130,7 +132,8 @@ class Repo:
     def spawn(self, *arguments, **options):
         command = [sys.executable, "-m", "pilotage", "-C", str(self.root), *arguments]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(command, **(pipes | options))
+        _spawned.append(process := subprocess.Popen(command, **(pipes | options)))
+        return process
 
 
 def wait_for(condition):
@@ -166,6 +169,16 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setattr(client, "BACKOFF_SECONDS", (0.01, 0.01, 0.01))
 
 
+@pytest.fixture(autouse=True)
+def no_process_left():
+    """A test that fails halfway leaves no `pilotage` running."""
+    yield
+    while _spawned:
+        process = _spawned.pop()
+        process.kill()
+        process.wait()
+
+
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "dépôt one")
@@ -196,6 +209,21 @@ def sandbox():
 @pytest.fixture
 def no_sandbox(monkeypatch):
     monkeypatch.setenv("PILOTAGE_SANDBOX", "false")
+
+
+@pytest.fixture
+def timeout_on_cue(monkeypatch):
+    """A command's time is up once it has printed `time is up`, however slow the machine is."""
+    wait = running._wait
+
+    def until_cue(process, output, timeout, pulse):
+        def watching():
+            return pulse() or ("cue" if b"time is up" in os.pread(output, 100_000, 0) else None)
+
+        stopped = wait(process, output, timeout, watching)
+        return wait(process, output, 0, pulse) if stopped == "cue" else stopped
+
+    monkeypatch.setattr(running, "_wait", until_cue)
 
 
 @pytest.fixture

@@ -10,6 +10,11 @@ SHOP = {
         "def test_half():\n    assert half(4) == 2\n"
     ),
 }
+# For the fixture `timeout_on_cue`.
+HANGING_TEST = (
+    "import time\ndef test_slow(capfd):\n"
+    "    with capfd.disabled():\n        print('time is up', flush=True)\n    time.sleep(600)\n"
+)
 DOUBLE = "tests/test_shop.py::test_double"
 HARMLESS = 'replace(read("shop.py"), "n * 2", "2 * n")'
 BREAK = 'replace(read("shop.py"), "n * 2", "n + 2")'

@@ -14,7 +14,7 @@ from pilotage.records.commands import Skip, Steer
 from pilotage.records.errors import UsageError
 from pilotage.tools.servers.connection import Connection
 from tests.conftest import wait_for
-from tests.engine.projects import BREAK, HARMLESS, PYTEST, SHOP, evidence
+from tests.engine.projects import BREAK, HANGING_TEST, HARMLESS, PYTEST, SHOP, evidence
 
 
 def purposes(outcome):
@@ -232,9 +232,8 @@ def test_a_running_check_can_be_skipped_or_replaced(repo, sandbox, command):
         engine.submit(Skip(run))
 
 
-def test_what_finished_before_a_timeout_counts_and_the_rest_is_not_run(repo, monkeypatch, sandbox):
-    monkeypatch.setenv("PILOTAGE_CHECK_TIMEOUT", "6")
-    outcome = repo.add(SHOP | SLOW).exec(HARMLESS, "--auto", "--check", PYTEST)
+def test_what_finished_before_a_timeout_counts_and_the_rest_is_not_run(repo, timeout_on_cue, sandbox):
+    outcome = repo.add(SHOP | {"tests/test_slow.py": HANGING_TEST}).exec(HARMLESS, "--auto", "--check", PYTEST)
     assert (outcome.code, evidence(outcome)["passed"], "timed out" in outcome.status["summary"]) == (5, 2, True)
 
 

@@ -126,7 +126,7 @@ def test_a_command_that_was_cut_short_is_never_run_again_unasked(repo, how, no_s
 
 
 def test_an_interrupted_command_runs_again_once_approved(repo, no_sandbox):
-    plan = repo.plan('shell("echo x >> log; test $(wc -l < log) = 2 || kill -INT $PPID; sleep 0.5")')
+    plan = repo.plan('shell("echo x >> log; test $(wc -l < log) = 2 || { kill -INT $PPID; sleep 600; }")')
     assert repo.spawn("exec", plan, "--auto", "--allow", "*").wait() == 130
     assert repo.json("resume").code == 3
     assert (repo.approve().code, repo["log"]) == (5, "x\nx\n")

@@ -190,8 +190,9 @@ def test_a_command_that_would_wait_comes_back_by_itself(repo, command, expected)
     assert printed.startswith(expected)
 
 
-def test_a_timeout_ends_the_group_and_keeps_the_output(repo, no_sandbox):
-    plan = 'r = shell("sleep 600 & echo $!; wait", timeout=1)\nprint(r.exit_code, r.output)'
+def test_a_timeout_ends_the_group_and_keeps_the_output(repo, no_sandbox, timeout_on_cue):
+    assert repo.printed('print(shell("sleep 600", timeout=1).exit_code)', "--auto", "--allow", "*") == "124"
+    plan = 'r = shell("sleep 600 & echo $!; echo time is up; wait")\nprint(r.exit_code, r.output)'
     code, child, *rest = repo.printed(plan, "--auto", "--allow", "*").split()
     assert (code, "timed" in rest) == ("124", True)
     wait_for(lambda: not is_running(child))

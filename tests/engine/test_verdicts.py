@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.engine.projects import BREAK, DOUBLE, HARMLESS, PYTEST, SHOP, evidence, names
+from tests.engine.projects import BREAK, DOUBLE, HANGING_TEST, HARMLESS, PYTEST, SHOP, evidence, names
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 BIN = Path(sys.executable).parent
@@ -177,10 +177,9 @@ def test_an_old_failure_in_a_package_that_is_reached_late_is_old(repo, model, mo
     assert (outcome.code, evidence(outcome)["old"]) == (0, [f"{each}/tests/test_old.py::test_old" for each in "ab"])
 
 
-def test_an_old_failure_is_old_after_a_first_run_that_timed_out(repo, model, monkeypatch):
-    monkeypatch.setenv("PILOTAGE_CHECK_TIMEOUT", "6")
-    repo.add(SHOP | OLD | {"tests/test_z.py": "import time\ndef test_z(): time.sleep(600)\n"})
-    model.script(planner=f'replace(read("tests/test_z.py"), "600", "0")\n{HARMLESS}')
+def test_an_old_failure_is_old_after_a_first_run_that_timed_out(repo, model, timeout_on_cue):
+    repo.add(SHOP | OLD | {"tests/test_z.py": HANGING_TEST})
+    model.script(planner=f'write("tests/test_z.py", "def test_slow(): pass\\n")\n{HARMLESS}')
     assert evidence(work(repo))["old"] == ["tests/test_old.py::test_old"]
 
 

@@ -206,9 +206,10 @@ def test_forwarding_keeps_a_commands_last_words_its_exit_code_and_its_signals(re
     assert not any(path.is_socket() for path in repo.root.with_name("temporary").rglob("*"))
 
 
-def test_a_timeout_ends_the_forwarded_connections(repo, sandbox, serve):
+def test_a_timeout_ends_the_forwarded_connections(repo, sandbox, serve, timeout_on_cue):
     port = serve(sizes=(sizes := []))
-    assert jailed(repo, f"exec 3> /dev/tcp/127.0.0.1/{port}; sleep 600", timeout=3, sandbox_ports=(port,)).stopped
+    command = f"exec 3> /dev/tcp/127.0.0.1/{port}; echo time is up; sleep 600"
+    assert "timed out" in jailed(repo, command, sandbox_ports=(port,)).stopped
     wait_for(lambda: sizes == [0])
 
 

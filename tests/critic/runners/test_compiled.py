@@ -457,7 +457,7 @@ def test_junit_does_not_count_an_earlier_report(repo, run, age):
     assert (reading.tests, "from an earlier run" in reading.unexplained) == ({}, True)
 
 
-def test_junit_keeps_what_was_written_when_the_command_is_killed(repo, run):
+def test_junit_keeps_what_was_written_when_the_command_is_killed(repo, run, timeout_on_cue):
     repo["sub/made"] = XML
-    reading = run("cp made report.xml; sleep 60", "sub", "*.xml", timeout=3)
+    reading = run("cp made report.xml; echo time is up; sleep 600", "sub", "*.xml")
     assert (outcomes(reading), "died" in reading.unexplained) == (XML_REPORTED, True)
