@@ -111,9 +111,9 @@ def test_a_rare_tool_is_only_named_until_it_is_asked_for_and_can_be_called_all_t
         model.script(planner=["wiki_2('x')", "answer(wiki_1(1))"])
         assert engine.submit(c.Start(repo.root, "Mend it", options={"mode": "auto"})).summary == "wiki_1"
         model.script(planner="answer('')")
-        engine.submit(c.Start(repo.root, "Start the server, then the ticket", options={"mode": "auto"}))
+        engine.submit(c.Start(repo.root, "Auf localhost, dann das Ticket", options={"mode": "auto"}))
     plain, failed, cued = (request["system"] for request in model.requests if request["role"] == "planner")
-    assert "Also: fetch(url), start_process(command), remember(rule), close_ticket(number), wiki_0(number)" in plain
+    assert "Also: fetch(url), start_process(command), close_ticket(number), wiki_0(number)" in plain
     assert not any(each in plain for each in ("all about", "skill(", "stop_process"))
     assert "all about wiki_2" in failed
     assert all(each in cued for each in ("all about close_ticket", "waits till it is up", "stop_process(id)"))
