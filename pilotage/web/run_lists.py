@@ -11,7 +11,7 @@ from pilotage.engine.core.state import State
 from pilotage.engine.queries import Queries
 from pilotage.engine.workflows import flow_files
 from pilotage.records.errors import UsageError
-from pilotage.records.options import MODES
+from pilotage.records.options import DEFAULT_MODE, MODES
 from pilotage.records.spend import Spend
 from pilotage.ui import jsonl
 from pilotage.web.workers import Workers
@@ -127,7 +127,7 @@ def _title(state: State) -> str:
     return title[:TITLE_CHARS]
 
 
-def settings(root: Path, options: Mapping[str, Any]) -> Data:
+def settings(root: Path, options: Mapping[str, Any], default_mode: str = DEFAULT_MODE) -> Data:
     """Those that the page shows. A broken settings file must not hide the run."""
     try:
         found = config.load(root, options).settings
@@ -135,4 +135,5 @@ def settings(root: Path, options: Mapping[str, Any]) -> Data:
         found = config.Settings().model_copy(update=options)
     is_named = found.checks is not None or found.slow_checks is not None
     named = [*(found.checks or ()), *(found.slow_checks or ())] if is_named else None
-    return {"mode": found.mode, "modes": list(MODES), "budget": found.budget, "named_checks": named}
+    mode = found.mode if "mode" in found.model_fields_set else default_mode
+    return {"mode": mode, "modes": list(MODES), "budget": found.budget, "named_checks": named}

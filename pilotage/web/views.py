@@ -9,7 +9,7 @@ from pilotage.engine.core.fold import fold
 from pilotage.engine.core.state import State
 from pilotage.engine.queries import Queries
 from pilotage.records import codec, events as e
-from pilotage.records.errors import ConflictError, PilotageError, UsageError
+from pilotage.records.errors import ConflictError, PilotageError
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
 from pilotage.records.standing import MEANINGS
@@ -34,8 +34,7 @@ def run(queries: Queries, workers: Workers, run: str) -> Data:
     trouble = workers.trouble(run)
     goals = [step for step in state.steps if "goal" in step.intents]
     return summary | {
-        **run_lists.settings(Path(state.start.root), state.options),
-        "mode": _mode(queries, state),
+        **run_lists.settings(Path(state.start.root), state.options, start.default_mode),
         "settings_file": str(places.user_file()),
         "meaning": MEANINGS[summary["standing"]],
         "actions": sorted(queries.actions(state.run)),
@@ -92,13 +91,6 @@ def failure(error: Exception) -> Data:
             for each in error.conflicts
         ]
     return data
-
-
-def _mode(queries: Queries, state: State) -> str:
-    try:
-        return queries.mode(state.run)
-    except UsageError:  # a broken settings file must not hide the run
-        return str(state.options.get("mode", state.start.default_mode))
 
 
 def _word(word: Word) -> Data:

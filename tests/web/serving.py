@@ -33,7 +33,7 @@ EDITS = ":e cart.py\n:5s/item.price/item.price * item.quantity/\n:17s/, 2)/, 1)/
 
 def stock(repo, model):
     repo.add({"cart.py": CART, "check.py": "import cart\nassert cart.subtotal([]) == 0\n"}).commit()
-    repo["../home/pilotage.toml"] = f'checks = ["{sys.executable} -B check.py"]\n'
+    repo["../home/pilotage.toml"] = f'checks = ["{sys.executable} -B check.py"]\nservers.ty.command = []\n'
     model.script(planner=PLAN, coder=EDITS)
 
 

@@ -44,7 +44,9 @@ def is_sound(page, picture=""):
     """It can be used with a screen reader, fits the screen and names no flag. $PAGE_PICTURES gets a screenshot."""
     if picture and (folder := os.environ.get("PAGE_PICTURES")):
         page.screenshot(path=Path(folder, f"{picture}.png"))
-    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    found = page.evaluate("axe.run({ resultTypes: ['violations'] }).then(results => results.violations)")
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
     assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
     assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
