@@ -46,7 +46,9 @@ def is_sound(page, picture=""):
         page.screenshot(path=Path(folder, f"{picture}.png"))
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
-    found = page.evaluate("axe.run({ resultTypes: ['violations'] }).then(results => results.violations)")
+    # A button is dimmed for as long as its request takes.
+    found = page.evaluate("""async () =>
+      (await axe.run({ exclude: ["[aria-busy]"] }, { resultTypes: ["violations"] })).violations""")
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
     assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
     assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
