@@ -68,7 +68,8 @@ def names_a_file(entries: Iterable[Entry]) -> bool:
 def _is_code(word: str, task: str) -> bool:
     shaped = re.search(r"_|[a-z][A-Z]|\w\w(\.|::)\w", word)
     capital_mid_sentence = len(word) > 2 and word[0].isupper() and re.search(rf"[\w,] {re.escape(word)}\b", task)
-    return bool(shaped or capital_mid_sentence) or any(each in task for each in (f"`{word}", f"{word}(", f"|{word}"))
+    marked = re.search(rf"[`|]{re.escape(word)}|(?<![A-Za-z0-9_]){re.escape(word)}\(", task)
+    return bool(shaped or capital_mid_sentence or marked)
 
 
 def _is_english(word: str, task: str) -> bool:
@@ -124,7 +125,7 @@ def _about_name(
         package = name.partition(".")[0]
         inside = [(path, data) for path, data in holders if f"/{package}/" in f"/{path}"]
         definitions = by_name.definitions_in(workspace, inside, name.partition(".")[2])
-    if not definitions and "." not in name:
+    if not definitions and "." not in name and not name.istitle():
         definitions = _named_after(workspace, code, name)
     if not is_code:
         # A plain word may be English that happens to be a name, so only a clear match counts.
