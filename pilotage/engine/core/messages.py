@@ -38,7 +38,7 @@ def said(state: State) -> str:
 
 def reply(state: State, brief: bool = False) -> str:
     """How a run answered, and what it changed."""
-    text = " ".join(state.summary.split()) if brief else state.summary
+    text = " ".join(state.summary.split()) if brief and not state.start.shared else state.summary
     if brief and len(text) > _DIGEST_CHARS:
         text = f"{text[:_DIGEST_CHARS]}..."
     if state.start.shared:
