@@ -15,6 +15,7 @@ from pilotage.tools.changes.edits import spans
 from pilotage.tools.tree.workspace import Workspace
 
 DIFF_TOKENS = 2000
+_LINES_SHOWN_AGAIN = 25
 _PLAN = "Your plan in step"
 
 
@@ -94,7 +95,7 @@ def _step(step: history.Past, room: int) -> dict[str, str]:
 
 
 def _added_by_steps(workspace: Workspace, entries: list[Current], numbers: list[int], budget: int) -> list[str]:
-    """The memento in one part for each step, with no line twice. The first part holds all that is older too."""
+    """The memento in one part for each step, with few lines twice. The first part holds all that is older too."""
     shown: dict[str, set[int]] = {}
     parts, left = [], entries
     for number in numbers:
@@ -111,7 +112,8 @@ def _without(entry: Current, shown: dict[str, set[int]]) -> Current:
     fragments = []
     for each in entry.fragments:
         new = set(range(each.start, each.end + 1)) - shown.get(each.path, set())
-        if each.path not in shown:
+        # A definition with a hole in it is hard to read, so a few lines are shown again.
+        if each.path not in shown or (new and each.end + 1 - each.start - len(new) <= _LINES_SHOWN_AGAIN):
             fragments.append(each)
         elif new:
             fragments += [replace(each, start=span.start, end=span[-1]) for span in spans(new)]

@@ -127,8 +127,7 @@ def _sandbox(log: Log, toolbox: Toolbox) -> Sandbox:
 
 def _situation(log: Log, tree: Tree, models: Models) -> prompt.Situation:
     state, cached_share = log.state, models.cached_share("planner")
-    # The Planner reads what it printed among its steps. The entry is for the Coder.
-    memento = [each for each in context.memento(log, tree) if each.entry.tag != _PRINTED or each.entry.pinned]
+    memento = [each for each in context.memento(log, tree) if _is_worth_showing(state, each.entry)]
     has_looked = memento and any(step.ended and step.ended.result == "gathered" for step in state.task_steps)
     if state.task_changes:
         briefing = _leftovers(log, tree)
@@ -150,6 +149,14 @@ def _situation(log: Log, tree: Tree, models: Models) -> prompt.Situation:
         budget=log.settings.memento_tokens,
         cached_share=cached_share,
     )
+
+
+def _is_worth_showing(state: State, entry: Entry) -> bool:
+    """The Planner reads what it printed among its steps. And once a change has been checked, what was found on the
+    way to it would be paid for anew, though the diff and the failures mostly say enough.
+    """
+    checked = max((step.number for step in state.task_steps if step.changed and step.evidence), default=-1)
+    return entry.pinned or not (entry.tag == _PRINTED or (entry.found and entry.step <= checked))
 
 
 def _manner(state: State) -> str:
