@@ -27,7 +27,7 @@ from pilotage.tools.servers import catalog
 from pilotage.tools.shell import running, sandbox as jail
 from pilotage.tools.tree.workspace import open_workspace
 from tests.endpoint import Endpoint
-from tests.loopback import dead_proxy as dead_proxy, loopback_only as loopback_only
+from tests.loopback import loopback_only as loopback_only, other_hosts_closed as other_hosts_closed
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
@@ -165,6 +165,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("PILOTAGE_HOME", str(tmp_path / "home"))
     # Hundreds of checks start our pytest, and loading its plugins would double the time of each.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:unraisableexception")  # its garbage collections take a third of a run
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setattr(client, "BACKOFF_SECONDS", (0.01, 0.01, 0.01))
 

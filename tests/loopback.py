@@ -23,21 +23,22 @@ def _refuse_other_hosts(event, arguments):
 
 
 @pytest.fixture(scope="session")
-def dead_proxy():
-    """Guards this process from now on, and gives the address of a port where nothing will ever listen."""
+def other_hosts_closed():
+    """This process is refused any other host. The programs that it starts get a proxy where nothing listens."""
     sys.addaudithook(_refuse_other_hosts)
-    with socket.socket() as unheard:
+    with socket.socket() as unheard, pytest.MonkeyPatch.context() as patch:
         unheard.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            patch.delenv(name)
+        for name in ("http_proxy", "https_proxy"):
+            patch.setenv(name, f"http://127.0.0.1:{unheard.getsockname()[1]}")
+        patch.setenv("no_proxy", "localhost,127.0.0.1")
+        yield
 
 
 @pytest.fixture(autouse=True)
-def loopback_only(dead_proxy, monkeypatch):
-    """A test fails if it tries another host. The programs that it starts find no provider, forge or registry."""
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("https_proxy", dead_proxy)
-    monkeypatch.setenv("no_proxy", ",".join(HOSTS[:2]))
+def loopback_only(other_hosts_closed):
+    """A test fails if it tried another host, even where the product made light of the refusal."""
     _refused.clear()
     yield
     assert not _refused, "the test tried to reach another host"

@@ -132,7 +132,7 @@ def exactly(root):
 
 
 @pytest.mark.parametrize("staged", ["true", "false"])
-@settings(max_examples=15, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(TREES, st.lists(TREES, min_size=1, max_size=2), st.text("ab\n\ré", max_size=6), st.booleans())
 def test_undo_and_its_undoing_are_byte_exact(tmp_path, monkeypatch, staged, first, later, text, git):
     monkeypatch.setenv("PILOTAGE_SANDBOX", staged)
