@@ -35,8 +35,8 @@ def test_plans_reasons_and_each_commands_output_are_kept(prompts):
     assert "-> exit 3\nt2" in last and "2|    return 1" in last
 
 
-def test_a_step_is_appended_to_the_last_prompt_and_no_line_is_sent_twice(prompts):
-    *_, second, third, fourth = prompts('read("a.py", 1, 1)', 'read("a.py")\nread("b.py")', "shell('echo hello')")
+def test_a_step_is_appended_to_the_last_prompt_and_no_fragment_is_sent_twice(prompts):
+    *_, second, third, fourth = prompts('read("a.py")', 'read("a.py")\nread("b.py")', "shell('echo hello')")
     assert third.startswith(second) and fourth.startswith(third)
     assert fourth.count("1|def f():") == fourth.count("2|    return 1") == 1
 
@@ -44,6 +44,11 @@ def test_a_step_is_appended_to_the_last_prompt_and_no_line_is_sent_twice(prompts
 def test_code_is_never_shown_as_it_was_before_a_write(prompts):
     last = prompts('read("a.py")', 'replace(read("a.py"), "1", "9")\nkeep_going()')[-1]
     assert "2|    return 9" in last and "2|    return 1" not in last
+
+
+def test_what_was_found_on_the_way_to_a_checked_change_is_not_paid_for_again(prompts):
+    _, looked, after, *_ = prompts('read("b.py")', 'todo("more")\nwrite("c.py", "C = 1\\n")', "close_todo(1)")
+    assert "2|    return 2" in looked and "2|    return 2" not in after and "+C = 1" in after
 
 
 def test_a_result_that_is_thrown_away_is_shown_beside_one_that_is_printed(prompts):
