@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from pilotage.llm.tokens import clip
+from pilotage.llm.tokens import clip, estimate_up_to
 from pilotage.records.errors import ToolError
 from pilotage.records.evidence import Reading
 from pilotage.records.prompts import Ask, Reply
@@ -14,7 +14,7 @@ from pilotage.reviewer import replies
 from pilotage.reviewer.inquiry import Inquiry, Lookups
 
 MOST_PROBES = 3
-_OUTPUT_TOKENS = 700
+_OUTPUT_TOKENS, _MOST_FAILURES = 1200, 2
 Outcome = Literal["passes", "fails", "cannot run"]
 # Runs a probe on the new tree, or on the old one. It raises ToolError if the probe may not run.
 Runner = Callable[[Probe, bool], Reading]
@@ -67,7 +67,13 @@ def outcome(reading: Reading) -> Outcome:
 
 
 def output(reading: Reading) -> str:
-    return clip(reading.output.strip(), _OUTPUT_TOKENS)
+    """What it printed. If that is too long, the failures alone, as the runner reported them."""
+    failures = [f"{test.id}\n{test.detail}".strip() for test in reading.tests.values() if test.fails and test.detail]
+    if not failures or estimate_up_to(reading.output, _OUTPUT_TOKENS) <= _OUTPUT_TOKENS:
+        return clip(reading.output.strip(), _OUTPUT_TOKENS)
+    shown = failures[:_MOST_FAILURES]
+    more = [f"And {len(failures) - len(shown)} more fail."] if len(failures) > len(shown) else []
+    return "\n\n".join([*(clip(each, _OUTPUT_TOKENS // len(shown)) for each in shown), *more])
 
 
 def fails_as_before(reading: Reading, earlier: str) -> bool:

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from pilotage.engine.review import probe_runs
+from pilotage.records import evidence
+from pilotage.reviewer import probes
 from tests.reviewer.scripts import claims, finding, reviewer, statuses
 
 SOUND, FAULTY = "def half(n):\n    return n / 2\n", "def half(n):\n    return n // 2\n"
@@ -145,3 +147,10 @@ def test_the_probes_writer_is_shown_the_test_that_imports_the_code_and_its_fixtu
     verify(verdict("unchecked"))
     prompt = model.prompts("reviewer")[-1]
     assert ["# like this" in prompt, "def shop(tmp_path)" in prompt, "test_zoo" in prompt] == [True, True, False]
+
+
+def test_of_a_long_output_the_failure_is_kept_and_not_the_banners():
+    failed = evidence.Test("t.py::test", "t.py", "failed", "E  assert 1 == 1.5")
+    noise = "==== a banner ====\n" * 500
+    reports = (evidence.RunnerReport("pytest", (failed,)),)
+    assert probes.output(evidence.Reading(1, noise + failed.detail + noise, reports=reports)).endswith(failed.detail)
