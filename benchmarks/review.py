@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import review_cases
-from review_cases import LIBRARIES, ROOT, Case
+from review_cases import ROOT, Case
 
 ARMS = ("bare", "review", "verify")
 INPUT_PRICE, CACHED_PRICE, OUTPUT_PRICE = 3, 0.3, 15  # dollars for a million tokens
@@ -99,7 +99,7 @@ def findings_in(reply: str) -> list[dict]:
 def ask_pilotage(setup: Setup, case: Case, arm: str) -> dict:
     home, project = (place_of(setup.folder, case) / name for name in ("home", "project"))
     home.mkdir(exist_ok=True)
-    readable = json.dumps([LIBRARIES, sys.base_prefix])
+    readable = json.dumps([sys.prefix, sys.base_prefix])
     (home / "pilotage.toml").write_text(f"model_timeout = {MODEL_TIMEOUT}\nsandbox_read = {readable}\n")
     environment = os.environ | {"PILOTAGE_HOME": str(home)}
     if endpoint := setup.endpoint(case, "review"):

@@ -19,7 +19,7 @@ from pathlib import Path
 from unidiff import PatchSet
 
 ROOT = Path(__file__).resolve().parent.parent
-LIBRARIES = sysconfig.get_path("purelib")
+_LIBRARIES = sysconfig.get_path("purelib")
 _NEAR_LINES = 10
 
 
@@ -117,5 +117,7 @@ def _add_environment(folder: Path) -> None:
     """A virtual environment for probes, in which `pilotage` is the case's own and the libraries are ours."""
     venv.create(folder / ".venv", symlinks=True)
     (folder / ".venv/.gitignore").write_text("*\n")
+    for program in ("monty", "ty"):  # they run plans and serve Python's symbols, and are looked for beside Python
+        (folder / ".venv/bin" / program).symlink_to(Path(sysconfig.get_path("scripts"), program))
     packages = next(folder.glob(".venv/lib/python*/site-packages"))
-    (packages / "case.pth").write_text(f"{folder}\n{LIBRARIES}\n")
+    (packages / "case.pth").write_text(f"{folder}\n{_LIBRARIES}\n")

@@ -1,5 +1,6 @@
 """One version of a file: which symbol owns each line, and its tokens with the layout left out."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -62,6 +63,12 @@ class Side:
         if self._by_line is None:
             return [Token(text, 0) for text in self.texts(numbers)]
         return list({at: token for number in numbers for at, token in self._by_line.get(number, ())}.values())
+
+    def names(self, numbers: Iterable[int]) -> set[str]:
+        """Those that the code on some lines uses, in the braces of a string too."""
+        texts = [token.text for token in self.tokens(numbers) if not token.is_prose]
+        inside = " ".join(part for text in texts for part in re.findall(r"\{([^{}]*)", text))
+        return {*texts, *re.findall(r"\w+", inside)}
 
     def _is_function(self, definition: syntax.Definition) -> bool:
         assert self.grammar

@@ -112,6 +112,15 @@ def test_a_new_file_grows_from_its_docstring_with_only_the_imports_in_use(repo, 
     assert repo.git("show", "HEAD~:sums.py") == head.replace("math", "random") + last
 
 
+def test_a_name_in_the_braces_of_a_string_is_a_use(repo, committer, user_settings):
+    user_settings("checks = []")
+    repo["a.py"] = 'import os\n\nMARK = "!"\n\n\ndef shout():\n    return f"{os.sep}{MARK}"\n'
+
+    repo.cli("split", "--no-model", "--auto")
+
+    assert len(subjects(repo)) == 1
+
+
 def test_a_commit_that_fails_by_itself_takes_what_it_lacks_from_a_later_one(repo, committer, model, sandbox):
     test = "import unittest\nimport calc\n\n\nclass Calc(unittest.TestCase):\n    def test_old(self):\n        1 / 0\n"
     calc = "def double(n):\n    return n + 2\n\n\ndef half(n):\n    return n / 2\n"

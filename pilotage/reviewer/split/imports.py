@@ -76,5 +76,5 @@ def _imported(side: Side) -> set[str]:
 
 
 def _users(side: Side, marks: Mapping[int, Mark], names: set[str]) -> frozenset[str]:
-    using = (number for number in marks if any(token.text in names for token in side.tokens([number])))
+    using = (number for number in marks if names & side.names([number]))
     return frozenset(unit for number in using for unit in marks[number].switch.units)

@@ -149,10 +149,13 @@ class Parts:
         removed = {
             unit.name: name for name, unit in self.units.items() if unit.kind == "removed" and unit.name.isidentifier()
         }
+        added = {(unit.path, unit.name): name for name, unit in self.units.items() if unit.kind == "added"}
         for name, unit in self.units.items():
             yield from ((used, name) for used in unit.needs if used in self.units and self.units[used].kind == "added")
-            words = {token.text for piece in self._pieces[name] for token in piece.old.tokens(piece.before)}
-            yield from ((name, removed[word]) for word in words & removed.keys())
+            for piece in self._pieces[name]:
+                yield from ((name, removed[word]) for word in piece.old.names(piece.before) & removed.keys())
+                named = {(piece.path, word) for word in piece.new.names(piece.after)}
+                yield from ((added[symbol], name) for symbol in named & added.keys())
 
     def _ties(self) -> Iterator[tuple[str, str]]:
         """Units that only go together, as pairs in both orders."""
