@@ -42,6 +42,7 @@ def test_a_gate_answered_elsewhere_is_told_at_once_and_the_run_is_followed(repo,
     opened, closing = tmp_path / "opened", tmp_path / "closing"
     editor = f'f() {{ echo mine > "$1"; touch {opened}; until [ -e {closing} ]; do sleep 0.05; done; }}; f'
     seat = sit("exec", plan, first="Your answer", EDITOR=editor)
+    seat.sees(">")  # before that, the terminal would echo what the prompt has not read
     seat.type("gree")
     seat.sees("gree")
 
@@ -65,6 +66,7 @@ def test_the_prompt_follows_answers_from_elsewhere_and_keeps_what_was_typed(repo
     model.script(planner='answer(ask("Colour?") + ask("Size?"))')
     seat = sit("--auto", PILOTAGE_BELL="false")
     seat.says("paint", "Your answer")
+    seat.sees(">")
     seat.type("gree")
     seat.sees("gree")
     repo.approve("--text", "red")

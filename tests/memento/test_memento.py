@@ -94,7 +94,7 @@ def test_huge_output_is_cut_to_fit_a_small_model_and_kept_whole_on_disk(repo, mo
 
 def test_a_person_can_add_pin_and_drop(repo, model):
     repo.add({"a.py": CODE, "notes.txt": "remember\n"})
-    model.script(planner=['memento("o" + "ne", "x")\nmemento("t" + "wo", "y")\nask("?")\nforget("x")', 'answer("-")'])
+    model.script(planner=['memento("K" + "EPT", "x")\nmemento("G" + "ONE", "y")\nask("?")\nforget("x")', 'answer("-")'])
     repo.json("run", "task", "--auto")
 
     listed = repo.json("memento", "--add", "a.py:g", "--add", "notes.txt", "--pin", "x", "--drop", "y").lines
@@ -102,7 +102,7 @@ def test_a_person_can_add_pin_and_drop(repo, model):
 
     assert [(each["tag"], each["pinned"]) for each in listed] == [("x", True), ("a.py:g", True), ("notes.txt", True)]
     prompt = model.prompts("planner")[1]
-    assert ["one" in prompt, "two" in prompt, "8|def g(a):" in prompt, "1|remember" in prompt] == [
+    assert ["KEPT" in prompt, "GONE" in prompt, "8|def g(a):" in prompt, "1|remember" in prompt] == [
         True,
         False,
         True,

@@ -33,7 +33,7 @@ from pilotage.records.prompts import Reply
     ],
 )
 def test_a_bad_plan_fails_with_its_line_and_writes_nothing(repo, monkeypatch, plan, message):
-    monkeypatch.setenv("PILOTAGE_PLAN_TIMEOUT", "0.3" if message == "time limit" else "60")
+    monkeypatch.setenv("PILOTAGE_PLAN_TIMEOUT", "0.3" if plan.startswith("while True") else "60")
     outcome = repo.exec(plan)
     assert (outcome.code, repo.tree()) == (1, {})
     assert message in outcome.status["summary"]
