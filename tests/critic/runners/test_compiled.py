@@ -459,5 +459,6 @@ def test_junit_does_not_count_an_earlier_report(repo, run, age):
 
 def test_junit_keeps_what_was_written_when_the_command_is_killed(repo, run, timeout_on_cue):
     repo["sub/made"] = XML
-    reading = run("cp made report.xml; echo time is up; sleep 600", "sub", "*.xml")
+    until_gathered = 'until cmp -s made "$TMPDIR"/../reports/*/files/report.xml; do sleep 0.1; done'
+    reading = run(f"cp made report.xml; {until_gathered}; echo time is up; sleep 600", "sub", "*.xml")
     assert (outcomes(reading), "died" in reading.unexplained) == (XML_REPORTED, True)
