@@ -61,18 +61,17 @@ class _Session:
         self._run = command.run if isinstance(command, Resume) else ""
         if not (terminal and sys.stdin.isatty() and sys.stdout.isatty()):
             return engine.submit(command)
-        state = engine.submit(command)
-        while True:
+        state = engine.converse(command, lambda waiting: self._past_gate(terminal, waiting))
+        if state.status != "waiting":
             terminal.ring(state)
-            if state.status != "waiting" or not (later := self._past_gate(terminal, state)):
-                return state
-            state = later
+        return state
 
     def _past_gate(self, terminal: Terminal, state: State) -> State | None:
         """The run when it next rests, wherever its gate is answered. None if the gate is left open."""
         from pilotage.ui.dialog import GateDialog  # slow to import, and many runs ask nothing
 
         assert state.gate
+        terminal.ring(state)
         terminal.show_gate(state.gate, state)
         dialog = GateDialog(terminal, self._engine, state.run, state.gate)
         try:

@@ -102,24 +102,28 @@ class Engine(Reader):
     def converse(
         self,
         command: c.Start | c.Resume | c.Answer,
-        ask: Callable[[State], c.Answer | None] = lambda _: None,
+        ask: Callable[[State], c.Answer | State | None] = lambda _: None,
         refused: Callable[[UsageError], None] = lambda _: None,
     ) -> State:
         """Move a run on, and `ask` at each gate, until the run rests or there is no answer.
 
         An answer is `refused` if it is none of the choices, or another came first. The run goes on all the same.
+        Where `ask` has itself seen the run past the gate, it gives the state that the run has come to.
         """
-        while True:
+
+        def move(command: c.Start | c.Resume | c.Answer) -> State:
             if isinstance(command, c.Answer):
                 try:
                     self.submit(command)
                 except UsageError as error:
                     refused(error)
                 command = c.Resume(command.run)
-            state = self.submit(command)
-            if state.status != "waiting" or not (answer := ask(state)):
-                return state
-            command = answer
+            return self.submit(command)
+
+        state = move(command)
+        while state.status == "waiting" and (reply := ask(state)):
+            state = reply if isinstance(reply, State) else move(reply)
+        return state
 
     def mode(self, run: str) -> str:
         """The one in force, whether an option, a setting or the default names it."""

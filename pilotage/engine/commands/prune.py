@@ -83,6 +83,6 @@ def _sweep(services: Services, doomed: set[str], roots: set[Path], spared: set[P
 
 
 def _size(home: Path) -> int:
-    """Worktrees and downloaded models lie here too, but are not the store's to bound."""
+    """Worktrees lie here too, but are not the store's to bound."""
     files = (*home.glob("pilotage.db*"), *home.glob("texts/*"), *home.glob("trees/**/*"))
     return sum(file.lstat().st_size for file in files if file.is_file())
