@@ -16,6 +16,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    JsonValue,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
@@ -27,16 +28,18 @@ from pilotage.places import home, user_file
 from pilotage.records.errors import UsageError
 from pilotage.records.options import ADDED_UP
 from pilotage.records.policies import Verdict
-from pilotage.records.prompts import ROLES
+from pilotage.records.prompts import ROLES, Effort
 
 MAX_FILE_BYTES = 1_000_000
 NEED_TRUST = (
     *("allow", "mode", "models", "servers", "mcp", "worktree_setup", "commit", "finish"),
     *("sandbox", "network", "sandbox_read", "sandbox_write", "sandbox_ports", "sandbox_sockets"),
+    *("bell", "notify_command", "notify_url", "notify_on"),
 )
+_OWN_FIELDS = {"messages", "input", "system", "stream", "n", "max_tokens", "max_completion_tokens", "max_output_tokens"}
 BUDGETS = ("budget", "daily_budget")
 LISTS = (
-    *("allow", "checks", "slow_checks", "exclude"),
+    *("allow", "checks", "slow_checks", "exclude", "notify_on"),
     *("sandbox_read", "sandbox_write", "sandbox_ports", "sandbox_sockets"),
 )
 
@@ -46,12 +49,24 @@ class ModelSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
+    base_model: str | None = None
     input: NonNegativeFloat | None = None
     cached_input: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
     output: NonNegativeFloat | None = None
     context: PositiveInt | None = None
     max_output: PositiveInt | None = None
     api_base: str | None = None
+    vision: bool | None = None
+    breakpoints: Literal["anthropic", "openai", "none"] | None = None
+    headers: dict[str, str] = {}
+    body: dict[str, JsonValue] = {}
+
+    @model_validator(mode="after")
+    def _keeps_to_limits(self) -> "ModelSettings":
+        if taken := sorted(self.body.keys() & _OWN_FIELDS):
+            raise ValueError(f"`body` cannot hold `{taken[0]}`, which Pilotage sets; a reply's limit is `max_output`")
+        return self
 
 
 class ServerSettings(BaseModel):
@@ -72,12 +87,15 @@ class McpSettings(BaseModel):
     command: tuple[str, ...] = ()
     env: dict[str, str] = {}
     url: str = ""
+    headers: dict[str, str] = {}
     tools: tuple[str, ...] | None = None
 
     @model_validator(mode="after")
     def _is_whole(self) -> "McpSettings":
         if bool(self.command) == bool(self.url):
             raise ValueError("an MCP server needs either a `command` or a `url`")
+        if self.headers and not self.url:
+            raise ValueError("`headers` are for an MCP server with a `url`; one with a `command` takes `env`")
         return self
 
 
@@ -106,7 +124,7 @@ class Rule(BaseModel):
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
-    mode: Literal["manual", "critic", "auto"] = "manual"
+    mode: Literal["guided", "manual", "critic", "auto"] = "guided"
     model: str | None = None
     planner_model: str | None = None
     coder_model: str | None = None
@@ -115,6 +133,16 @@ class Settings(BaseModel):
     locate_model: str | None = None
     reviewer_model: str | None = None
     analyst_model: str | None = None
+    effort: Effort | None = None
+    planner_effort: Effort | None = None
+    coder_effort: Effort | None = None
+    summarizer_effort: Effort | None = None
+    critic_effort: Effort | None = None
+    locate_effort: Effort | None = None
+    reviewer_effort: Effort | None = None
+    analyst_effort: Effort | None = None
+    escalate_model: str | None = None
+    escalate_effort: Effort | None = None
     criteria: dict[str, str] = {}
     models: dict[str, ModelSettings] = {}
     servers: dict[str, ServerSettings] = {}
@@ -137,6 +165,10 @@ class Settings(BaseModel):
     slow_checks: tuple[str, ...] | None = None
     junit: dict[str, str] = {}
     tests: Literal["all", "affected"] = "all"
+    bell: bool = True
+    notify_command: str = ""
+    notify_url: Annotated[str, Field(pattern=r"^(https?://\S+)?$")] = ""
+    notify_on: tuple[Literal["waiting", "stopped", "ended"], ...] = ("waiting", "stopped")
     max_steps: PositiveInt = 20
     max_failures: PositiveInt = 3
     memento_tokens: PositiveInt = 12_000
@@ -179,8 +211,8 @@ class Sources:
         merged: dict[str, Any] = {}
         checks_are_users = True
         for layer in (self.user, self.repository, self.environment, _validated(dict(options), "the options")):
-            if "model" in layer:
-                merged |= {f"{role}_model": None for role in ROLES}
+            for key in layer.keys() & {"model", "effort"}:
+                merged |= {f"{role}_{key}": None for role in ROLES}
             if "checks" in layer or "slow_checks" in layer:
                 merged |= {"checks": None, "slow_checks": None}
                 checks_are_users = layer is not self.repository

@@ -1,5 +1,6 @@
 """Real repositories, real git and the real command line. Only the model is scripted, behind real HTTP."""
 
+import compileall
 import contextlib
 import io
 import json
@@ -23,9 +24,10 @@ from pilotage.cli.main import main
 from pilotage.llm import client
 from pilotage.store import database
 from pilotage.tools.servers import catalog
-from pilotage.tools.shell import sandbox as jail
+from pilotage.tools.shell import running, sandbox as jail
 from pilotage.tools.tree.workspace import open_workspace
 from tests.endpoint import Endpoint
+from tests.loopback import loopback_only as loopback_only, other_hosts_closed as other_hosts_closed
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
@@ -35,6 +37,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # cut would show.
 parser.build = cache(parser.build)
 database.SYNCHRONOUS = "OFF"
+_spawned = []
+
+
+def pytest_configure(config):
+    """Compile the package once. Where Python writes no bytecode, each `pilotage` that a test starts would do so."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(Path(__file__).parents[1] / "pilotage", rx=re.compile("/runners/hooks/"), quiet=2)
 
 
 @dataclass
@@ -123,7 +132,8 @@ class Repo:
     def spawn(self, *arguments, **options):
         command = [sys.executable, "-m", "pilotage", "-C", str(self.root), *arguments]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(command, **(pipes | options))
+        _spawned.append(process := subprocess.Popen(command, **(pipes | options)))
+        return process
 
 
 def wait_for(condition):
@@ -155,8 +165,19 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("PILOTAGE_HOME", str(tmp_path / "home"))
     # Hundreds of checks start our pytest, and loading its plugins would double the time of each.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:unraisableexception")  # its garbage collections take a third of a run
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setattr(client, "BACKOFF_SECONDS", (0.01, 0.01, 0.01))
+
+
+@pytest.fixture(autouse=True)
+def no_process_left():
+    """A test that fails halfway leaves no `pilotage` running."""
+    yield
+    while _spawned:
+        process = _spawned.pop()
+        process.kill()
+        process.wait()
 
 
 @pytest.fixture
@@ -189,6 +210,21 @@ def sandbox():
 @pytest.fixture
 def no_sandbox(monkeypatch):
     monkeypatch.setenv("PILOTAGE_SANDBOX", "false")
+
+
+@pytest.fixture
+def timeout_on_cue(monkeypatch):
+    """A command's time is up once it has printed `time is up`, however slow the machine is."""
+    wait = running._wait
+
+    def until_cue(process, output, timeout, pulse):
+        def watching():
+            return pulse() or ("cue" if b"time is up" in os.pread(output, 100_000, 0) else None)
+
+        stopped = wait(process, output, timeout, watching)
+        return wait(process, output, 0, pulse) if stopped == "cue" else stopped
+
+    monkeypatch.setattr(running, "_wait", until_cue)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ ROLES = {
     "You are the Planner": "planner",
     "You are the Coder": "coder",
     "You review a change": "summarizer",
+    "You write the commit message": "committer",
     "You approve the steps": "critic",
     "You find the code": "locate",
     "You are the Reviewer": "reviewer",
@@ -27,6 +28,11 @@ class Reply:
     usage: tuple | None = (100, 0, 10)
     code: str = "scripted"
     delay: float = 0
+
+
+def _texts(body, role):
+    contents = (message["content"] for message in body["messages"] if message["role"] == role)
+    return [each if isinstance(each, str) else "".join(part.get("text", "") for part in each) for each in contents]
 
 
 class Endpoint:
@@ -67,7 +73,8 @@ class Endpoint:
         return [request["role"] for request in self.requests]
 
     def _reply(self, body, headers):
-        system, user = (message["content"] for message in body["messages"])
+        system = _texts(body, "system")[-1]
+        user = "\n\n".join(_texts(body, "user"))
         role = next(role for start, role in ROLES.items() if system.startswith(start))
         self.requests.append(
             {"role": role, "system": system, "user": user, "body": body, "key": headers["Authorization"]}

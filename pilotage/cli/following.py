@@ -2,20 +2,22 @@
 
 import sys
 from argparse import Namespace
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
 
 from pilotage.cli.main import INTERRUPTED
 from pilotage.demo import sample
+from pilotage.engine.commands import processes
 from pilotage.engine.core.state import State
 from pilotage.engine.engine import Engine
 from pilotage.llm import routing
 from pilotage.llm.incoming import Incoming
 from pilotage.llm.transport import Ending, Request
-from pilotage.records.commands import Resume, Start
+from pilotage.records.commands import Pause, Resume, Start
+from pilotage.records.errors import UsageError
 from pilotage.records.events import Progress, Stored
-from pilotage.ui import dialog, jsonl
+from pilotage.ui import follower, jsonl
+from pilotage.ui.choosing import Overtaken
 from pilotage.ui.terminal import Terminal
 from pilotage.ui.text import plain
 
@@ -24,6 +26,7 @@ class _Session:
     def __init__(self, as_json: bool) -> None:
         self._terminal = None if as_json else Terminal()
         self._engine = Engine(self._hear, _transport)
+        self._show = follower.InOrder(self._engine, self._terminal or jsonl.event)
         self._run = ""
 
     def follow(self, command: Start | Resume) -> int:
@@ -44,6 +47,9 @@ class _Session:
             for what, where in (places | {"Commit": state.commit[:12]}).items():
                 if where:
                     self._terminal.console.print(plain(f"{what}: {where}"))
+            for line in (each.command for each in processes.listed() if each.running):
+                ending = f"`{line}` ends now, with Pilotage. At the prompt (`pilotage`) it would stay up."
+                self._terminal.console.print(plain(ending))
         else:
             jsonl.status(state, exit_code=code, branch=state.start.branch, commit=state.commit)
         return code
@@ -55,13 +61,38 @@ class _Session:
         self._run = command.run if isinstance(command, Resume) else ""
         if not (terminal and sys.stdin.isatty() and sys.stdout.isatty()):
             return engine.submit(command)
-        ask = partial(dialog.ask, terminal, engine)
-        return engine.converse(command, ask, lambda error: terminal.console.print(plain(str(error), "yellow")))
+        state = engine.converse(command, lambda waiting: self._past_gate(terminal, waiting))
+        if state.status != "waiting":
+            terminal.ring(state)
+        return state
+
+    def _past_gate(self, terminal: Terminal, state: State) -> State | None:
+        """The run when it next rests, wherever its gate is answered. None if the gate is left open."""
+        from pilotage.ui.dialog import GateDialog  # slow to import, and many runs ask nothing
+
+        assert state.gate
+        terminal.ring(state)
+        terminal.show_gate(state.gate, state)
+        dialog = GateDialog(terminal, self._engine, state.run, state.gate)
+        try:
+            is_answered = dialog.hold()
+        except Overtaken as news:
+            terminal.say(plain(f"\n{news}", "cyan"), *([plain(f"You had typed:\n{news.typed}")] if news.typed else []))
+        else:
+            if dialog.unsent and not is_answered:
+                terminal.say(plain(f"\nNot sent:\n{dialog.unsent}"))
+            return self._engine.submit(Resume(state.run)) if is_answered else None
+        try:
+            return follower.follow(self._engine, state.run, self._show, state.head)
+        except KeyboardInterrupt:
+            with suppress(UsageError):  # unless another process is at work on it, it has stopped already
+                self._engine.submit(Pause(state.run))
+            raise
 
     def _hear(self, news: Stored | Progress) -> None:
         if isinstance(news, Stored):
             self._run = self._run or news.run
-        (self._terminal or jsonl.event)(news)
+        self._show(news)
 
 
 def follow(arguments: Namespace, command: Start | Resume) -> int:

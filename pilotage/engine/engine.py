@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import assert_never
 
 from pilotage import config
 from pilotage.engine.actions import context
 from pilotage.engine.approvals import answers
-from pilotage.engine.commands import commit, leftover_decisions, prune, retry, steer, undo
+from pilotage.engine.commands import commit, leftover_decisions, prune, retry, share, steer, undo, words
 from pilotage.engine.commands.recover import holding_tree
 from pilotage.engine.commands.start import needs_model, started
 from pilotage.engine.core.state import State
+from pilotage.engine.core.writes import writes_in_order
 from pilotage.engine.reader import Reader, seal
 from pilotage.engine.run import Run
 from pilotage.engine.session.budget import require_prices
@@ -23,8 +25,11 @@ from pilotage.memento import entries, render
 from pilotage.records import commands as c, events as e
 from pilotage.records.changes import Change, Version
 from pilotage.records.errors import PilotageError, UsageError
+from pilotage.records.ledger import Memory
 from pilotage.records.leftovers import RunReopened
+from pilotage.records.pull_requests import Place
 from pilotage.tools.changes import diffs, hunks
+from pilotage.tools.changes.arithmetic import total
 from pilotage.tools.git.command import find_root
 
 
@@ -50,14 +55,25 @@ class Engine(Reader):
         if isinstance(command, c.Start):
             with started(self._services, command) as run:
                 return self._drive(run)
+        if isinstance(command, c.Share):
+            return share.share(self._services, command).log.state
+        if isinstance(command, c.Commit):
+            runs = self._runs_of_conversation(command.run)
+            with holding_tree(self._services, runs[-1]):
+                commit.commit_conversation(runs[-1].tree, [each.log for each in runs], command.message)
+            return runs[-1].log.state
         run = Run(self._services, command.run)
-        if isinstance(command, c.Resume | c.Answer | c.Steer | c.Retry):
+        if isinstance(command, c.Resume | c.Answer | c.Steer | c.Retry | c.Reword):
             run.tree.secrets.note(command, "given")
         match command:
             case c.Resume():
                 return self._resume(run, command)
             case c.Answer():
-                answers.answer(run.log, run.tree, command)
+                answers.answer(run.log, run.tree, command, partial(_check_plan, run))
+            case c.Reword():
+                words.reword(run.log, run.tree, command, partial(_check_plan, run))
+            case c.Withdraw():
+                words.withdraw(run.log, command)
             case c.Settle():
                 leftover_decisions.settle(run.log, command)
             case c.Steer():
@@ -74,7 +90,7 @@ class Engine(Reader):
                     self._keep_diff(run)
             case c.Retry():
                 with holding_tree(self._services, run):
-                    retry.retry(run.log, run.tree, command)
+                    retry.retry(run.log, run.tree, command, partial(_check_plan, run))
             case c.Judge():
                 self._judge(run, command)
             case c.Curate():
@@ -86,24 +102,32 @@ class Engine(Reader):
     def converse(
         self,
         command: c.Start | c.Resume | c.Answer,
-        ask: Callable[[State], c.Answer | None] = lambda _: None,
+        ask: Callable[[State], c.Answer | State | None] = lambda _: None,
         refused: Callable[[UsageError], None] = lambda _: None,
     ) -> State:
         """Move a run on, and `ask` at each gate, until the run rests or there is no answer.
 
         An answer is `refused` if it is none of the choices, or another came first. The run goes on all the same.
+        Where `ask` has itself seen the run past the gate, it gives the state that the run has come to.
         """
-        while True:
+
+        def move(command: c.Start | c.Resume | c.Answer) -> State:
             if isinstance(command, c.Answer):
                 try:
                     self.submit(command)
                 except UsageError as error:
                     refused(error)
                 command = c.Resume(command.run)
-            state = self.submit(command)
-            if state.status != "waiting" or not (answer := ask(state)):
-                return state
-            command = answer
+            return self.submit(command)
+
+        state = move(command)
+        while state.status == "waiting" and (reply := ask(state)):
+            state = reply if isinstance(reply, State) else move(reply)
+        return state
+
+    def mode(self, run: str) -> str:
+        """The one in force, whether an option, a setting or the default names it."""
+        return Run(self._services, run).log.settings.mode
 
     def mark_delivered(self, run: str, gate: str) -> None:
         Run(self._services, run).log.emit(e.GateDelivered(gate))
@@ -126,15 +150,35 @@ class Engine(Reader):
 
         return [(file.path, text(file.path, file.before), text(file.path, file.after)) for file in change]
 
+    def export_reviews(self, folder: Path) -> str:
+        """What a repository's reviews remember, as JSON."""
+        from pilotage.engine.review import memory_file
+
+        return memory_file.exported(Facts(self._database, find_root(folder)))
+
+    def import_reviews(self, folder: Path, content: bytes) -> Memory:
+        from pilotage.engine.review import memory_file
+
+        return memory_file.take_in(Facts(self._database, find_root(folder)), content)
+
+    def places_in_diff(self, run: str) -> dict[str, Place]:
+        """For the findings that a pull request can show beside their lines, by id."""
+        from pilotage.engine.review import pull_request
+
+        opened = Run(self._services, run)
+        return pull_request.places(opened.log, opened.tree)
+
     def distrust(self, folder: Path) -> None:
         """Forget every standing approval for a repository."""
         config.distrust(root := find_root(folder))
         Facts(self._database, root).forget_approvals()
 
-    def fixing_task(self, run: str, findings: tuple[str, ...]) -> str:
-        from pilotage.engine.review.findings import fixing_task
+    def fixing_task(self, run: str, findings: tuple[str, ...], anyway: bool = False) -> str:
+        """The task of a run that mends a review's findings; `anyway`, even if another branch is checked out."""
+        from pilotage.engine.review import fixes
 
-        return fixing_task(self.state(run), findings)
+        opened = Run(self._services, run)
+        return fixes.task(opened.log, opened.tree, findings, anyway)
 
     def call_at(self, command: c.Retry) -> e.ModelCalled | None:
         """The model call whose prompt and reply a retry would edit."""
@@ -142,6 +186,28 @@ class Engine(Reader):
 
     def diff(self, run: str) -> str:
         return self._diff(Run(self._services, run))
+
+    def conversation_diff(self, run: str) -> str:
+        """All that the runs of a conversation have changed, as one diff."""
+        opened, states = Run(self._services, run), {state.run: state for state in self.conversation(run)}
+        writes = writes_in_order(self.events(each) for each in states)
+        change = total(opened.tree.workspace, [states[each].changes[place] for each, place in writes])
+        opened.tree.secrets.learn(change)
+        return opened.log.mask(diffs.unified(opened.tree.workspace, change))
+
+    def commit_message(self, run: str) -> str:
+        """A model's message for what `Commit` would commit."""
+        runs = self._runs_of_conversation(run)
+        with holding_tree(self._services, runs[-1]):
+            return commit.proposed_message(runs[-1].tree, [each.log for each in runs], runs[-1].models)
+
+    def _runs_of_conversation(self, run: str) -> list[Run]:
+        """Those that changed files, and the latest. They share its secrets, which take time to find."""
+        *earlier, last = self.conversation(run)
+        runs = [Run(self._services, state.run) for state in (*(each for each in earlier if each.changes), last)]
+        for each in runs:
+            each.tree.secrets = runs[-1].tree.secrets
+        return runs
 
     def hunk_texts(self, run: str) -> list[str | None]:
         """The lines that each hunk of the waiting change would leave; None where they cannot be edited."""
@@ -178,9 +244,14 @@ class Engine(Reader):
 
     def _drive(self, run: Run) -> State:
         # Imported here, so that commands that only answer or steer need not load the sandbox and the roles.
+        from pilotage.engine.actions.notify import call_person
         from pilotage.engine.loop import drive
+        from pilotage.engine.review import fixes
 
-        drive(run)
+        before = run.log.state
+        with fixes.followed(self._services, run.log, run.tree, run.models, run.policies):
+            drive(run)
+        call_person(run.log, before)
         if run.log.state.ended:
             self._keep_diff(run)
         if commit.is_due(run.log):
@@ -191,7 +262,7 @@ class Engine(Reader):
         from pilotage.engine.review.findings import judge
 
         with holding_tree(self._services, run) if command.action in ("recreate", "restart") else nullcontext():
-            judge(run.log, run.tree, run.models, command)
+            judge(run.log, run.tree, run.models, command, run.policies)
 
     def _resume(self, run: Run, command: c.Resume) -> State:
         log = run.log
@@ -215,3 +286,9 @@ class Engine(Reader):
             log.emit_from(lambda state: (RunReopened(),) if reopens and state.ended else ())
             log.emit_from(lambda state: (e.RunResumed(command.options),) if state.stopped or command.options else ())
             return self._drive(run)
+
+
+def _check_plan(run: Run, plan: str) -> None:
+    from pilotage.engine.plan_tools.toolbox import Toolbox
+
+    Toolbox(run).check_typed(plan)

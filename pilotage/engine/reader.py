@@ -6,11 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pilotage import places
+from pilotage.engine.core import messages, overview
 from pilotage.engine.core.fold import caught_up, fold
 from pilotage.engine.core.state import State
 from pilotage.records import codec, events as e
 from pilotage.records.errors import UsageError
 from pilotage.records.prompts import Prompt
+from pilotage.records.spend import Spend
+from pilotage.records.standing import Standing
 from pilotage.store.database import Database
 from pilotage.store.texts import Texts
 from pilotage.store.tree_lock import lock_holder
@@ -45,6 +48,21 @@ class Reader:
         """Whether some process is moving the run on."""
         return lock_holder(self._home, self._database.roots()[run]) == run
 
+    def standing(self, run: str) -> Standing:
+        is_at_work = self.is_at_work(run)  # first, so that a run which ends just now does not seem interrupted
+        return self.state(run).standing(is_at_work)
+
+    def actions(self, run: str) -> frozenset[overview.Action]:
+        """Those that can work now."""
+        at_work = lock_holder(self._home, self._database.roots()[run])
+        return overview.actions(self.state(run), at_work)
+
+    def undo_rows(self, run: str) -> list[overview.UndoRow]:
+        return overview.undo_rows(self.state(run))
+
+    def left_branches(self, run: str) -> list[overview.LeftBranch]:
+        return overview.left_branches(self.events(run))
+
     def runs(self, folder: Path | None) -> list[str]:
         """Newest first: those of the repository around a folder, or all."""
         return self._database.runs(folder and find_root(folder))
@@ -52,6 +70,26 @@ class Reader:
     def runs_in(self, group: str) -> list[str]:
         """Oldest first."""
         return self._database.runs_in(group)
+
+    def conversation(self, run: str) -> list[State]:
+        """All runs of that run's conversation, oldest first."""
+        return [self.state(each) for each in self._database.conversation(self.state(run).conversation)]
+
+    def conversation_spend(self, run: str) -> Spend:
+        return sum((state.spend for state in self.conversation(run)), Spend())
+
+    def latest_conversation(self, folder: Path) -> str:
+        """The run after which `--continue` goes on. Reviews and checks begin no conversation."""
+        return self.find_run(folder, None, lambda state: not state.start.only_looks)
+
+    def next_to_undo(self, run: str) -> str | None:
+        """The conversation's latest run whose changes still stand."""
+        return next((state.run for state in reversed(self.conversation(run)) if state.files), None)
+
+    def proposed_plan(self, run: str) -> str:
+        """The plan in prose that the conversation is discussing, if there is one to accept."""
+        planned = messages.plan_under_discussion(self.conversation(run))
+        return planned.summary if planned and planned.status == "done" else ""
 
     def find_run(self, folder: Path, prefix: str | None, fits: Callable[[State], object] | None = None) -> str:
         """The run whose id starts so, or else the repository's latest; if any `fits`, the latest that does."""

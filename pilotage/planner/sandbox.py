@@ -4,6 +4,7 @@ A plan can catch any exception, so a call that must stop it raises here, on our 
 The clock and the random seed are fixed, so that a replay takes the same path.
 """
 
+import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,8 @@ from pilotage.planner.plans import PlanError
 MAX_CALLS = 1000
 MAX_MEMORY = 512_000_000
 MAX_PRINTED = 1_000_000
+# Digests of plans with their stubs. A plan is checked, run and replayed, and the type check is most of the cost of each.
+_well_typed: set[bytes] = set()
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,21 @@ class Sandbox:
         with suppress(_Checked):
             self.run(plan, stop)
 
-    def run(self, plan: str, perform: Callable[[Call], Any]) -> None:
+    def run(self, plan: str, perform: Callable[[Call], Any], typed: bool = True) -> None:
         self._printed = monty.CollectString(MAX_PRINTED)
+        digest = hashlib.sha256(ascii((self._stubs, plan)).encode()).digest()
+        typed = typed and digest not in _well_typed
         try:
-            with monty.Monty(request_timeout=self._timeout + 30) as pool, self._session(pool) as session:
-                self._drive(plan, session.feed_start(plan, print_callback=self._printed), perform)
+            with monty.Monty(request_timeout=self._timeout + 30) as pool, self._session(pool, typed) as session:
+                started = session.feed_start(plan, print_callback=self._printed)
+                _well_typed.add(digest)
+                self._drive(plan, started, perform)
         except monty.MontyTypingError as error:
             found = re.findall(r"^plan\.py:(\d+):\d+: \w+\[[\w-]+\] (.*)", error.display(), re.MULTILINE)
+            # As in `re.search(...).group()`. It is mostly right, and else fails there; a new plan costs a whole call.
+            if found and all("on `None` in union" in message for _, message in found):
+                self.run(plan, perform, typed=False)
+                return
             report = "\n".join(at_line(plan, int(line), message) for line, message in found[:5])
             raise PlanError(f"The plan did not pass the type check, so nothing ran.\n{report or error}") from None
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
@@ -82,10 +93,10 @@ class Sandbox:
             return f"The plan needed over {MAX_MEMORY:,} bytes of memory, the limit."
         return message
 
-    def _session(self, pool: monty.Monty) -> monty.MontySession:
+    def _session(self, pool: monty.Monty, typed: bool) -> monty.MontySession:
         return pool.checkout(
             script_name="plan.py",
-            type_check=True,
+            type_check=typed,
             type_check_stubs=self._stubs,
             type_check_format="concise",
             limits={

@@ -1,5 +1,7 @@
 """Events and outcomes in words. What depends on the screen so far is in `terminal`."""
 
+import re
+
 from rich.text import Text
 
 from pilotage.critic import wording
@@ -9,7 +11,8 @@ from pilotage.records import events as e
 from pilotage.records.evidence import Evidence
 from pilotage.records.leftovers import BatchBegan, LeftoversDecided
 from pilotage.records.spend import Spend
-from pilotage.ui import text
+from pilotage.records.standing import MEANINGS, Standing
+from pilotage.ui import remedies, standings, text
 from pilotage.ui.text import plain
 
 _CHECK_LOOKS = {
@@ -19,11 +22,17 @@ _CHECK_LOOKS = {
     "inconclusive": ("proves nothing", "yellow"),
 }
 _EVIDENCE_COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
-_OUTCOMES = {
+_STANDINGS: dict[Standing, tuple[str, str]] = {
+    "running": ("Running", "cyan"),
+    "waiting": ("Waiting", "yellow"),
+    "paused": ("Paused", "yellow"),
+    "interrupted": ("Interrupted", "yellow"),
+    "stopped": ("Stopped", "red"),
     "done": ("Done", "green"),
     "unverified": ("Changed but unverified", "yellow"),
     "failed": ("Not done", "red"),
     "undone": ("Undone", "yellow"),
+    "partly undone": ("Partly undone", "yellow"),
 }
 _VERDICTS = {"done": "Verified", "unverified": "Unverified", "failed": "Failed"}
 
@@ -47,6 +56,8 @@ def lines(stored: e.Stored) -> list[Text]:
             return [plain(printed.removesuffix("\n"))]
         case e.TodoAdded(number, todo):
             return [plain(f"  TODO {number}: {todo}")]
+        case e.TodoClosed(number):
+            return [Text(f"  TODO {number} is done", "green")]
         case e.CommandBegan(command, _, sandboxed):
             return [Text.assemble(plain(f"  $ {command}"), ("  (sandboxed)" if sandboxed else "", "dim"))]
         case e.CommandEnded():
@@ -70,6 +81,12 @@ def lines(stored: e.Stored) -> list[Text]:
             counts = {"take": (taken, "suggestion"), "leave": (left, "leftover"), "accept": (accepted, "unread file")}
             parts = [f"{verb} {text.count(len(some), noun)}" for verb, (some, noun) in counts.items() if some]
             return [plain(f"  you {', '.join(parts)}", "cyan")]
+        case e.WordEdited(word, words):
+            return [plain(f"  you changed word {word} to: {words}", "cyan")]
+        case e.WordWithdrawn(word):
+            return [plain(f"  you withdrew word {word}", "cyan")]
+        case e.AnswerReused(word, words):
+            return [plain(f"  your earlier answer holds (word {word}): {words}", "cyan")]
         case e.Steered() | e.Undone() | e.Retried() | e.SectionSet():
             return _steering(event)
         case e.StepEnded("failed" | "rejected" | "unfinished" | "continued" as result, reason):
@@ -90,18 +107,29 @@ def model_call(call: e.ModelCalled, so_far: Spend) -> Text:
     return plain(line, "dim")
 
 
-def outcome(state: State) -> Text:
-    """How a run that waits at no gate stands."""
+def outcome(state: State, wording: remedies.Wording) -> tuple[Text, str]:
+    """How a run that waits at no gate stands: in a word, and its summary."""
+    standing = standings.of(state)
+    word, colour = _STANDINGS[standing]
+    if state.start.check and standing in _VERDICTS:
+        word = _VERDICTS[standing]
+    elif state.start.explores and standing == "done":
+        word = "Planned"
     if state.ended:
-        word, colour = _OUTCOMES[state.status]
-        word = _VERDICTS[state.status] if state.start.check else word
-    elif not state.stopped:
-        return Text.assemble(("\nOpen. ", "bold red"), "It is at work, or ready to go on.")
-    elif state.stopped.reason == "Paused.":
-        return Text("\nPaused.", "bold yellow")
+        summary = state.summary
+    elif state.stopped and standing == "stopped":
+        summary = remedies.worded(state.stopped.problem, state.stopped.remedy, wording)
     else:
-        word, colour = "Stopped", "red"
-    return Text.assemble((f"\n{word}. ", f"bold {colour}"), plain(state.summary))
+        summary = "" if state.stopped else MEANINGS[standing]
+    return Text(f"\n{word}.", f"bold {colour}"), summary
+
+
+def around_answer(state: State, summary: str) -> tuple[str, str, str]:
+    """A summary in three parts. Only the middle one, the Planner's answer, is Markdown."""
+    answer = state.step.intents.get("give_up", state.step.intents.get("answer", "")).strip()
+    if answer and (found := re.search(rf"(?<!\S){re.escape(answer)}(?!\S)", summary)):
+        return summary[: found.start()].strip(), answer, summary[found.end() :].strip()
+    return summary, "", ""
 
 
 def how_to_answer(run: str, gate: e.GateOpened) -> str:
@@ -109,6 +137,7 @@ def how_to_answer(run: str, gate: e.GateOpened) -> str:
         "question": "--text ANSWER",
         "review": "--approve --note NOTES (or --reject; or see `pilotage findings`)",
     }.get(offer(gate).form, "--approve (or --reject --note WHY)")
+    how += ", or --choice N, counted from 1" if gate.choices else ""
     how += ", or take some: --hunks 1,2" if len(gate.hunks) > 1 else ""
     how += "; --always remembers a yes" if gate.always else ""
     return f"\nWaiting. Answer with: pilotage answer {run} {how}\nThen: pilotage resume {run}"
@@ -117,6 +146,8 @@ def how_to_answer(run: str, gate: e.GateOpened) -> str:
 def _command_ended(event: e.CommandEnded) -> list[Text]:
     code = event.exit_code
     lines = [plain("  cut short" if code is None else f"  exit {code}", "yellow" if code != 0 else "dim")]
+    if event.keeps_running:
+        lines = []
     for words, paths, style in (
         ("dependencies, build output and logs, which undo leaves", event.unsaved, "dim"),
         ("changed meanwhile, by the command or by you", event.unsure, "yellow"),
@@ -145,15 +176,13 @@ def _steering(event: e.Steered | e.Undone | e.Retried | e.SectionSet) -> list[Te
                 said["checks"] = "as detected" if options["checks"] is None else "; ".join(options["checks"]) or "none"
             return [plain(f"  {what}: {value}", "cyan") for what, value in said.items() if value]
         case e.Undone(change, _, _, redo, skipped):
-            left = [plain(f"  left as they are, for a conflict: {', '.join(skipped)}", "yellow")] if skipped else []
-            return [
-                plain(
-                    f"  {'put back' if redo else 'took back'} the changes to {text.count(len(change), 'file')}", "cyan"
-                ),
-                *left,
-            ]
-        case e.Retried(step):
-            return [plain(f"  went back into step {step}", "cyan")]
-    return [
-        plain(f"  {'set' if event.text else 'dropped'} the section {event.name!r} of the {event.role}'s prompt", "cyan")
-    ]
+            done = f"  {'put back' if redo else 'took back'} the changes to {text.count(len(change), 'file')}"
+            return [plain(done, "cyan"), *_left(skipped, "put back" if redo else "undone")]
+        case e.Retried(step, stayed=stayed):
+            return [plain(f"  went back into step {step}", "cyan"), *_left(stayed, "undone")]
+    verb, prompts = "set" if event.text else "dropped", "next prompt" if event.span == "call" else "prompts"
+    return [plain(f"  {verb} the section {event.name!r} of the {event.role}'s {prompts}", "cyan")]
+
+
+def _left(paths: tuple[str, ...], done: str) -> list[Text]:
+    return [plain(f"  partly {done}; left as they are, for a conflict: {', '.join(paths)}", "yellow")] if paths else []

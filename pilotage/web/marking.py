@@ -7,6 +7,8 @@ from markdown_it.tree import SyntaxTreeNode
 from pygments.lexers import get_lexer_by_name  # type: ignore[import-untyped]
 from pygments.token import Comment, Keyword, Name, Number, Operator, String  # type: ignore[import-untyped]
 
+from pilotage.ui import plan_text
+
 # A piece of a line: how it looks, and its text.
 Span = tuple[str, str]
 
@@ -35,8 +37,26 @@ def code(source: str, language: str) -> list[list[Span]]:
     return lines
 
 
+def plan(source: str) -> dict[str, Any]:
+    """A plan's `lines`, with their numbers and long strings; and its `answer`, if that is all it does."""
+    purpose, answer = plan_text.purpose(source), plan_text.only_answer(source)
+    rows = plan_text.rows(source)
+    if purpose and len(rows) > 1 and rows[0].code == f"# {purpose}":
+        del rows[0]
+    return {
+        "purpose": purpose,
+        "lines": code("".join(f"{row.code}\n" for row in rows), "python"),
+        "numbers": [row.number for row in rows],
+        "texts": [row.texts for row in rows],
+        "answer": answer and markdown(answer),
+    }
+
+
 def markdown(text: str) -> list[Any]:
-    """Nodes, each a text or `[tag, *nodes]`. A link or an image becomes its words and its address."""
+    """Nodes, each a text or `[tag, *nodes]`. A link or an image becomes its words and its address.
+
+    The only attribute is the number at which a list starts, so that "the third option" means what was shown.
+    """
     if len(text) > MAX_MARKED_CHARS:
         return [["pre", text]]
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -53,10 +73,10 @@ def _node(node: SyntaxTreeNode) -> list[Any]:
             return [["pre", node.content]]
         case "code_inline":
             return [["code", node.content]]
-        case "softbreak":
-            return [" "]
-        case "hardbreak":
+        case "softbreak" | "hardbreak":
             return [["br"]]
+        case "ordered_list" if "start" in node.attrs:
+            return [["ol", {"start": int(node.attrs["start"])}, *_nodes(node)]]
         case "heading":
             return [["h3", *_nodes(node)]]
         case "link" | "image":

@@ -1,61 +1,64 @@
-"""What the page is told about runs, as JSON data."""
+"""What the page is told about one run, as JSON data."""
 
-from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
 
-from pilotage import config
+from pilotage import places
 from pilotage.critic import wording
-from pilotage.engine.approvals.kinds import offer
+from pilotage.engine.approvals.kinds import SeriesGate, kind_of, offer
+from pilotage.engine.core.fold import fold
 from pilotage.engine.core.state import State
-from pilotage.engine.queries import Queries, Reviewed
-from pilotage.engine.workflows import flow_files
+from pilotage.engine.queries import Queries
 from pilotage.records import codec, events as e
-from pilotage.records.errors import UsageError
+from pilotage.records.errors import ConflictError, PilotageError
 from pilotage.records.evidence import Evidence
 from pilotage.records.flows import StageEnded
-from pilotage.records.reviews import Excerpt
-from pilotage.records.spend import Spend
-from pilotage.ui import jsonl, leftovers
-from pilotage.web import diffs, marking
+from pilotage.records.standing import MEANINGS
+from pilotage.records.words import Word
+from pilotage.ui import leftovers
+from pilotage.web import diffs, marking, run_lists
+from pilotage.web.run_lists import TITLE_CHARS, Data
 from pilotage.web.workers import Workers
 
-Data = dict[str, Any]
-CHART_DAYS = 14
-_TITLE_CHARS = 300
 _OUTPUT_CHARS = 50_000
 _MOST_LEFTOVERS = 100
 
 
-def overview(queries: Queries, workers: Workers, root: Path, limit: int) -> Data:
-    runs, spent = queries.runs(root), queries.spend_by_day(root)
-    days = [date.today() - timedelta(ago) for ago in reversed(range(CHART_DAYS))]
-    return {
-        "root": str(root),
-        "total": len(runs),
-        "runs": [_summary(queries.state(run), workers) for run in runs[:limit]],
-        "days": [{"day": day.isoformat(), **jsonl.spend(spent.get(day, Spend()))} for day in days],
-        "flows": {name: flow_files.parse(name, text).labels for name, text in flow_files.shipped().items()},
-    }
-
-
-def run(state: State, workers: Workers) -> Data:
+def run(queries: Queries, workers: Workers, run: str) -> Data:
+    was_busy = workers.is_busy(run)  # asked first too: if it rests in between, the state would read as interrupted
+    state = queries.state(run)
+    summary = run_lists.summary(state, workers, was_busy)
+    at_work = queries.run_at_work(Path(state.start.root))
+    start = state.start
+    is_prose = not (start.shared or start.split)
     checked = next((step for step in reversed(state.steps) if step.checks), None)
-    standing = {step for place, step in state.edits.items() if place not in state.undone}
+    trouble = workers.trouble(run)
     goals = [step for step in state.steps if "goal" in step.intents]
-    return _summary(state, workers) | {
-        **_settings(state),
+    return summary | {
+        **run_lists.settings(Path(state.start.root), state.options, start.default_mode),
+        "settings_file": str(places.user_file()),
+        "meaning": MEANINGS[summary["standing"]],
+        "actions": sorted(queries.actions(state.run)),
         "root": state.start.root,
         "head": state.head,
         "task": state.task if state.kind == "task" else state.start.task,
         "ended": bool(state.ended),
-        "summary": marking.markdown(state.summary) if state.ended else [["pre", state.summary]],
-        "out_of_budget": state.exit_code == 4,
-        "trouble": workers.trouble.get(state.run, ""),
-        "gate": state.gate and codec.dump(state.gate) | codec.dump(offer(state.gate)) | {"content": None},
+        "summary": marking.markdown(state.summary) if state.ended and is_prose else [["pre", state.summary]],
+        "only_looks": start.only_looks,
+        "shared": start.shared,
+        "explores": start.explores,
+        "has_images": bool(start.images),
+        "conversation": run_lists.conversation(queries, state.run),
+        "other_at_work": "" if at_work == state.run else at_work,
+        "stopped": state.stopped and codec.dump(state.stopped),
+        "own_text": state.step.own_text if state.stopped else "",
+        "trouble": trouble and failure(trouble),
+        "gate": state.gate and _gate(state, state.gate),
         "files": state.files,
         "unsure": sorted({*state.paths_of(state.unsure - state.undone), *state.overwritten_paths}),
-        "undone_by_step": {step: step not in standing for step in state.edits.values()},
+        "undo_rows": [
+            {"step": row.step, "purpose": row.purpose, "files": row.files, "standing": row.standing}
+            for row in queries.undo_rows(state.run)
+        ],
         "goals": [
             {
                 "step": step.number,
@@ -63,17 +66,44 @@ def run(state: State, workers: Workers) -> Data:
                 "result": step.ended and step.ended.result,
                 "verdict": step.opinion.summary
                 if step.opinion
-                else step.ended and step.ended.reason.partition("\n")[0][:_TITLE_CHARS],
+                else step.ended and step.ended.reason.partition("\n")[0][:TITLE_CHARS],
             }
             for step in goals
         ],
         "loose_ends": _loose_ends(state),
         "todos": state.todos,
-        "notes": state.notes,
+        "words": list(map(_word, state.words)),
         "checks": [codec.dump(result) for result in (checked.checks if checked else ())],
         "checking": state.step.checking and state.step.checking.check.label,
         "evidence": wording.lines(state.evidence) if state.evidence else [],
     }
+
+
+def failure(error: Exception) -> Data:
+    """The page puts its own words in the place of a `remedy`, and shows each of the `conflicts` as a diff."""
+    data: Data = {"error": str(error)}
+    if isinstance(error, PilotageError) and error.remedy:
+        data["remedy"] = codec.dump(error.remedy)
+    if isinstance(error, ConflictError):
+        data["error"] = error.problem
+        data["conflicts"] = [
+            {"path": each.path, "why": each.why, "hunks": [h for file in diffs.files(each.diff) for h in file["hunks"]]}
+            for each in error.conflicts
+        ]
+    return data
+
+
+def _word(word: Word) -> Data:
+    names = ("id", "kind", "label", "text", "can_be_edited", "is_done", "is_left_behind")
+    return {name: getattr(word, name) for name in names}
+
+
+def _gate(state: State, gate: e.GateOpened) -> Data:
+    """Only a Planner can go on after a refusal, and a split has nothing else to do."""
+    stage = state.stages.open
+    refusal_ends = bool(kind_of(gate).refusal) and (state.own_plan or bool(stage and stage.kind != "task"))
+    refusal_ends = refusal_ends or kind_of(gate) is SeriesGate
+    return codec.dump(gate) | codec.dump(offer(gate)) | {"content": None, "refusal_ends": refusal_ends}
 
 
 def _loose_ends(state: State) -> Data | None:
@@ -90,54 +120,25 @@ def _loose_ends(state: State) -> Data | None:
     }
 
 
-def _summary(state: State, workers: Workers) -> Data:
-    return {
-        "run": state.run,
-        "kind": state.kind,
-        "title": _title(state)[:_TITLE_CHARS],
-        "status": state.status,
-        "at_work": state.status == "open" and workers.is_busy(state.run),
-        "started": state.started_at,
-        "steps": state.step.number,
-        "iterations": state.iterations,
-        **jsonl.spend(state.spend),
-    }
-
-
-def _title(state: State) -> str:
-    if not (scope := state.start.review):
-        return state.title
-    what = ("what is staged" if scope.staged else "the working tree") + (f" since {scope.base}" if scope.base else "")
-    return f"Review of {what}" + (f": {state.task}" if state.task else "")
-
-
-def _settings(state: State) -> Data:
-    """A broken settings file must not hide the run."""
-    try:
-        settings = config.load(Path(state.start.root), state.options).settings
-    except UsageError:
-        return {
-            "mode": state.options.get("mode", "manual"),
-            "budget": state.options.get("budget"),
-            "named_checks": None,
-        }
-    is_named = settings.checks is not None or settings.slow_checks is not None
-    named = [*(settings.checks or ()), *(settings.slow_checks or ())] if is_named else None
-    return {"mode": settings.mode, "budget": settings.budget, "named_checks": named}
-
-
 def event(queries: Queries, stored: e.Stored) -> Data:
     """What an event refers to, or holds in a form that needs working out."""
     match stored.event:
+        case e.RunStarted(images=images):
+            return {"images": [{"name": image.name, "url": queries.text(image.text)} for image in images]}
         case e.PlanProposed(plan=source) | e.GateAnswered(text=str(source)):
-            return {"lines": marking.code(source, "python")}
+            return marking.plan(source)
+        case e.GateOpened() as gate if offer(gate).language == "python":
+            return marking.plan(gate.content)
         case e.GateOpened() as gate if offer(gate).form == "hunks":
             return {"files": diffs.files(gate.content, gate.hunks)}
         case e.GateOpened() as gate:
             return {"lines": marking.code(gate.content, offer(gate).language)}
         case e.ModelCalled() as call:
             return {"sections": list(queries.prompt(call).named().items())}
-        case e.ChangeApplied(diff=diff) | e.Undone(diff=diff) | e.ChecksWrote(diff=diff):
+        case e.Undone(diff=diff, edits=edits):
+            steps = fold(queries.events(stored.run), stored.seq).edits  # as on its own branch
+            return {"files": diffs.files(diff), "steps": sorted({steps[place] for place in edits if place in steps})}
+        case e.ChangeApplied(diff=diff) | e.ChecksWrote(diff=diff):
             return {"files": diffs.files(diff)}
         case e.CommandEnded(output=output, diff=diff):
             return {"output": _tail(queries.text(output)), "files": diffs.files(diff)}
@@ -145,7 +146,7 @@ def event(queries: Queries, stored: e.Stored) -> Data:
             return {"output": _tail(queries.text(result.output))}
         case e.ChecksEnded(Evidence() as evidence):
             return {"evidence": wording.lines(evidence, most=50)}
-        case StageEnded(output=text):
+        case StageEnded(output=text) | e.IntentSet(text=text):
             return {"markdown": marking.markdown(text)}
     return {}
 
@@ -163,36 +164,7 @@ def memento(queries: Queries, run: str) -> list[Data]:
             "tokens": tokens,
             "places": [fragment.place for fragment in each.fragments],
             "stale": [fragment.place for fragment in each.stale],
-            "text": each.text[:_TITLE_CHARS],
+            "text": each.text[:TITLE_CHARS],
         }
         for each, tokens in queries.memento(run)
     ]
-
-
-def review(reviewed: Reviewed) -> Data:
-    found, ready = reviewed.review.found, reviewed.review.ready
-    assert ready
-    return codec.dump(ready) | {
-        "analysis": marking.markdown(ready.analysis),
-        "prompt": reviewed.prompt,
-        "answer": reviewed.answer and {"approved": reviewed.answer.approved, "note": reviewed.answer.note},
-        "findings": [codec.dump(finding) for finding in reviewed.review.findings],
-        "skipped": [codec.dump(each) for each in found.skipped],
-        "units": [
-            {
-                "id": unit.id,
-                "title": unit.title,
-                "place": f"{unit.path}:{unit.line}",
-                "returned": unit.returned,
-                "accepted": unit.id in reviewed.review.accepted,
-                "changes": list(map(_excerpt, unit.changes)),
-                "callers": list(map(_excerpt, unit.callers)),
-                "more_callers": unit.more_callers,
-            }
-            for unit in found.units
-        ],
-    }
-
-
-def _excerpt(excerpt: Excerpt) -> Data:
-    return {"path": excerpt.path, "name": excerpt.name, "rows": diffs.excerpt(excerpt.text)}

@@ -4,11 +4,13 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import closing, suppress
+from pathlib import Path
 
 from pilotage.engine.engine import Engine
-from pilotage.records.commands import Answer, Pause, Resume, Retry, Start, Undo
+from pilotage.engine.queries import Queries
+from pilotage.records.commands import Answer, Commit, Pause, Resume, Retry, Share, Start, Undo
 from pilotage.records.errors import PilotageError, UsageError
-from pilotage.records.events import GateAnswered, Progress, Stored
+from pilotage.records.events import GateAnswered, ModelAsked, Progress, StepEnded, Stored
 from pilotage.web.orders import Order
 
 _POLL_SECONDS = 0.05
@@ -20,37 +22,62 @@ class StaleError(PilotageError):
 
 
 class Workers:
-    """`activity` is what each run is doing right now, and `trouble` why it could not go on."""
+    """`activity` is what each run is doing right now.
 
-    def __init__(self, reader: Engine) -> None:
+    `planner_reply` is as much of its Planner's reply as has arrived, until the step ends.
+    """
+
+    def __init__(self, reader: Queries) -> None:
         self.activity: dict[str, str] = {}
-        self.trouble: dict[str, str] = {}
+        self._troubles: dict[str, tuple[int, Exception]] = {}
+        self.planner_reply: dict[str, str] = {}
         self._reader = reader
         self._threads: dict[threading.Thread, str] = {}
+        self._about_to_resume: dict[int, str] = {}
         self._closing = False
 
     def carry_out(self, order: Order) -> str:
         """Gives the run's id, as soon as the command is recorded."""
         command = order.command
+        if isinstance(command, Start | Share) and command.after:
+            self._await_rest(command.after)
+        if isinstance(command, Share):
+            with closing(Engine()) as engine:
+                return engine.submit(command).run
         if isinstance(command, Start | Resume):
             return self._launch(command).result()
         if order.seen is not None and order.seen != self._reader.state(command.run).head:
             raise StaleError("The run has moved on since you looked, so nothing was done. Look again.")
-        if isinstance(command, Undo | Retry):
+        if isinstance(command, Undo | Retry | Commit):
             self._await_rest(command.run)
-        with closing(Engine()) as engine:
-            try:
+        # It counts as busy from here on, or the page would call it paused for a moment.
+        self._about_to_resume[threading.get_ident()] = command.run if order.resume else ""
+        try:
+            with closing(Engine()) as engine:
                 engine.submit(command)
-            except UsageError:
-                if isinstance(command, Answer):
-                    self._require_open(command)
-                raise
-        if order.resume:
-            self._launch(Resume(command.run), follows=True)
+            if order.resume:
+                self._launch(Resume(command.run), follows=True)
+        except UsageError:
+            if isinstance(command, Answer):
+                self._require_open(command)
+            raise
+        finally:
+            del self._about_to_resume[threading.get_ident()]
         return command.run
 
+    def commit_message(self, run: str) -> str:
+        self._await_rest(run)
+        with closing(Engine()) as engine:
+            return engine.commit_message(run)
+
     def is_busy(self, run: str) -> bool:
-        return run in self._threads.copy().values() or self._reader.is_at_work(run)
+        is_ours = run in self._about_to_resume.copy().values() or run in self._threads.copy().values()
+        return is_ours or self._reader.is_at_work(run)
+
+    def trouble(self, run: str) -> Exception | None:
+        """Why a run could not go on, unless something has happened in it since."""
+        head, error = self._troubles.get(run, (0, None))
+        return error if error and head == self._reader.state(run).head else None
 
     def close(self) -> None:
         """Pause the runs that this process is at work on. One that takes too long is left as after a crash."""
@@ -97,6 +124,7 @@ class Workers:
         def hear(news: Stored | Progress) -> None:
             run = self._threads[me] = self._threads[me] or (news.run if isinstance(news, Stored) else "")
             self.activity[run] = news.activity if isinstance(news, Progress) else ""
+            self._follow_reply(run, news)
             tell()
 
         try:
@@ -107,17 +135,31 @@ class Workers:
             is_expected = isinstance(error, PilotageError | OSError)
             if not (follows or begun.done()):
                 begun.set_exception(error)
-            elif not self._reader.is_at_work(run := self._threads[me]):  # or else a terminal took it up first
-                self.trouble[run] = str(error) if is_expected else f"Pilotage failed: {error!r}. Resume to try again."
+            elif not self._is_held(run := self._threads[me]):  # or else another got there first, as the page shows
+                shown = error if is_expected else PilotageError(f"Pilotage failed: {error!r}. Resume to try again.")
+                self._troubles[run] = self._reader.state(run).head, shown
             if not is_expected:
                 raise
         finally:
             tell()
+            self.planner_reply.pop(self._threads[me], None)
             self.activity.pop(self._threads.pop(me), None)
+
+    def _is_held(self, run: str) -> bool:
+        return bool(self._reader.run_at_work(Path(self._reader.state(run).start.root)))
+
+    def _follow_reply(self, run: str, news: Stored | Progress) -> None:
+        match news:
+            case Stored(event=ModelAsked(role="planner")):
+                self.planner_reply[run] = ""
+            case Stored(event=ModelAsked() | StepEnded()):
+                self.planner_reply.pop(run, None)
+            case Progress(streamed=text) if run in self.planner_reply:
+                self.planner_reply[run] += text
 
     def _is_due(self, run: str, follows: bool) -> bool:
         """Whoever holds a run may or may not see an answer before letting go, so a follow-up waits and looks."""
-        self.trouble.pop(run, None)
+        self._troubles.pop(run, None)
         while self._reader.is_at_work(run):
             if self._closing or (not follows and self._reader.state(run).status == "open"):
                 return False

@@ -9,13 +9,16 @@ import termios
 
 import pytest
 
+from tests.conftest import wait_for
+
 
 class Seat:
-    def __init__(self, repo, columns, env):
+    def __init__(self, repo, arguments, columns, env):
         self._ours, theirs = pty.openpty()
         termios.tcsetwinsize(theirs, (40, columns))
         inherited = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLUMNS", "LINES")}
         self.process = repo.spawn(
+            *arguments,
             **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
             env=inherited | {"TERM": "xterm", "PYTHONUTF8": "1"} | env,
             start_new_session=True,
@@ -29,6 +32,8 @@ class Seat:
         return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|\r", "", self.raw.decode("utf-8", "replace"))
 
     def type(self, keys):
+        if keys.startswith(("\x04", "\x15")):  # between two prompts, the terminal itself would take these
+            wait_for(lambda: not termios.tcgetattr(self._ours)[3] & termios.ICANON)
         os.write(self._ours, keys.encode())
 
     def sees(self, expected):
@@ -67,9 +72,9 @@ class Seat:
 def sit(repo):
     seats = []
 
-    def at_the_prompt(columns=200, **env):
-        seats.append(seat := Seat(repo, columns, env))
-        seat.sees("a task; @ pins")
+    def at_the_prompt(*arguments, first="a task; @ pins", columns=200, **env):
+        seats.append(seat := Seat(repo, arguments, columns, env))
+        seat.sees(first)
         return seat
 
     yield at_the_prompt

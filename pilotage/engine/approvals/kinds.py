@@ -69,15 +69,28 @@ class ReviewGate(Gate):
     refusal = "stopped the workflow"
 
 
+class SeriesGate(Gate):
+    kind = "series"
+    offer = Offer("Make these commits?", edited_as="series.txt", takes_note=False)
+    refusal = ""
+    critic_may_answer = True
+
+
 class ContestGate(Gate):
     kind = "contest"
     offer = Offer("Set this failure aside?")
     refusal = "does not agree to set that failure aside"
 
 
+class RuleGate(Gate):
+    kind = "rule"
+    offer = Offer("Add this rule to your own instructions, for every repository?", activity="edit")
+    refusal = "rejected the rule"
+
+
 AnyGate = (
     PlanGate | ChangeGate | CommandGate | ToolGate | ChecksGate | UnsandboxedGate | InterruptedGate | QuestionGate
-    | ReviewGate | ContestGate
+    | ReviewGate | SeriesGate | ContestGate | RuleGate
 )  # fmt: skip
 
 

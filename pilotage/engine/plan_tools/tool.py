@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pilotage.engine.actions.write import write_change
 from pilotage.engine.approvals.policies import Policies
 from pilotage.engine.session import Log, Models, Tree
+from pilotage.engine.session.conversation import Conversation
 from pilotage.records.changes import Change
 from pilotage.records.events import Audience
 from pilotage.records.fragments import Fragment
@@ -29,6 +30,7 @@ class ToolContext:
     tree: Tree
     models: Models
     policies: Policies
+    conversation: Conversation
     call: ToolCall
     remarks: list[str] = field(default_factory=list)
 
@@ -46,12 +48,18 @@ class PlanTool:
     acts: bool
     judged: Judged
     told: Audience
+    cue: str
 
 
-def tool(*, acts: bool, judged: Judged = "by_arguments", told: Audience = "everyone") -> Callable[[Any], PlanTool]:
+def tool(
+    *, acts: bool, judged: Judged = "by_arguments", told: Audience = "everyone", cue: str = ""
+) -> Callable[[Any], PlanTool]:
     """A plan that calls no tool that `acts` only reads, and the auto-critic is not asked about it.
 
     Policies judge a call by its arguments; a search also by the files that it finds. A tool that is judged by its
     effects leaves that to the action which writes its change or runs its command.
+
+    A tool that few tasks need has a `cue`, a pattern that holds in any language. Until the person's words match
+    it, a prompt only names the tool.
     """
-    return lambda function: PlanTool(function, acts, judged, told)
+    return lambda function: PlanTool(function, acts, judged, told, cue)

@@ -7,17 +7,19 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
+from pilotage.engine.actions import holding
 from pilotage.engine.actions.shell import call_added
-from pilotage.engine.plan_tools import values
+from pilotage.engine.actions.write import ONLY_PLANNING, write_held
+from pilotage.engine.core.state import Step
+from pilotage.engine.plan_tools import findings, offering, processes, values
 from pilotage.engine.plan_tools.registry import TOOLS
 from pilotage.engine.plan_tools.tool import ToolContext
 from pilotage.engine.run import Run
-from pilotage.planner import reference
-from pilotage.planner.sandbox import Call
+from pilotage.planner import plans, reference
+from pilotage.planner.sandbox import Call, Sandbox
 from pilotage.records import codec
-from pilotage.records.errors import ToolError
-from pilotage.records.events import EntryAdded, ToolCalled
-from pilotage.records.fragments import Entry
+from pilotage.records.errors import ToolError, TypedTextError
+from pilotage.records.events import ToolCalled
 from pilotage.records.policies import ToolCall
 from pilotage.tools.secrets import MaskCharacters
 
@@ -39,6 +41,10 @@ class Toolbox:
             name for name, tool in self._added.items() if not tool.reads_only
         )
 
+    def reference(self) -> str:
+        """The tools as the Planner reads of them."""
+        return offering.tool_reference(self._run, self.functions)
+
     def perform(self, masks: MaskCharacters, call: Call) -> Any:
         """The result as the plan gets it."""
         log, tree = self._run.log, self._run.tree
@@ -50,10 +56,22 @@ class Toolbox:
             unmasked = codec.with_texts([args, kwargs], tree.secrets.unmask_keyed)
             if recorded.digest not in (digest, codec.digest(call.tool, *unmasked)):
                 raise ToolError("On resuming, the plan did not make the same calls as before, so it was ended.")
+            if recorded.tool == "start_process":
+                processes.revive(log, tree, recorded)
             return values.to_plan(log, tree, masks, values.from_log(recorded))
-        result, remark = self._call(call.tool, self._checked(call.tool, args, kwargs))
+        given = self._checked(call.tool, args, kwargs)
+        if log.state.start.explores and call.tool in self.acting:
+            raise ToolError(ONLY_PLANNING)
+        if holding.must_write_before(log, call.tool):
+            write_held(log, tree, self._run.policies)
+        with holding.as_if_written(log, tree):
+            result, remark = self._call(call.tool, given)
+        if (edited := _edited_command(log.step)) is not None:
+            args, kwargs, remark = [edited], {}, f"{remark} (the user's command, in place of the plan's)"
         written = values.signature(call.tool, args, kwargs)
         brief = "" if result is None else values.brief(result) + remark
+        if isinstance(result, values.Data) and remark:
+            brief = remark.strip()
         told = TOOLS[call.tool].told if call.tool in TOOLS else "everyone"
         log.emit(
             ToolCalled(call.tool, call.line, written, digest, values.plain(result), brief, values.type_of(result), told)
@@ -61,24 +79,26 @@ class Toolbox:
         return values.to_plan(log, tree, masks, result)
 
     def keep_findings(self) -> None:
-        """Put all results into the memento. A plan that looked and kept nothing would have been paid for in vain."""
-        log = self._run.log
-        if any(call.tool == "memento" for call in log.step.calls):
-            return
-        results = [values.from_log(call) for call in log.step.calls if isinstance(call.result, list | dict)]
-        found = [
-            log.texts.get(each.output) if isinstance(each, values.Result | values.Data) else each for each in results
-        ]
-        if any(found):
-            fragments, text = tuple(values.fragments_in(found)), log.texts.put(values.text_of(found))
-            log.emit(EntryAdded(Entry(f"found in step {log.step.number}", fragments, text, log.step.number)))
+        findings.keep(self._run.log)
+
+    def check_typed(self, plan: str) -> None:
+        """Refuse a plan of the person's own that could not run."""
+        log, masks = self._run.log, MaskCharacters(self._run.tree.secrets.mask_pattern)
+        if not plan.strip():
+            raise TypedTextError("A plan must not be empty.")
+        try:
+            plans.vet(plan, self.acting)
+            sandbox = Sandbox(reference.stubs(self.functions), log.settings.plan_timeout, log.state.started_at)
+            sandbox.check(masks.pack_plan(plan))
+        except plans.PlanError as error:
+            raise TypedTextError(masks.unpack(str(error))) from None
 
     def _call(self, name: str, given: dict[str, Any]) -> tuple[Any, str]:
         """The result, and what is to be said beside it."""
         run, call = self._run, ToolCall(name, values.plain(given))
         if name in self._added:
             return values.Data(call_added(run.log, run.tree, run.policies, self._added[name], call)), ""
-        tool, session = TOOLS[name], ToolContext(run.log, run.tree, run.models, run.policies, call)
+        tool, session = TOOLS[name], ToolContext(run.log, run.tree, run.models, run.policies, run.conversation, call)
         if tool.judged != "by_effects":
             run.policies.admit(call, values.paths_in(run.tree.workspace, name, given))
         result = tool.function(session, **given)
@@ -103,3 +123,7 @@ class Toolbox:
                     f"{name}(): `{parameter}` must be {reference.type_name(tool.__annotations__[parameter])}."
                 ) from None
         return given
+
+
+def _edited_command(step: Step) -> str | None:
+    return next((answer.text for gate, answer in step.pending.answers if gate.kind == "command"), None)

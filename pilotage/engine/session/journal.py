@@ -9,6 +9,7 @@ from pilotage.engine.session.tree import Tree
 from pilotage.records import events as e
 from pilotage.records.changes import Change, Folders
 from pilotage.records.prompts import Usage
+from pilotage.records.remedies import Remedy
 from pilotage.store.database import Database
 from pilotage.tools.changes import diffs, writer
 from pilotage.tools.changes.stale_mentions import describe
@@ -57,13 +58,20 @@ def keep_unwritten(log: Log, tree: Tree) -> None:
 
 
 def end_command(
-    log: Log, tree: Tree, exit_code: int | None, output: str = "", blocked: str = "", listing: Listing | None = None
+    log: Log,
+    tree: Tree,
+    exit_code: int | None,
+    output: str = "",
+    blocked: str = "",
+    listing: Listing | None = None,
+    keeps_running: bool = False,
 ) -> None:
     """Record what the snapshots around a command differ by. One that was on a stage has left the tree as it was.
 
     The `listing` from before the command is gone after a crash. Files written since the crash are someone else's.
     """
     began, ended = log.step.pending.began[-1], e.CommandEnded(exit_code, log.texts.put(output), blocked=blocked)
+    ended = replace(ended, keeps_running=keeps_running)
     if not began.before:
         keep_unwritten(log, tree)
         log.emit(ended)
@@ -110,12 +118,9 @@ def compare_backup(log: Log, tree: Tree, died: bool = False) -> None:
     paths = {file.path for file in change} - set(log.state.overwritten_paths)
     log.emit(e.BackupCompared(change))
     if paths:
-        log.emit(
-            e.Warned(
-                f"Changed or removed while the checks ran, by them or by you: {', '.join(sorted(paths)[:10])}. "
-                f"Copies are kept, which `pilotage undo {log.state.run} --unsure` brings back."
-            )
-        )
+        problem = f"Changed or removed while the checks ran, by them or by you: {', '.join(sorted(paths)[:10])}."
+        remedy = Remedy("undo_unsure", f"Copies are kept, which `pilotage undo {log.state.run} --unsure` brings back.")
+        log.emit(e.Warned(f"{problem} {remedy.in_flags}", remedy))
 
 
 def unsettled(database: Database, root: Path) -> set[str]:

@@ -7,10 +7,11 @@ const LOOKS = {
   unverified: ["Unverified", "warn"],
   failed: ["Failed", "bad"],
   undone: ["Undone", ""],
+  "partly undone": ["Partly undone", "warn"],
+  interrupted: ["Interrupted", "warn"],
   waiting: ["Needs you", "call"],
   stopped: ["Stopped", "warn"],
-  open: ["Paused", ""],
-  working: ["At work", "busy"],
+  running: ["At work", "busy"],
   gathered: ["Gathered", ""],
   continued: ["Continued", ""],
   rejected: ["Rejected", "warn"],
@@ -28,10 +29,8 @@ const LOOKS = {
 
 export const capital = (word) => word[0].toUpperCase() + word.slice(1);
 
-export function pill(state) {
-  const [word, look] = LOOKS[state] ?? [capital(state), ""];
-  return h(`span.pill.${look}`, word);
-}
+export const statusName = (state) => LOOKS[state]?.[0] ?? capital(state);
+export const pill = (state) => h(`span.pill.${LOOKS[state]?.[1] ?? ""}`, statusName(state));
 
 const WHOLE = new Intl.NumberFormat("en");
 const MOMENT = new Intl.DateTimeFormat(undefined, {
@@ -41,7 +40,7 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
   minute: "2-digit",
 });
 
-export const status = (run) => pill(run.at_work ? "working" : run.status);
+export const status = (run) => pill(run.standing);
 export const number = (amount) => WHOLE.format(amount);
 export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 export const dollars = (usd) =>
@@ -50,8 +49,20 @@ export const cost = (spend) =>
   spend.usd === null && spend.known_usd ? `${dollars(spend.known_usd)} + unknown` : dollars(spend.usd);
 export const tokens = (spend) => `${spend.estimated ? "~" : ""}${number(spend.input_tokens + spend.output_tokens)}`;
 export const moment = (seconds) => MOMENT.format(seconds * 1000);
-export const folder = (path) => path.replace(/^.+(?=(\/[^/]+){2}$)/, "…");
+export function folder(path) {
+  const [above, name] = path.replace(/^.+(?=(\/[^/]+){2}$)/, "…").split(/(?<=\/)(?=[^/]*$)/);
+  return [h("span.lesser", above), name];
+}
+export const listed = (paths) =>
+  paths.slice(0, 10).join(", ") + (paths.length > 10 ? ` and ${paths.length - 10} more` : "");
 export const firstLine = (text) => text.trim().split("\n", 1)[0].slice(0, 200);
+
+export const heldBy = (run) =>
+  h(
+    "p.alert.warn",
+    h("a", { href: `#/runs/${run}` }, "Another run"),
+    " is at work on these files. Nothing else can begin, go on or be undone until it rests.",
+  );
 
 export function callFigures({ amended, usage, seconds, usd }) {
   if (amended) return "your own reply";

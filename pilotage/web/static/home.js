@@ -1,33 +1,35 @@
 // The first page: starting a run, what was spent, and the list of runs.
 
 import { get, post, repeat } from "./api.js";
-import { button, choice, editor, field, fill, guarded, h, update } from "./dom.js";
-import { capital, cost, count, dollars, folder, moment, status, tokens } from "./format.js";
+import { setTitle } from "./calls.js";
+import { button, choice, editor, field, fill, guarded, h, recheck, update } from "./dom.js";
+import { Draft } from "./drafts.js";
+import { capital, cost, count, dollars, folder, heldBy, moment, status, tokens } from "./format.js";
+import { messageBox } from "./message.js";
+import { modeName } from "./modes.js";
 
 const PAGE = 50;
-const MODES = {
-  "": "As in my settings",
-  manual: "I approve each step",
-  critic: "The auto-critic approves",
-  auto: "Unattended",
-};
 
 export function homePage(signal) {
   const [start, spend, list] = [h("section.card.start"), h("section.card.spend"), h("section.runs")];
+  const blocked = h("div.blocked");
   let limit = PAGE;
 
   async function refresh() {
-    const { root, runs, total, days, flows } = await get(`runs?limit=${limit}`);
+    const overview = await get(`runs?limit=${limit}`);
     if (signal.aborted) return;
-    const waiting = runs.filter((run) => run.status === "waiting").length;
-    document.title = `${waiting ? `(${waiting}) ` : ""}Pilotage`;
+    const { root, rows, total, days, flows, run_at_work: atWork, has_more: hasMore } = overview;
+    setTitle("");
+    recheck(atWork);
     fill(document.getElementById("root"), folder(root));
-    update(start, flows, () => starter(flows));
+    update(start, [flows, overview.mode], () => [starter(overview), blocked]);
+    update(blocked, atWork, () => atWork && heldBy(atWork));
+    start.querySelector("button.primary").disabled = Boolean(atWork);
     update(spend, days, () => chart(days));
-    update(list, [runs, total], () => [
+    update(list, [rows, total], () => [
       h("h2", "Runs ", h("span.quiet", total || "")),
-      total ? table(runs) : h("p.card.empty", "No runs yet. Start one here or in a terminal."),
-      total > runs.length && button("Show more", () => ((limit += PAGE), refresh())),
+      total ? table(rows) : h("p.card.empty", "No runs yet. Start one here or in a terminal."),
+      hasMore && button("Show more", () => ((limit += PAGE), refresh())),
     ]);
   }
 
@@ -37,14 +39,21 @@ export function homePage(signal) {
   };
 }
 
-function starter(flows) {
-  const task = h("textarea", { rows: 3, "aria-label": "Task" });
+function starter({ root, flows, modes, mode: usual }) {
+  const draft = new Draft(`start ${root}`);
+  const box = messageBox("Task", draft);
+  const task = box.text;
   const named = Object.entries(flows).map(([name, labels]) => [name, `${name}: ${labels.join(" → ")}`]);
   const flow = choice({ ...Object.fromEntries(named), "": "One of my own" });
-  const [toml, mode] = [editor("", "The workflow, as TOML"), choice(MODES)];
+  const toml = editor("", "The workflow, as TOML");
+  const mode = choice(Object.fromEntries(modes.map((each) => [each, modeName(each)])), usual);
   const base = h("input", { placeholder: "HEAD", autocapitalize: "off" });
   const scope = choice({ tree: "The working tree", staged: "What is staged" });
-  const judge = choice({ model: "The model and I", none: "Only I, at no cost" });
+  const judge = choice({
+    model: "The model and I",
+    verify: "The model, with probes and checks",
+    none: "Only I, at no cost",
+  });
   const budget = h("input", { type: "number", min: 0, step: "any", placeholder: "As in my settings" });
   const hints = {
     task: "What do you want done?",
@@ -53,6 +62,9 @@ function starter(flows) {
   };
   const kinds = Object.keys(hints).map((value, at) => h("input", { type: "radio", name: "kind", value, checked: !at }));
   const kind = () => kinds.find((each) => each.checked).value;
+  for (const [name, control] of Object.entries({ flow, toml, mode, base, scope, judge, budget }))
+    draft.keep(name, control);
+  for (const radio of kinds) draft.keep("kind", radio);
   const parts = [
     [field("Workflow", flow), () => kind() === "workflow"],
     [field("The workflow, as TOML", toml), () => kind() === "workflow" && !flow.value],
@@ -60,23 +72,30 @@ function starter(flows) {
       each,
       () => kind() === "review",
     ]),
-    [field("Gates", mode), () => kind() !== "review"],
+    [field("Mode", mode), () => kind() !== "review"],
     [field("Budget in $", budget), () => true],
   ];
 
   function arrange() {
     for (const [part, isShown] of parts) part.hidden = !isShown();
+    box.extras.hidden = kind() !== "task";
     task.placeholder = hints[kind()];
   }
 
   async function submit() {
-    const options = { mode: mode.value || undefined, budget: budget.value ? Number(budget.value) : undefined };
-    const review = { base: base.value.trim(), staged: scope.value === "staged", with_model: judge.value === "model" };
+    const options = {
+      mode: mode.value === usual ? undefined : mode.value,
+      budget: budget.value ? Number(budget.value) : undefined,
+    };
+    if (kind() === "task") return void (await box.send({ options }));
+    const review = { base: base.value.trim(), staged: scope.value === "staged", with_model: judge.value !== "none" };
+    review.verify = judge.value === "verify";
     const extra = { review: { review }, workflow: { flow: flow.value || toml.value || " " } }[kind()];
-    location.hash = `#/runs/${(await post({ type: "start", task: task.value, options, ...extra })).run}`;
+    const { run } = await post({ type: "start", task: task.value, options, ...extra });
+    draft.clear();
+    location.hash = `#/runs/${run}`;
   }
 
-  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();
   const switcher = h(
     "div.segments",
     { role: "radiogroup", "aria-label": "Kind of run" },
@@ -84,9 +103,10 @@ function starter(flows) {
   );
   const form = h(
     "form.stack",
-    { onchange: arrange, onsubmit: guarded(submit), onkeydown },
+    { onchange: arrange, onsubmit: guarded(submit) },
     h("div.line", h("h2.grow", "New run"), switcher),
     task,
+    box.extras,
     h(
       "div.options",
       parts.map(([part]) => part),
@@ -127,14 +147,18 @@ function table(runs) {
     h(
       "tr",
       h("td.state", status(run)),
-      h("td.title", h("a", { href: `#/runs/${run.run}` }, run.title)),
+      h(
+        "td.title",
+        h("a", { href: `#/runs/${run.run}` }, run.title),
+        run.latest && h("p.quiet.clipped", `↳ ${run.latest}`),
+      ),
       figure(cost(run)),
       figure(tokens(run), " tokens"),
       figure(run.steps, run.steps === 1 ? " step" : " steps"),
-      figure(run.iterations, run.iterations === 1 ? " iteration" : " iterations"),
+      figure(run.messages, run.messages === 1 ? " message" : " messages"),
       h("td.amount.when", moment(run.started)),
     );
-  const heads = ["State", "Task", "Cost", "Tokens", "Steps", "Iterations", "Started"];
+  const heads = ["State", "Task", "Cost", "Tokens", "Steps", "Messages", "Started"];
   const head = h(
     "tr",
     heads.map((name, at) => h(at > 1 ? "th.amount" : "th", name)),

@@ -4,25 +4,40 @@ import { evidenceView } from "./checks.js";
 import { listing, markdown, output } from "./code.js";
 import { diffView } from "./diff.js";
 import { exact, folded, h, later } from "./dom.js";
-import { callFigures, capital, count, pill } from "./format.js";
+import { callFigures, capital, count, firstLine, listed, pill } from "./format.js";
+import { modeName } from "./modes.js";
+import { inPageWords, problemOf } from "./wording.js";
 
 const entry = (label, ...content) => h("div.entry", h("span.label", label), h("div.said", content));
 const quiet = (text) => h("span.quiet", text);
 const paths = (change) =>
   change.length > 3 ? count(change.length, "file") : change.map((file) => file.path).join(", ");
 const diff = (files) => files.length > 0 && h("div.framed", diffView(files).element);
+const stayedAlert = (files) =>
+  files.length > 0 && h("p.alert.warn", `Left as they are, for a conflict: ${listed(files)}`);
 const more = (run, event, summary, build) => folded(summary, () => later(() => run.detail(event), build));
 
 const ROWS = {
   run_started: (event) => entry("Task", event.task || (event.review ? "Review the changes" : event.flow?.name)),
   run_resumed: () => entry("You", "resumed the run"),
-  run_stopped: (event) => entry("Stopped", event.reason),
-  warned: (event) => entry("Warning", event.text),
+  run_stopped: (event) =>
+    ["paused", "interrupted"].includes(event.cause)
+      ? entry(capital(event.cause), "")
+      : entry("Stopped", problemOf(event.reason, event.remedy)),
+  warned: (event) => entry("Warning", inPageWords(event.text, event.remedy)),
+  committed: (event) => entry("Committed", h("code", event.commit.slice(0, 10))),
+  word_edited: (event) => entry("You", `changed your words to: ${event.text}`),
+  word_withdrawn: () => entry("You", "withdrew one of your words"),
+  answer_reused: (event) => entry("Your answer", `“${event.text}”, as you said before the retry`),
   write_reversed: (event) => entry("Taken back", event.reason),
   models_chosen: (event) =>
     entry("Model", [...new Set(Object.values(event.models))].join(", "), quiet(` (${event.source})`)),
   model_called: (event) =>
-    entry(capital(event.role), quiet(callFigures(event)), event.error && h("p.alert.bad", event.error)),
+    entry(
+      capital(event.role),
+      quiet(callFigures(event)),
+      event.error === "Interrupted." ? quiet(" · cut short") : event.error && h("p.alert.bad", event.error),
+    ),
   stage_began: (event) =>
     entry(
       capital(event.kind),
@@ -33,19 +48,39 @@ const ROWS = {
       "Output",
       more(run, event, `What ${event.label} gave`, (detail) => markdown(detail.markdown)),
     ),
-  review_ready: (event, run) =>
-    entry("Review", h("a", { href: `#/runs/${run.id}/review` }, count(event.findings.length, "finding"))),
+  review_ready: (event, run) => {
+    const standing = event.findings.filter((finding) => !["discarded", "fixed"].includes(finding.status));
+    const said = event.error ? "It failed" : standing.length ? count(standing.length, "finding") : "Read it";
+    return entry("Review", h("a", { href: `#/runs/${run.id}/review` }, said));
+  },
+  series_checked: (event) =>
+    entry(
+      "Series",
+      folded(count(event.commits.length, "commit"), () => output(event.text)),
+    ),
   plan_printed: (event) => entry("Printed", output(event.text)),
   todo_added: (event) => entry("TODO", event.text),
   todo_closed: (event) => entry("TODO", `Closed number ${event.todo}`),
-  intent_set: (event) =>
-    entry({ goal: "Goal", keep_going: "Next", answer: "Answer", give_up: "Gives up" }[event.intent], event.text),
+  intent_set: (event, run) =>
+    event.intent === "answer"
+      ? entry(
+          "Answer",
+          more(run, event, h("span.clipped", firstLine(event.text).replace(/^#+ /, "")), (detail) =>
+            markdown(detail.markdown),
+          ),
+        )
+      : entry({ goal: "Goal", keep_going: "Next", give_up: "Gives up" }[event.intent], event.text || "another plan"),
   gate_referred: (event) => entry("Critic", `handed the gate to you${event.reason && `: ${event.reason}`}`),
   gate_answered: answered,
   steered: ({ note, todo, options }) =>
     entry(
       todo ? "Your TODO" : note ? "Your note" : "You",
-      [todo, note, options.mode && `set the mode to ${options.mode}`, "checks" in options && "changed the checks"]
+      [
+        todo,
+        note,
+        options.mode && `set the mode to ${modeName(options.mode)}`,
+        "checks" in options && "changed the checks",
+      ]
         .filter(Boolean)
         .join("\n"),
     ),
@@ -61,9 +96,12 @@ const ROWS = {
         .join(", "),
     ),
   batch_answered: batchAnswered,
-  retried: () => entry("You", "went back to here, on a new branch"),
+  retried: ({ stayed }) => entry("You", "went back to here, on a new branch", stayedAlert(stayed)),
   section_set: (event) =>
-    entry("You", `${event.text ? "rewrote" : "dropped"} “${event.name}” in the ${event.role}’s prompt`),
+    entry(
+      "You",
+      `${event.text ? "rewrote" : "dropped"} “${event.name}” in the ${event.role}’s ${event.span === "call" ? "next prompt" : "prompts"}`,
+    ),
   change_applied: (event, run) =>
     entry(
       "Wrote",
@@ -72,19 +110,34 @@ const ROWS = {
     ),
   undone: (event, run) =>
     entry(
-      event.redo ? "Put back" : "Undid",
-      more(run, event, paths(event.change) || "nothing", (detail) => diff(detail.files)),
-      event.skipped.length > 0 && `Left as they are, for a conflict: ${event.skipped.join(", ")}`,
+      event.skipped.length > 0
+        ? event.redo
+          ? "Partly put back"
+          : "Partly undone"
+        : event.redo
+          ? "Put back"
+          : "Undone",
+      later(
+        () => run.detail(event),
+        ({ steps, files }) => {
+          const which = steps.length > 0 && `${steps.length > 1 ? "Steps" : "Step"} ${steps.join(", ")}: `;
+          return folded(h("span", which, paths(event.change) || "no file"), () => diff(files));
+        },
+      ),
+      stayedAlert(event.skipped),
     ),
   command_began: (event) => entry("Command", h("code", exact(event.command)), event.sandboxed && quiet(" sandboxed")),
   command_ended: (event, run) =>
     entry(
       "",
-      more(run, event, event.exit_code === null ? "Cut short" : `Exit ${event.exit_code}`, (detail) => [
-        output(detail.output || "No output."),
-        diff(detail.files),
-      ]),
-      event.unsaved.length > 0 && h("p.quiet", `Dependencies, build output and logs, which undo leaves: ${event.unsaved.join(", ")}`),
+      more(
+        run,
+        event,
+        event.exit_code === null ? "Cut short" : event.keeps_running ? "Started" : `Exit ${event.exit_code}`,
+        (detail) => [output(detail.output || "No output."), diff(detail.files)],
+      ),
+      event.unsaved.length > 0 &&
+        h("p.quiet", `Dependencies, build output and logs, which undo leaves: ${event.unsaved.join(", ")}`),
       event.unsure.length > 0 &&
         h("p.alert.warn", `Changed meanwhile, by the command or by you: ${event.unsure.join(", ")}`),
       event.lost.length > 0 &&
@@ -111,7 +164,9 @@ const ROWS = {
   checks_wrote: (event, run) =>
     entry(
       "Checks wrote",
-      event.change.length ? more(run, event, paths(event.change), (detail) => diff(detail.files)) : event.litter.join(", "),
+      event.change.length
+        ? more(run, event, paths(event.change), (detail) => diff(detail.files))
+        : event.litter.join(", "),
     ),
   check_skipped: () => entry("You", "skipped the check"),
   evidence_lapsed: () => entry("Evidence", "The files have changed since the checks ran, so they run again."),
@@ -129,11 +184,8 @@ const ROWS = {
     ),
 };
 
-const openerOf = (run, answer) =>
-  run.events.findLast((event) => event.type === "gate_opened" && event.gate === answer.gate);
-
 function answered(event, run) {
-  const gate = openerOf(run, event);
+  const gate = run.openerOf(event.gate);
   const verb = !event.approved
     ? "rejected"
     : event.rejected
@@ -165,17 +217,12 @@ function plan(run, event, step) {
   if (status === "waiting" && gate.kind === "plan" && last?.gate === gate.gate) return null;
   const edited = step.find(
     (each) =>
-      each.type === "gate_answered" && each.approved && each.text !== null && openerOf(run, each).kind === "plan",
+      each.type === "gate_answered" && each.approved && each.text !== null && run.openerOf(each.gate).kind === "plan",
   );
   const calls = step.filter((each) => each.type === "tool_called");
-  const build = () =>
-    h(
-      "div.framed",
-      later(
-        () => run.detail(edited ?? event),
-        (detail) => listing(detail.lines, calls),
-      ),
-    );
+  // A plan that only answers says nothing that the answer's own row does not.
+  const framed = (detail) => !(detail.answer && calls.length) && h("div.framed", listing(detail, calls));
+  const build = () => later(() => run.detail(edited ?? event), framed);
   return { version: `${edited?.seq} ${calls.length}`, build };
 }
 

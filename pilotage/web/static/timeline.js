@@ -2,47 +2,59 @@
 
 import { checkControls, evidenceView } from "./checks.js";
 import { markdown } from "./code.js";
+import { earlierView, followUpView, picturesOf } from "./conversation.js";
 import { button, folded, guarded, h, keepingFocus, update } from "./dom.js";
-import { capital, count, dollars, firstLine, pill } from "./format.js";
+import { WRITES } from "./feed.js";
+import { capital, count, dollars, firstLine, heldBy, listed, moment, pill, statusName } from "./format.js";
 import { gateView } from "./gate.js";
 import { leftoversView } from "./leftovers.js";
-import { retryStep, undo } from "./retry.js";
+import { resumeWithModel } from "./resume.js";
+import { mendOwnText, retryStep } from "./retry.js";
 import { rowOf } from "./rows.js";
+import { undoButtons } from "./undo.js";
+import { unsentView } from "./unsent.js";
+import { inPageWords, problemOf } from "./wording.js";
 
 const MOST_ROWS = 200;
-const OUTCOMES = {
-  done: "Done",
-  unverified: "Changed but unverified",
-  failed: "Not done",
-  undone: "Undone",
-  stopped: "Stopped",
-};
+const OUTCOMES = { unverified: "Changed but unverified", failed: "Not done" };
 const VERDICTS = { done: "Verified", unverified: "Unverified", failed: "Failed" };
 
 export function timelineView(run) {
   const [gate, now, steps, box] = [gateView(run), h("div", { role: "status" }), h("div.steps"), steeringBox(run)];
-  const [controls, known, leftovers] = [h("div"), new Map(), leftoversView(run)];
+  const [controls, answer, known] = [h("div"), h("div"), new Map()];
+  const [leftovers, unsent, followUp, earlier] = [leftoversView, unsentView, followUpView, earlierView].map((view) =>
+    view(run),
+  );
+  const [pictures, blocked] = [h("div"), h("div")];
 
   function draw() {
     const { state, pulse } = run;
-    gate.draw();
-    leftovers.draw();
-    update(now, [state.status, state.at_work, state.summary, state.trouble, state.checking, pulse.activity], () =>
-      outlook(state, pulse),
+    for (const view of [gate, leftovers, unsent, followUp, earlier]) view.draw();
+    update(pictures, state.has_images, () => state.has_images && picturesOf(run.id));
+    update(blocked, state.other_at_work, () => state.other_at_work && heldBy(state.other_at_work));
+    update(
+      now,
+      [state.standing, run.isIdle, state.files, state.summary, state.trouble, state.checking, pulse.activity],
+      () => outlook(run),
     );
+    const arriving = state.at_work && pulse.answer;
+    update(answer, arriving, () => arriving && h("div.card.pad.arriving", markdown(arriving)));
     const isChecking = Boolean(state.at_work && state.checking);
     update(controls, isChecking, () => isChecking && checkControls(run));
-    box.hidden = state.ended || state.kind === "check";
+    box.hidden = !state.actions.includes("steer") || ["check", "split"].includes(state.kind);
     const groups = grouped(run);
+    const isOnlyAnswer = state.status === "done" && !run.version(...WRITES) && !state.only_looks;
+    const opens = (group) => !isOnlyAnswer && (group.number > 0 || state.only_looks);
     const wanted = groups.map((group) => {
-      if (!known.has(group.key)) known.set(group.key, stepView(run, group === groups.at(-1)));
+      if (!known.has(group.key)) known.set(group.key, stepView(run, group === groups.at(-1) && opens(group)));
       return known.get(group.key).draw(group);
     });
     keepingFocus(steps, () => arrange(steps, wanted.reverse()));
   }
 
-  const parts = [now, controls, gate.element, leftovers.element, box, h("h2.unshown", "Steps"), steps];
-  return { element: h("div.stack", parts), draw };
+  const present = [pictures, blocked, now, answer, controls, unsent.element, gate.element, leftovers.element];
+  const past = [h("h2.unshown", "Steps"), steps, earlier.element];
+  return { element: h("div.stack", present, box, followUp.element, past), draw };
 }
 
 /** Leaves in place what is there already, so that it keeps its scroll position and selection. */
@@ -56,36 +68,61 @@ function arrange(parent, children) {
   }
 }
 
-function outlook(state, pulse) {
+function outlook(run) {
+  const { state, pulse } = run;
   if (state.at_work) {
     const activity = pulse.activity || (state.checking ? `check: ${state.checking}` : "at work");
     return h("p.card.working", capital(activity));
   }
-  if (state.trouble) return h("p.alert.bad", state.trouble);
-  if (state.status === "open")
-    return h("p.card.pad", "Nothing is at work on this run. Resume to go on from where it stands.");
-  return (
-    state.status !== "waiting" &&
-    h(
-      `div.card.outcome.${state.status}`,
-      h("h2", (state.kind === "check" && VERDICTS[state.status]) || OUTCOMES[state.status]),
-      markdown(state.summary),
-      state.ended && state.status !== "undone" && evidenceView(state.evidence),
-    )
-  );
+  if (state.trouble) return h("p.alert.bad", inPageWords(state.trouble.error, state.trouble.remedy));
+  if (state.status === "waiting") return null;
+  return h(`div.card.outcome.${state.status.replace(" ", "-")}`, h("h2", outcomeName(state)), outcome(run));
+}
+
+function outcome(run) {
+  const { status, stopped, ended, meaning, files, summary, evidence } = run.state;
+  if (status === "stopped" && stopped.cause === "own_work_failed") {
+    const mend = run.isIdle && button("Mend it", () => mendOwnText(run), "primary");
+    return [
+      h("p.said", problemOf(stopped.reason, stopped.remedy)),
+      h("p.line.tools", mend, "Or Resume hands it to the Planner."),
+    ];
+  }
+  if (status === "stopped" && !["paused", "interrupted"].includes(stopped.cause))
+    return [
+      h("p.said", (stopped.remedy?.action === "name_model" ? problemOf : inPageWords)(stopped.reason, stopped.remedy)),
+      stopped.cause === "error" &&
+        run.version("models_chosen") > 0 &&
+        run.isIdle &&
+        h(
+          "p.line.tools",
+          button("Use another model", () => resumeWithModel(run), "small"),
+        ),
+    ];
+  if (status === "partly undone") return h("p", `${meaning} These files are still changed: ${listed(files)}`);
+  if (!ended || status === "undone") return h("p", meaning);
+  return [markdown(summary), evidenceView(evidence)];
+}
+
+function outcomeName({ kind, standing: status, explores, shared }) {
+  if (shared) return status === "done" ? "Your command’s output" : "Your command failed";
+  if (explores && status === "done") return "A plan. Nothing is changed yet.";
+  return (kind === "check" && VERDICTS[status]) || OUTCOMES[status] || statusName(status);
 }
 
 function steeringBox(run) {
   const text = h("textarea", {
     rows: 1,
     required: true,
-    maxlength: 10000,
     "aria-label": "A note or a TODO",
     placeholder: "Steer the run…",
   });
+  const draft = run.draft("steering");
+  draft.keep("text", text);
   const onsubmit = guarded(async ({ submitter }) => {
     await run.send("steer", { [submitter.value]: text.value });
     text.value = "";
+    draft.clear();
   });
   return h(
     "form.steer",
@@ -140,30 +177,22 @@ function stepView(run, open, isLeft = false) {
       ...(made.length > most ? [row("more", made.length, more)] : []),
       ...made.slice(-most).map(([event, { version = 0, build }]) => row(event.seq, version, build)),
     ]);
-    const isUndone = isLeft ? undefined : run.state.undone_by_step[group.number];
     const canRetry =
       group.number > 0 &&
-      !["review", "check"].includes(run.state.kind) &&
+      run.state.actions.includes("retry") &&
       (!isLeft || group.events.some((each) => each.type === "model_called"));
-    update(
-      tools,
-      [run.state.at_work, isUndone, canRetry],
-      () =>
-        !run.state.at_work && [
-          canRetry && button("Retry from here", () => retryStep(run, group, isLeft), "small"),
-          isUndone !== undefined &&
-            button(
-              isUndone ? "Put this step back" : "Undo this step",
-              () => undo(run, group.number, isUndone),
-              "small",
-            ),
-        ],
-    );
+    const offer = () => [
+      canRetry && button("Retry from here", () => retryStep(run, group, isLeft), "small"),
+      !isLeft && undoButtons(run, group.number, ["Undo this step", "Put this step back"], "small"),
+    ];
+    update(tools, [run.isIdle, run.state.undo_rows, run.state.actions, canRetry], () => run.isIdle && offer());
   }
 
   function draw(latest) {
     group = latest;
-    update(head, [group.events.at(-1).seq, group.left.length], () => heading(group));
+    const fate =
+      !isLeft && run.state.undo_rows.find((row) => row.step === group.number && row.standing !== "stands")?.standing;
+    update(head, [group.events.at(-1).seq, group.left.length, fate], () => heading(group, fate));
     drawBody();
     return element;
   }
@@ -171,11 +200,17 @@ function stepView(run, open, isLeft = false) {
   return { draw };
 }
 
-function heading({ number, events, left }) {
+function heading({ number, events, left }, fate) {
   const last = (type) => events.findLast((event) => event.type === type);
   const calls = events.filter((event) => event.type === "model_called");
   const tools = new Set(events.filter((event) => event.type === "tool_called").map((event) => event.tool));
-  const about = last("stage_began")?.label ?? last("intent_set")?.text ?? [...tools].join(", ");
+  const intent = last("intent_set");
+  const purpose = last("plan_proposed")?.plan.match(/^\s*#+(.+)/)?.[1];
+  const about =
+    last("stage_began")?.label ??
+    purpose ??
+    (intent?.intent === "answer" ? "An answer" : intent?.text) ??
+    [...tools].join(", ");
   const usd = calls.some((call) => call.usd === null) ? null : calls.reduce((sum, call) => sum + call.usd, 0);
   return [
     h("strong", number ? `Step ${number}` : "Start"),
@@ -183,7 +218,7 @@ function heading({ number, events, left }) {
     last("warned") && h("span.pill.warn", "Warning"),
     left.length > 0 && h("span.pill", `${left.length + 1} branches`),
     calls.length > 0 && h("span.quiet.lesser", dollars(usd)),
-    last("step_ended") && pill(last("step_ended").result),
+    (fate || last("step_ended")) && pill(fate || last("step_ended").result),
   ];
 }
 
@@ -194,5 +229,13 @@ function leftBehind(run, chain) {
       "div.steps",
       groups.map((group) => stepView(run, groups.length === 1, true).draw(group)),
     );
-  return folded(`A branch left behind by a retry: ${count(groups.length, "step")}`, build, { look: "fold.branch" });
+  const [first] = chain;
+  const leaving = run.events.find((event) => event.type === "retried" && event.seq > chain.at(-1).seq);
+  const summary = [
+    `A branch of ${count(groups.length, "step")}, begun ${moment(first.time)}`,
+    first.type === "retried" && first.note && ` with your note “${firstLine(first.note)}”`,
+    leaving && `. You left it ${moment(leaving.time)}`,
+    leaving?.note && `, saying “${firstLine(leaving.note)}”`,
+  ];
+  return folded(h("span", summary), build, { look: "fold.branch" });
 }

@@ -327,9 +327,15 @@ def add_wrapper(repo, name, program):
 
 
 @pytest.fixture
-def maven(repo, monkeypatch):
+def quick_jvm(monkeypatch):
+    """A build starts several JVMs, and none lives long enough to gain from optimising or from parallel collection."""
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+
+
+@pytest.fixture
+def maven(repo, monkeypatch, quick_jvm):
     need("mvn", "javac", "make")
-    monkeypatch.setenv("MAVEN_OPTS", f"-Dmaven.repo.local={DEBIAN_REPOSITORY} -XX:TieredStopAtLevel=1")
+    monkeypatch.setenv("MAVEN_OPTS", f"-Dmaven.repo.local={DEBIAN_REPOSITORY}")
     top = pom("top", "<packaging>pom</packaging><modules><module>a</module><module>b</module></modules>")
     return repo.add(JAVA | {"pom.xml": top, "a/pom.xml": module("a"), "b/pom.xml": module("b")})
 
@@ -360,7 +366,7 @@ def test_maven_names_what_crashes_and_what_does_not_compile(maven, run):
 
 
 @pytest.fixture
-def gradle(repo, monkeypatch, tmp_path_factory):
+def gradle(repo, monkeypatch, tmp_path_factory, quick_jvm):
     need("gradle", "javac", "make")
     monkeypatch.setenv("GRADLE_USER_HOME", str(tmp_path_factory.getbasetemp() / "gradle"))
     build = """subprojects {
@@ -451,7 +457,8 @@ def test_junit_does_not_count_an_earlier_report(repo, run, age):
     assert (reading.tests, "from an earlier run" in reading.unexplained) == ({}, True)
 
 
-def test_junit_keeps_what_was_written_when_the_command_is_killed(repo, run):
+def test_junit_keeps_what_was_written_when_the_command_is_killed(repo, run, timeout_on_cue):
     repo["sub/made"] = XML
-    reading = run("cp made report.xml; sleep 60", "sub", "*.xml", timeout=3)
+    until_gathered = 'until cmp -s made "$TMPDIR"/../reports/*/files/report.xml; do sleep 0.1; done'
+    reading = run(f"cp made report.xml; {until_gathered}; echo time is up; sleep 600", "sub", "*.xml")
     assert (outcomes(reading), "died" in reading.unexplained) == (XML_REPORTED, True)
