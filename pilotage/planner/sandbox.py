@@ -19,7 +19,7 @@ from pilotage.planner.plans import PlanError
 MAX_CALLS = 1000
 MAX_MEMORY = 512_000_000
 MAX_PRINTED = 1_000_000
-# Digests of plans with their stubs. A plan is checked, run and replayed, and the type check is most of the cost of each.
+# Digests of plans with their stubs. A plan is checked, run and replayed, and the type check is most of the cost.
 _well_typed: set[bytes] = set()
 
 
