@@ -26,6 +26,7 @@ def firefox():
     options = webdriver.FirefoxOptions()
     options.binary_location = shutil.which("firefox-esr")
     options.add_argument("--headless")
+    options.set_preference("network.dns.native-is-localhost", True)  # it calls its makers' hosts as it starts
     with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"))) as driver:
         yield driver
 
