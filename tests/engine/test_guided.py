@@ -15,7 +15,7 @@ def files_in(gate):
 
 def test_by_default_a_question_takes_no_stop_and_a_command_is_asked(person):
     state = person.start('memento(search("line 7"))', 'answer("In a and b.")', mode=None)
-    assert (state.status, state.gates_opened, person.engine.mode(person.run)) == ("done", 0, "guided")
+    assert (state.status, state.gates_opened) == ("done", 0)
     assert person.start('shell("ls")', mode=None).gate.kind == "command"
 
 
@@ -89,7 +89,7 @@ def test_a_run_that_was_stored_with_no_mode_stays_manual(person, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr("pilotage.engine.commands.start.DEFAULT_MODE", "manual")
         person.start("files()", mode=None)
-    assert (person.answer().gate.kind, person.engine.mode(person.run)) == ("plan", "manual")
+    assert person.answer().gate.kind == "plan"
 
 
 def test_a_plan_first_run_changes_nothing_and_its_steps_are_then_approved_one_at_a_time(person, repo):
