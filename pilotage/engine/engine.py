@@ -125,10 +125,6 @@ class Engine(Reader):
             state = reply if isinstance(reply, State) else move(reply)
         return state
 
-    def mode(self, run: str) -> str:
-        """The one in force, whether an option, a setting or the default names it."""
-        return Run(self._services, run).log.settings.mode
-
     def mark_delivered(self, run: str, gate: str) -> None:
         Run(self._services, run).log.emit(e.GateDelivered(gate))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pilotage import config
+from pilotage.engine.core import messages
 from pilotage.engine.engine import Engine
 from pilotage.records import events as e
 from pilotage.records.spend import Spend
@@ -33,9 +34,7 @@ class Queries(Engine):
         return lock_holder(self._home, root)
 
     def conversation_options(self, run: str) -> dict[str, Any]:
-        """Those of the conversation's latest run that has any use for options."""
-        latest = next((state for state in reversed(self.conversation(run)) if not state.start.shared), None)
-        return dict(latest.options) if latest else {}
+        return messages.options(self.conversation(run))
 
     def spend_by_day(self, folder: Path) -> dict[date, Spend]:
         days: dict[date, Spend] = {}

@@ -46,7 +46,7 @@ def started(services: Services, command: Start) -> Iterator[Run]:
     first = replace(first, split=command.split)
     earlier, todos = follow_up.conversation_of(services, command.after) if command.after else [], list[str]()
     if earlier:
-        first = follow_up.continuing(first, earlier)
+        first = replace(follow_up.continuing(first, earlier), options=messages.options(earlier) | command.options)
         root = Path(first.root)
     if command.accepts is not None:
         task, todos = follow_up.accepted(command, earlier)
@@ -54,7 +54,7 @@ def started(services: Services, command: Start) -> Iterator[Run]:
     elif command.plan is None and not (command.flow or first.only_looks):
         is_discussed = bool(messages.plan_under_discussion(earlier))
         first = replace(first, explores=is_discussed if command.explores is None else command.explores)
-    loaded = config.load(root, command.options)
+    loaded = config.load(root, first.options)
     if first.review and command.patch is not None:
         wanted = patch.scope_of(open_workspace(home, root, loaded.settings.exclude), first.review, command.patch)
         first = replace(first, review=wanted)

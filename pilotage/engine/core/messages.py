@@ -4,6 +4,7 @@ The person's words are the last to be cut. Answers shrink to a line as they age,
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from pilotage.engine.core.state import State
 from pilotage.llm.tokens import clip, estimate, estimate_up_to, share
@@ -50,6 +51,12 @@ def reply(state: State, brief: bool = False) -> str:
     if state.commit:
         remarks.append(f"committed as {state.commit[:8]}")
     return f"Assistant ({'; '.join(remarks)}): {text}" if remarks else f"Assistant: {text}"
+
+
+def options(earlier: Sequence[State]) -> dict[str, Any]:
+    """Those that the next message takes over, such as the model and the mode. A commit is asked for each time."""
+    latest = next((state for state in reversed(earlier) if not state.start.shared), None)
+    return {name: value for name, value in latest.options.items() if name != "commit"} if latest else {}
 
 
 def plan_under_discussion(earlier: Sequence[State]) -> State | None:
