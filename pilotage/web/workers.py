@@ -39,8 +39,8 @@ class Workers:
     def carry_out(self, order: Order) -> str:
         """Gives the run's id, as soon as the command is recorded."""
         command = order.command
-        if isinstance(command, Start | Share) and command.after:
-            self._await_rest(command.after)
+        if isinstance(command, Start | Share) and (last := self._reader.run_at_work(command.folder) or command.after):
+            self._await_rest(last)
         if isinstance(command, Share):
             with closing(Engine()) as engine:
                 return engine.submit(command).run

@@ -1,5 +1,6 @@
 // Talking to the server.
 
+import { released } from "./taps.js";
 import { inPageWords } from "./wording.js";
 
 const RETRY_MS = 1000;
@@ -49,13 +50,15 @@ async function request(path, { headers, ...options } = {}) {
   throw Object.assign(error, { isFinal: [401, 403, 404].includes(status), isNews: status === 409 });
 }
 
-export const get = async (path) => (await request(path)).json();
+const dataOf = (response) => response.json().finally(released);
+
+export const get = (path) => request(path).then(dataOf);
 
 export const remove = (path) => request(path, { method: "DELETE" });
 
 export async function post(command, path = "commands") {
   const headers = { "content-type": "application/json" };
-  return (await request(path, { method: "POST", headers, body: JSON.stringify(command) })).json();
+  return dataOf(await request(path, { method: "POST", headers, body: JSON.stringify(command) }));
 }
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

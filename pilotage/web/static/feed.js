@@ -2,6 +2,7 @@
 
 import { follow, get, post, repeat, sleep } from "./api.js";
 import { Draft } from "./drafts.js";
+import { released } from "./taps.js";
 
 // The run's own events come as a stream. What other runs and the settings do to it is polled.
 const POLL_MS = 2000;
@@ -33,7 +34,7 @@ export class Feed {
     }
     const isOnlyText = !batch.length && this.state && pulse.answer && pulse.at_work === this.pulse.at_work;
     this.pulse = pulse;
-    if (isOnlyText) return this.onChange();
+    if (isOnlyText) return released().then(() => this.signal.aborted || this.onChange());
     this.#hasNews = true;
     return this.refresh();
   }
@@ -49,6 +50,8 @@ export class Feed {
         if (!state) {
           this.#isStale = true;
           await sleep(1000);
+        } else if (!state.at_work && state.head > this.events.length) {
+          // Its last events are on their way, and would close a dialog that was opened now. They bring a refresh.
         } else if (!this.signal.aborted && (this.#hasNews || JSON.stringify(state) !== JSON.stringify(this.state))) {
           [this.state, this.#hasNews] = [state, false];
           this.onChange();

@@ -1,12 +1,29 @@
-// A second tap never lands on another action: whatever comes to stand where the person just tapped ignores the
-// pointer for a moment. The keyboard is not held up.
+// A tap lands on what it was aimed at. News waits while a control is pressed, and whatever comes to stand where the
+// person just tapped ignores the pointer for a moment. The keyboard is not held up.
 
 const SETTLE_MS = 800;
 const WATCH_MS = 10_000;
+const LONGEST_PRESS_MS = 2000;
 const AWAY_PX = 16;
 const CONTROLS = "button, a, summary, label.option, label.tick";
 
 let watching = new AbortController();
+let pressing = null;
+
+/** Await it before drawing news. A control that is moved or drawn anew while it is pressed gets no click. */
+export async function released() {
+  while (pressing) await pressing;
+}
+
+function notePress({ target }) {
+  if (!target.closest(CONTROLS)) return;
+  pressing ??= new Promise((resolve) => {
+    // The click comes after the pointer is lifted.
+    for (const name of ["click", "pointercancel", "contextmenu", "auxclick"])
+      addEventListener(name, () => setTimeout(resolve), { capture: true, once: true });
+    setTimeout(resolve, LONGEST_PRESS_MS);
+  }).then(() => (pressing = null));
+}
 
 function watch({ clientX: x, clientY: y, target, detail }) {
   const tapped = target.closest(CONTROLS);
@@ -39,5 +56,6 @@ function watch({ clientX: x, clientY: y, target, detail }) {
 
 export function guardTaps() {
   for (const name of ["pointerdown", "wheel"]) addEventListener(name, () => watching.abort(), { capture: true });
+  addEventListener("pointerdown", notePress, { capture: true });
   addEventListener("click", watch, { capture: true });
 }

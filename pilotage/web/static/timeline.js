@@ -120,7 +120,9 @@ function steeringBox(run) {
   const draft = run.draft("steering");
   draft.keep("text", text);
   const onsubmit = guarded(async ({ submitter }) => {
-    await run.send("steer", { [submitter.value]: text.value });
+    const sent = text.value;
+    await run.send("steer", { [submitter.value]: sent });
+    if (text.value !== sent) return; // the person has typed on meanwhile
     text.value = "";
     draft.clear();
   });
