@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -10,6 +11,16 @@ SIZES = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True, "color_scheme": "dark"},
 }
+
+
+@pytest.fixture(autouse=True)
+def deadline():
+    """Pipes, scripts in the page and closing a browser have no timeout. A test that hangs there fails and says where."""
+    before = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("The test has taken over five minutes."))
+    signal.setitimer(signal.ITIMER_REAL, 300, 60)  # again and again, as cleaning up may hang too
+    yield
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, before)
 
 
 @pytest.fixture

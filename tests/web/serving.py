@@ -4,6 +4,7 @@ import http.client
 import json
 import sys
 from contextlib import closing
+from itertools import takewhile
 from urllib.parse import urlsplit
 
 from tests.conftest import wait_for
@@ -52,7 +53,7 @@ class Server:
         if self.process.returncode is not None:
             return ""
         self.process.kill() if kill else self.process.terminate()
-        return "".join(self.process.communicate())
+        return "".join(self.process.communicate(timeout=90))
 
     def open(self, path, body=None, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
@@ -81,8 +82,13 @@ class Server:
         wait_for(lambda: self.get(f"runs/{run}")["status"] != "open")
         return self.get(f"runs/{run}")
 
+    def await_idle(self):
+        """The page shows a review, a gate or an end a moment before the run gives up the tree."""
+        wait_for(lambda: not self.get("runs")["run_at_work"])
+
     def events(self, run, after=0):
         """Those that are stored by now, by their ids."""
         with closing(self.open(f"/api/runs/{run}/events", **{"Last-Event-ID": str(after)})) as response:
-            lines = [line.decode().partition(": ")[2] for line in iter(response.readline, b"event: pulse\n")]
+            stored = takewhile(lambda line: line != b"event: pulse\n", response)
+            lines = [line.decode().partition(": ")[2] for line in stored]
         return {int(seq): json.loads(data) for seq, data in zip(lines[::3], lines[1::3], strict=True)}

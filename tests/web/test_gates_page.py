@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pilotage.engine.approvals.kinds import AnyGate
+from tests.conftest import wait_for
 from tests.web.serving import CART
 from tests.web.using import answer, confirm, ends, go, is_sound, press, sees, show, start
 
@@ -92,6 +93,7 @@ def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, re
     answer(page, "Go on")
     ends(page, "Done")
 
+    server.await_idle()
     show(page, repo.json("split", "--no-model").status["run"])
     at("series")
     press(page, "Reject")
@@ -106,11 +108,12 @@ def test_every_kind_of_gate_is_answered_as_the_person_meant_it(visit, server, re
     ends(page, "Done")
     assert "Never use tabs." in repo["../home/AGENTS.md"]
 
+    server.await_idle()
     cut_short = repo.plan('shell("echo x >> log; test $(wc -l < log) = 2 || { kill -INT $PPID; sleep 60; }")')
     process = repo.spawn(
         "--json", "exec", cut_short, "--auto", "--allow", "*", env=os.environ | {"PILOTAGE_SANDBOX": "0"}
     )
-    show(page, json.loads(process.communicate()[0].splitlines()[-1])["run"])
+    show(page, json.loads(process.communicate(timeout=90)[0].splitlines()[-1])["run"])
     ends(page, "Interrupted")
     press(page, "Resume")
     at("interrupted")
@@ -174,6 +177,26 @@ def test_a_gate_that_is_answered_elsewhere_closes_its_dialog_and_keeps_what_was_
     is_sound(page, "closed-elsewhere")
 
 
+def test_a_press_is_not_lost_to_news_that_comes_before_it_ends(visit, repo):
+    run = repo.json("exec", repo.plan('write("a", "1\\n")')).status["run"]
+    page = visit("desktop")
+    show(page, run)
+    expect(page.get_by_role("button", name="Approve")).to_be_enabled()
+    log = page.locator("nav .to-log")
+    log.hover()
+    # The page's timers are slowed, so that the press is a short one however busy the machine is.
+    page.evaluate("() => { const real = setTimeout; window.setTimeout = (work, ms = 0) => real(work, 15 * ms); }")
+
+    page.mouse.down()
+    with page.expect_response(lambda response: response.url.endswith(run)):
+        assert repo.cli("answer", "--approve").code == 0
+    page.evaluate("async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame); }")
+    page.mouse.up()
+
+    expect(log).to_have_attribute("aria-current", "page")
+    expect(page.get_by_role("img", name="needs you")).to_have_count(0)
+
+
 def test_a_second_tap_does_nothing_and_a_long_diff_keeps_its_place(visit, repo):
     repo.add({f"m{number}.py": "".join(f"v{line} = {line}\n" for line in range(300)) for number in range(4)})
     edits = "".join(f":e m{number}.py\n:%s/v/w/\n" for number in range(4))
@@ -192,11 +215,19 @@ def test_a_second_tap_does_nothing_and_a_long_diff_keeps_its_place(visit, repo):
       return button.textContent;
     }"""
     toggle = page.get_by_role("group", name="Hunk 1").get_by_role("button", name="Leave out")
+    toggle.click(trial=True)  # it is in sight, and stands still
     assert toggle.evaluate(label_after_two_taps) == "Take"
 
     page.locator(".file").nth(2).evaluate("file => file.scrollIntoView()")
     line = page.locator(".file").nth(2).locator(".removed", has_text="v50 = 50")
-    line.evaluate("row => row.scrollIntoView({ block: 'center' })")
+    # Rows are laid out as they come into sight, which moves those below them.
+    stays_in_the_middle = """async (row) => {
+      row.scrollIntoView({ block: "center" });
+      const { top } = row.getBoundingClientRect();
+      for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+      return Math.abs(row.getBoundingClientRect().top - top) < 2;
+    }"""
+    wait_for(lambda: line.evaluate(stays_in_the_middle))
     expect(line).to_be_in_viewport()
     go(page, "log")
     go(page, "timeline")

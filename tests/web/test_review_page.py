@@ -11,11 +11,12 @@ FINDING = {"path": "cart.py", "line": 5, "severity": "high", "claim": "Quantity 
 REVIEW_FLOW = '[[steps]]\nlabel = "Look"\ntype = "review"\nprompt = "Is the cart sound?"\ncontext = false\n'
 
 
-def test_a_finding_is_edited_on_a_phone(visit, repo, model):
+def test_a_finding_is_edited_on_a_phone(visit, server, repo, model):
     repo["cart.py"] = repo["cart.py"].replace("item.price", "item.price * item.quantity")
     model.script(reviewer=json.dumps(FINDING))
     page = visit("phone")
     start(page, "", "Review")
+    server.await_idle()
     press(page, "Edit f1")
     page.get_by_label("Claim").fill("Old carts have no quantity.")
     press(page, "Save and keep")
@@ -46,7 +47,9 @@ def test_foreign_text_stays_text_and_a_finished_review_shows_its_prompt_and_note
     expect(page.locator(".review")).to_contain_text("Keep it small.")
 
 
-def test_a_large_change_is_read_group_by_group_on_a_phone_and_a_second_tap_keeps_what_is_kept(visit, repo, model):
+def test_a_large_change_is_read_group_by_group_on_a_phone_and_a_second_tap_keeps_what_is_kept(
+    visit, server, repo, model
+):
     files = {f"m{n}.py": f"def f{n}():\n    x = {n}\n    return x\n" for n in range(1, 7)}
     repo.add(files).commit()
     repo.add({path: text.replace("x = ", "x = 10 + ") for path, text in files.items()})
@@ -57,6 +60,7 @@ def test_a_large_change_is_read_group_by_group_on_a_phone_and_a_second_tap_keeps
     model.script(reviewer="\n".join(map(json.dumps, [FINDING | {"path": "m5.py", "line": 2}, *groups])))
     page = visit("phone")
     start(page, "", "Review")
+    server.await_idle()
     sees(page, "Group 1 of 2")
     expect(page.locator(".finding")).to_have_count(0)
 
@@ -66,11 +70,12 @@ def test_a_large_change_is_read_group_by_group_on_a_phone_and_a_second_tap_keeps
     expect(page.get_by_role("navigation", name="Groups")).to_contain_text("Accepted")
     expect(page.locator(".code:has(+ .finding) .row").last).to_contain_text("x = 10 + 5")
     keep = page.get_by_role("button", name="Keep f1")
-    keep.tap(trial=True)
-    box = keep.bounding_box()
+    left = keep.bounding_box()["x"]
     for _ in range(2):
-        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        with page.expect_response("**/api/commands"):
+            keep.tap()
         expect(keep).to_have_attribute("aria-pressed", "true")
+    assert keep.bounding_box()["x"] == left
     is_sound(page)
     page.reload()
     press(page, "Back")
@@ -85,7 +90,9 @@ def test_a_large_change_is_read_group_by_group_on_a_phone_and_a_second_tap_keeps
     expect(page.get_by_role("dialog")).to_contain_text("but elsewhere is checked out")
 
 
-def test_a_review_that_failed_or_had_nothing_to_see_does_not_say_no_findings_and_a_fix_is_linked(visit, repo, model):
+def test_a_review_that_failed_or_had_nothing_to_see_does_not_say_no_findings_and_a_fix_is_linked(
+    visit, server, repo, model
+):
     repo.git("branch", "-M", "main")
     repo.git("checkout", "-qb", "work")
     repo["cart.py"] = repo["cart.py"].replace("item.price", "item.price * item.quantity")
@@ -94,12 +101,14 @@ def test_a_review_that_failed_or_had_nothing_to_see_does_not_say_no_findings_and
     failed = repo.json("flow", "security", "look").status["run"]
     page = visit("desktop")
     start(page, "", "Review")
+    server.await_idle()
     sees(page, "Nothing differs from HEAD.")
     expect(page.get_by_text("No findings")).to_have_count(0)
 
     model.script(reviewer=json.dumps(FINDING), planner='answer("It cannot be missing.")')
     press(page, "Review all since main")
     sees(page, FINDING["claim"])
+    server.await_idle()
     fixing = repo.json("findings", "--fix", "f1", "--auto").status["run"]
     expect(page.get_by_role("link", name="See the fixing run")).to_have_attribute("href", f"#/runs/{fixing}")
 

@@ -71,7 +71,7 @@ def test_a_new_token_shuts_out_the_old_and_a_public_address_gets_a_qr_code(serve
     second = repo.spawn("serve", "--port", "0", "--new-token", "--url", "http://Shop.invalid:80/")
     printed = "".join(iter(lambda: (line := second.stdout.readline()) * ("Ctrl-C" not in line), ""))
     second.terminate()
-    second.communicate()
+    second.communicate(timeout=90)
 
     file = tmp_path / "home/web-token"
     assert f"http://shop.invalid/#token={file.read_text()}" in printed

@@ -19,7 +19,7 @@ def test_words_are_seen_edited_and_withdrawn_and_a_prompt_edit_lasts_only_if_ask
     model.script(planner=[LOOK, 'ask("First?")', LOOK, 'ask("Second?")', LOOK, 'ask("Third?")', "answer('Over.')"])
     page = visit("phone")
     start(page, "Look at the cart")
-    sees(page, "First?")
+    sees(page.locator(".gate"), "First?")
     for kind, text in (("note", "Never delete util.py"), ("note", "Be brief"), ("TODO", "Tell the shop")):
         page.get_by_label("A note or a TODO").fill(text)
         press(page, f"Add {kind}")
@@ -198,6 +198,6 @@ def test_a_waiting_run_is_listed_first_and_calls_the_person_once(visit, server, 
     expect(page).to_have_title("(2) Pilotage")
     assert page.evaluate("calls.map(({ title, body }) => [title, body])") == [["A question:", "Paint it"]]
     page.evaluate("calls[0].dispatchEvent(new Event('click'))")
-    sees(page, "Which colour?")
+    sees(page.locator(".gate"), "Which colour?")
     server.send("answer", run=run, gate="g1", approved=True, text="red")
     wait_for(lambda: page.evaluate("calls.map(call => call.isClosed)") == [True])

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
@@ -15,7 +16,7 @@ def press(page, name):
 def confirm(page, name):
     """Press a button of the topmost dialog, and wait until all dialogs are gone."""
     press(page.get_by_role("dialog").last, name)
-    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator("dialog")).to_have_count(0)  # one that is closed keeps its fields for a moment
 
 
 def answer(page, name):
@@ -46,13 +47,21 @@ def is_sound(page, picture=""):
         page.screenshot(path=Path(folder, f"{picture}.png"))
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
+    # Looking takes a while, and a page that is drawn anew meanwhile can show a fault that it never had.
+    deadline = time.monotonic() + 60
+    while faults := _faults(page):
+        assert time.monotonic() < deadline, faults
+
+
+def _faults(page):
     # A button is dimmed for as long as its request takes.
     found = page.evaluate("""async () =>
       (await axe.run({ exclude: ["[aria-busy]"] }, { resultTypes: ["violations"] })).violations""")
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
-    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
-    assert re.findall(r".* --[a-z].*|.*\bpilotage [a-z].*", page.locator("body").inner_text()) == []
+    faults = [f"{each['id']}: {each['nodes'][0]['html']}" for each in serious]
+    if (width := page.evaluate("document.documentElement.scrollWidth")) != page.viewport_size["width"]:
+        faults.append(f"it is {width} pixels wide")
+    return faults + re.findall(r".* --[a-z].*|.*\bpilotage [a-z].*", page.locator("body").inner_text())
 
 
 def start(page, task, kind="Task"):
