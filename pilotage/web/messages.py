@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from pilotage.engine.commands import custom
-from pilotage.engine.queries import Queries
 from pilotage.records.commands import Attachment, Share, Start, remembering
 from pilotage.records.errors import UsageError
 
@@ -45,10 +44,9 @@ def slash_commands(root: Path) -> list[dict[str, str]]:
     return [{"name": name, "usage": usage, "about": about} for name, (usage, about) in (_OWN | found).items()]
 
 
-def command(message: Message, queries: Queries, root: Path) -> Start | Share:
-    options = (queries.conversation_options(message.after) if message.after else {}) | message.options
+def command(message: Message, root: Path) -> Start | Share:
     images = tuple(map(_attachment, message.images))
-    start = Start(root, message.text, options=options, after=message.after, images=images)
+    start = Start(root, message.text, options=message.options, after=message.after, images=images)
     start = replace(start, explores=message.explores, accepts=message.accepts)
     line = message.text.strip()
     slash = re.fullmatch(r"/([\w:.-]+)(?:\s+(.*))?", line, re.DOTALL)
@@ -58,7 +56,7 @@ def command(message: Message, queries: Queries, root: Path) -> Start | Share:
     if images and (line.startswith("!") or name in _OWN.keys() - {"plan"}):
         raise UsageError("No model reads a command or a rule, so it takes no image. Remove the image.")
     if line.startswith("!"):
-        return Share(root, line[1:], message.after, options)
+        return Share(root, line[1:], message.after, message.options)
     if name == "plan":
         return replace(start, task=custom.expand(root, rest) or rest, explores=True)
     if name in _OWN:

@@ -97,7 +97,7 @@ def read_message(body: bytes, queries: Queries, root: Path) -> Order:
     message = _load(messages.Message, _parsed(body))
     if message.after:
         _require_run(message.after, queries, root)
-    return Order(messages.command(message, queries, root))
+    return Order(messages.command(message, root))
 
 
 def _parsed(body: bytes) -> dict[str, Any]:
