@@ -55,7 +55,7 @@ class Links:
         return set(self._named(piece, _words(piece.new, piece.after, calls_only)))
 
     def definitions(self, piece: Piece, shown: set[Symbol]) -> tuple[Excerpt, ...]:
-        """The functions and constants that the changed lines name, old and new, where a name can mean only one.
+        """What the changed lines name, old and new, and then what the lines beside them call.
 
         What only one side names comes first, as the change turns on it.
         """
@@ -65,14 +65,13 @@ class Links:
         old, new = _words(piece.old, removed, calls_only=False), _words(piece.new, added, calls_only=False)
         words = sorted(dict.fromkeys([*new, *old]), key=lambda word: word in old and word in new)
         called = {*_words(piece.old, removed, calls_only=True), *_words(piece.new, added, calls_only=True)}
-        # Any other word is mostly a variable, a field or a type in an annotation, whose definition says little.
-        words = [word for word in words if word in called or word[0].isupper()]
-        if len(removed) > len(added):  # what is gone may have guarded the calls beside it
-            edges = piece.excerpt().changed_lines
-            beside = [number for number in piece.after if any(abs(number - each) <= _BESIDE for each in edges)]
-            called |= {*(calls_beside := _words(piece.new, beside, calls_only=True))}
-            words += calls_beside
-        symbols = [each for each in self._named(piece, words, most=1) if _is_likely(each, words, called)]
+        # A lower-case word that is not called is mostly a variable, which only shares a definition's name.
+        words = [word for word in words if word in called or word[1] or not word[0].islower()]
+        edges = piece.excerpt().changed_lines
+        beside = [number for number in piece.after if any(abs(number - each) <= _BESIDE for each in edges)]
+        called |= {*(calls_beside := _words(piece.new, beside, calls_only=True))}
+        words += calls_beside
+        symbols = [each for each in self._named(piece, words, most=2) if _is_likely(each, words, called)]
         symbols = [each for each in symbols if each not in shown and not is_test(each.path)]
         symbols = [
             each for each in symbols if each.name in self._side(each.path).owned
@@ -99,7 +98,7 @@ class Links:
         return digest([token for token in tokens if not token.is_prose])
 
     def callers(self, symbol: Symbol, shown: set[Symbol]) -> tuple[tuple[Excerpt, ...], int]:
-        """The first few, and how many more there are. A guess, or one that is `shown` elsewhere, gets one line."""
+        """The first few, and how many more there are. One that is `shown` elsewhere gets a single line."""
         owner, _, word = symbol.name.rpartition(".")
         if word in _CONSTRUCTORS and owner:
             symbol, word = Symbol(symbol.path, owner), owner.rpartition(".")[2]
@@ -108,28 +107,17 @@ class Links:
         holders = sorted(holders, key=lambda path: (is_test(path), path != symbol.path))[:_MOST_FILES]
         candidates = list({symbol, *self._defining(word, holders)})
         found: dict[Symbol, tuple[Side, int]] = {}
-        sure: set[Symbol] = set()
         for path in holders:
             side = self._side(path)
             for line, qualifier in self._uses(side, word):
                 caller = Symbol(path, side.owners[line - 1])
                 if caller != symbol and symbol in self._meant(path, (word, qualifier), candidates):
-                    caller = caller if caller.name else Symbol(path, str(line))
-                    found.setdefault(caller, (side, line))
-                    sure |= {caller} if self._is_sure(symbol, path, qualifier) else set()
+                    found.setdefault(caller if caller.name else Symbol(path, str(line)), (side, line))
         # Those that the change leaves alone come first, and one from each file before a second.
         turns = {caller: [each.path for each in found][:at].count(caller.path) for at, caller in enumerate(found)}
-        first = sorted(found, key=lambda each: (is_test(each.path), each in shown, each not in sure, turns[each]))
-        first = first[:MOST_CALLERS]
-        brief = {caller: caller in shown or caller not in sure or is_test(caller.path) for caller in first}
+        first = sorted(found, key=lambda caller: (is_test(caller.path), caller in shown, turns[caller]))[:MOST_CALLERS]
+        brief = {caller: caller in shown or is_test(caller.path) for caller in first}
         return tuple(_excerpt(*found[caller], brief[caller]) for caller in first), len(found) - len(first)
-
-    def _is_sure(self, symbol: Symbol, path: str, qualifier: str) -> bool:
-        """Whether more than the name says that a use is of this symbol: its class or its module is named too."""
-        if not symbol.is_member:
-            return qualifier in ("", module_name(symbol.path))
-        owner = symbol.name.partition(".")[0]
-        return owner in self._words(path) or qualifier.replace("_", "").lower() == owner.lower()
 
     def _defining(self, word: str, paths: Iterable[str]) -> list[Symbol]:
         return [

@@ -3,18 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from pilotage.llm.tokens import estimate
 from pilotage.records.reviews import Excerpt, Unit
 
 BATCH_TOKENS = 12_000
 # Callers and callees may add this share of the changes' size, and always this many tokens.
-_CONTEXT_SHARE, _LEAST_CONTEXT = 0.2, 200
+_CONTEXT_SHARE, _LEAST_CONTEXT = 0.4, 400
 _CALLERS_UNASKED = 2
-# Unchanged rows on each side of a changed one. The rest of a long symbol can be looked up.
-_REACH, _REACH_OF_IMPORTS = 4, 1
-_IMPORT = re.compile(r"[-+]\d*\|(?:import |from \S+ import )")
 # A changed row that may alter what callers pass or get.
 _INTERFACE = re.compile(r"^[-+]\d*\|.*\b(def|fn|func|function|class|return|yield|raise|throw)\b", re.MULTILINE)
 
@@ -54,24 +50,8 @@ def batches(units: Sequence[Unit], room: int) -> list[list[Unit]]:
 def _changes(unit: Unit) -> str:
     parts = [f"## {unit.id} {unit.title}", unit.returned]
     for each in unit.changes if unit.kind != "rename" else ():
-        text = each.text if unit.returned else _near_changes(each)
-        parts += [f"In {each.path}:" if unit.kind == "move" else "", text]
+        parts += [f"In {each.path}:" if unit.kind == "move" else "", each.text]
     return "\n".join(filter(None, parts))
-
-
-def _near_changes(excerpt: Excerpt) -> str:
-    """The changed rows with a few around them, under a symbol's first row. Leaving out one row would save nothing."""
-    rows = excerpt.text.split("\n")
-    changed = [at for at, row in enumerate(rows) if row.startswith(("+", "-"))]
-    if not changed:
-        return excerpt.text
-    reach = _REACH_OF_IMPORTS if all(_IMPORT.match(rows[at]) for at in changed) else _REACH
-    kept = {at + step for at in changed for step in range(-reach, reach + 1)} | ({0} if excerpt.name else set())
-    shown: list[str] = []
-    for is_kept, run in groupby(enumerate(rows), lambda each: each[0] in kept):
-        texts = [row for _, row in run]
-        shown += texts if is_kept else [] if not excerpt.name else texts if len(texts) == 1 else ["..."]
-    return "\n".join(shown)
 
 
 def _context(units: Sequence[Unit]) -> set[Excerpt]:
@@ -91,9 +71,8 @@ def _ranked(unit: Unit) -> Iterator[tuple[int, Excerpt]]:
     if is_gone or any(_INTERFACE.search(each.text) for each in unit.changes):
         yield from enumerate(unit.callers)
     else:
-        yield from enumerate(unit.callers[:_CALLERS_UNASKED], 1)
-    if unit.kind != "removed":
-        yield from enumerate(unit.uses, 1)
+        yield from enumerate(unit.callers[:_CALLERS_UNASKED], 2)
+    yield from enumerate(unit.uses)
 
 
 def _parts(unit: Unit, most: int) -> list[Unit]:

@@ -33,19 +33,6 @@ def test_what_the_changed_lines_call_is_shown_and_most_callers_are_only_named(sh
     assert ("Other callers: user2.py:4" in prompt, "b.py" in prompt) == (True, False)
 
 
-def test_a_long_function_is_shown_near_its_change_and_a_caller_by_name_alone_in_one_line(repo, model):
-    body = "".join(f"        v{number} = {number}\n" for number in range(30))
-    guess = "def guess(thing):\n    unrelated = 1\n    return thing.weigh()\n"
-    sure = "from box import Box\n\n\ndef sure():\n    weight = Box().weigh()\n    return weight + 1\n"
-    repo.add({"box.py": f"class Box:\n    def weigh(self):\n{body}", "a.py": guess, "b.py": sure}).commit()
-    repo["box.py"] = repo["box.py"].replace("= 15", "= -15")
-    model.script(reviewer="none")
-    repo.json("review")
-    [prompt] = model.prompts("reviewer")
-    assert all(each in prompt for each in ("def weigh", "v11 =", "v19 =", "weight + 1", "thing.weigh()"))
-    assert not any(each in prompt for each in ("v10 =", "v20 =", "unrelated"))
-
-
 def test_the_reviewer_reads_the_tree_under_review_and_the_old_one_and_can_point_at_what_it_found(shop, model):
     shop.git("add", "a.py")
     shop["rates.py"] = shop["rates.py"].replace("7", "8")
