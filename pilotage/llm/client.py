@@ -87,8 +87,8 @@ class Client:
                 roomier = model.with_more_room(prompt_size(request.prompt) + request.carried_tokens)
                 if not roomier or not raises_left:
                     raise ModelError(
-                        f"{model.name} spent the {model.max_output:,} tokens of its reply on thinking. Lower the setting "
-                        f'`effort`, or raise `max_output` under [models."{model.name}"].',
+                        f"{model.name} spent the {model.max_output:,} tokens of its reply on thinking. Lower the "
+                        f'setting `effort`, or raise `max_output` under [models."{model.name}"].',
                         Remedy("resume", "Or resume with a lower --effort."),
                     ) from None
                 self.progress(Progress(f"asking {model.name} again, with more room to think"))
