@@ -88,8 +88,8 @@ class Reader:
 
     def proposed_plan(self, run: str) -> str:
         """The plan in prose that the conversation is discussing, if there is one to accept."""
-        planned = messages.plan_under_discussion(self.conversation(run))
-        return planned.summary if planned and planned.status == "done" else ""
+        planned = messages.plan_to_accept(self.conversation(run))
+        return planned.summary if planned else ""
 
     def find_run(self, folder: Path, prefix: str | None, fits: Callable[[State], object] | None = None) -> str:
         """The run whose id starts so, or else the repository's latest; if any `fits`, the latest that does."""

@@ -78,9 +78,12 @@ def _steps(workspace: Workspace, situation: Situation, room: int, left: int) -> 
     merged = sections | {name: text for step in recent for name, text in step.items()}
     budget = min(situation.budget, left - prompt_size(Prompt.of("", merged)) - 10 * (len(recent) + 1))
     memento = render(workspace, situation.memento, budget)
+    in_one_piece = merged | {"Memento": memento.text}
+    if not (recent and memento.complete and situation.cached_share < 1):
+        return in_one_piece, memento
     added = _added_by_steps(workspace, situation.memento, [step.number for step in steps[first:]], budget)
-    if not (recent and memento.complete and situation.cached_share < 1) or estimate("".join(added)) > budget:
-        return merged | {"Memento": memento.text}, memento
+    if estimate("".join(added)) > budget:
+        return in_one_piece, memento
     for step, told, code in zip(steps[first:], recent, added, strict=True):
         sections |= told
         if code:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pilotage.engine.core import overview
+from pilotage.engine.core import messages, overview
 from pilotage.engine.core.state import State
 from pilotage.engine.reader import Reader
 from pilotage.records.commands import Undo
@@ -42,7 +42,7 @@ def title(state: State, most_chars: int) -> str:
 def latest_task(reader: Reader, run: str) -> str:
     """The conversation's latest run, passing over the person's own commands where it has any other."""
     states = reader.conversation(run)
-    return next((state.run for state in reversed(states) if not state.start.shared), states[-1].run)
+    return (messages.last_worked_on(states) or states[-1]).run
 
 
 def undoing(reader: Reader, run: str, target: str, flags: str, redo: bool) -> Undo:

@@ -38,8 +38,7 @@ def continuing(start: RunStarted, earlier: list[State]) -> RunStarted:
 
 def accepted(command: Start, earlier: list[State]) -> tuple[str, list[str]]:
     """The task and the TODOs of a run that carries out the plan under discussion."""
-    planned = messages.plan_under_discussion(earlier)
-    if not planned or planned.status != "done":
+    if not (planned := messages.plan_to_accept(earlier)):
         raise UsageError("There is no plan to accept. Ask for one first, and let that run finish.")
     plan = command.accepts or planned.summary
     if not (steps := prose_plans.steps(plan)):
@@ -51,7 +50,7 @@ def accepted(command: Start, earlier: list[State]) -> tuple[str, list[str]]:
 
 def memento(earlier: list[State]) -> list[Entry]:
     """The pins, and the code that was last looked at. Of a message that made changes, only that in its files."""
-    if not (last := next((state for state in reversed(earlier) if not state.start.shared), None)):
+    if not (last := messages.last_worked_on(earlier)):
         return []
     looked_at = [
         replace(entry, fragments=tuple(each for each in entry.fragments if each.path in last.files or not last.files))

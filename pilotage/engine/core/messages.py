@@ -53,9 +53,14 @@ def reply(state: State, brief: bool = False) -> str:
     return f"Assistant ({'; '.join(remarks)}): {text}" if remarks else f"Assistant: {text}"
 
 
+def last_worked_on(earlier: Sequence[State]) -> State | None:
+    """The latest run that is more than a command of the person's own."""
+    return next((state for state in reversed(earlier) if not state.start.shared), None)
+
+
 def options(earlier: Sequence[State]) -> dict[str, Any]:
     """Those that the next message takes over, such as the model and the mode. A commit is asked for each time."""
-    latest = next((state for state in reversed(earlier) if not state.start.shared), None)
+    latest = last_worked_on(earlier)
     return {name: value for name, value in latest.options.items() if name != "commit"} if latest else {}
 
 
@@ -63,6 +68,12 @@ def plan_under_discussion(earlier: Sequence[State]) -> State | None:
     """The latest task, if it was only to be planned."""
     tasks = [state for state in earlier if state.kind == "task"]
     return tasks[-1] if tasks and tasks[-1].start.explores else None
+
+
+def plan_to_accept(earlier: Sequence[State]) -> State | None:
+    """The plan under discussion, once its run has finished."""
+    planned = plan_under_discussion(earlier)
+    return planned if planned and planned.status == "done" else None
 
 
 def _words(earlier: Sequence[State], budget: int) -> dict[int, str]:
