@@ -2,6 +2,7 @@
 
 from pilotage import config
 from pilotage.engine.commands import follow_up
+from pilotage.engine.core import messages
 from pilotage.engine.run import Run
 from pilotage.engine.session.services import Services
 from pilotage.llm.tokens import clip
@@ -23,10 +24,11 @@ def share(services: Services, command: Share) -> Run:
     root = find_root(command.folder)
     folder = command.folder.resolve().relative_to(root).as_posix()
     first = RunStarted(f"!{command.command}", str(root), folder, group=command.group, keyed_masks=True, shared=True)
-    if command.after:
-        first = follow_up.continuing(first, follow_up.conversation_of(services, command.after))
+    earlier = follow_up.conversation_of(services, command.after) if command.after else []
+    if earlier:
+        first = follow_up.continuing(first, earlier)
     root = root / first.root
-    settings = config.load(root, command.options).settings
+    settings = config.load(root, messages.options(earlier) | command.options).settings
     services.listener(Progress("running your command"))
     finished = running.run(command.command, root / folder, settings.check_timeout)
     secrets = Secrets(open_workspace(services.home, root, settings.exclude))
